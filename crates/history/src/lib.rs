@@ -1,0 +1,1 @@
+//! Reads version control systems.
