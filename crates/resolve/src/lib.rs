@@ -1,12 +1,17 @@
 //! Binds names to their definitions, when asked.
 
+mod modules;
+pub mod testing;
+
 use std::sync::Arc;
 
-use symtrail_facts::{Analysis, Declaration, FileId, Import, Program, Resolution};
+use symtrail_facts::{Analysis, Declaration, FileId, Import, Language, Program, Resolution};
 
 /// Holds what is worth keeping between questions about one program. All threads share it.
 #[derive(Default)]
-pub struct Resolver {}
+pub struct Resolver {
+    modules: modules::Modules,
+}
 
 /// A file with its analysis at full depth. The text may be an editor's, newer than the program's.
 #[derive(Clone, Copy)]
@@ -37,34 +42,45 @@ impl Resolver {
     /// The meanings of some occurrences, which are given by their indexes in the analysis.
     pub fn resolve(
         &self,
-        _program: &dyn Program,
-        _unit: Unit<'_>,
+        program: &dyn Program,
+        unit: Unit<'_>,
         occurrences: &[usize],
     ) -> Vec<Option<Resolution>> {
+        if !is_cxx(program, unit.file) {
+            return self.modules.resolve(program, unit, occurrences);
+        }
         vec![None; occurrences.len()]
     }
 
     /// The symbol that a stored declaration declares, with the id that its uses resolve to.
-    pub fn identify(&self, _program: &dyn Program, _declared: &Declared) -> Option<Resolution> {
+    pub fn identify(&self, program: &dyn Program, declared: &Declared) -> Option<Resolution> {
+        if !is_cxx(program, declared.file) {
+            return self.modules.identify(program, declared);
+        }
         None
     }
 
     /// The file that an include or import names.
-    pub fn imported(
-        &self,
-        _program: &dyn Program,
-        _from: FileId,
-        _import: &Import,
-    ) -> Option<FileId> {
+    pub fn imported(&self, program: &dyn Program, from: FileId, import: &Import) -> Option<FileId> {
+        if !is_cxx(program, from) {
+            return self.modules.imported(program, from, import);
+        }
         None
     }
 
     pub fn related(
         &self,
-        _program: &dyn Program,
-        _declared: &Declared,
-        _relation: Relation,
+        program: &dyn Program,
+        declared: &Declared,
+        relation: Relation,
     ) -> Vec<Declared> {
+        if !is_cxx(program, declared.file) {
+            return self.modules.related(program, declared, relation);
+        }
         Vec::new()
     }
+}
+
+fn is_cxx(program: &dyn Program, file: FileId) -> bool {
+    matches!(program.file(file).language, Language::C | Language::Cxx)
 }
