@@ -34,6 +34,14 @@ bitflags::bitflags! {
         const VIRTUAL = 1 << 3;
         const CONST = 1 << 4;
         const VARIADIC = 1 << 5;
+        /// A function or variable that its name alone identifies, as in C: it has no overloads.
+        const C_LINKAGE = 1 << 6;
+        /// The container holds a qualifier as it was written, which may leave out namespaces.
+        const QUALIFIED = 1 << 7;
+        /// An enum whose enumerators are qualified by it.
+        const SCOPED = 1 << 8;
+        /// A specialisation of a template; see [`Detail::specialisation`].
+        const SPECIALISED = 1 << 9;
     }
 }
 
@@ -43,8 +51,15 @@ pub struct Detail {
     pub ty: Option<Type>,
     /// None for what cannot be called.
     pub parameters: Option<Vec<Parameter>>,
+    /// The type of each is its default.
     pub type_parameters: Vec<Parameter>,
     pub bases: Vec<Type>,
+    /// The arguments for which this specialises a template.
+    pub specialisation: Vec<Type>,
+    /// The `#if` arms around it, as one preprocessor expression. Empty if there are none.
+    pub condition: Name,
+    /// For a member of a record that no path can name, the number in its [`Root::Unnamed`].
+    pub owner: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,6 +76,51 @@ pub struct Type {
     pub path: Vec<Segment>,
     /// How many pointers and arrays lead to it.
     pub indirections: u8,
+    pub root: Root,
+    pub qualities: Qualities,
+}
+
+/// Where the path of a type starts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Root {
+    /// In the scopes around it.
+    #[default]
+    Scope,
+    /// At the top level: `::a`.
+    Global,
+    /// Among records and enums only: `struct a`.
+    Tag,
+    /// The one segment is a type of the language, such as `unsigned long`.
+    Builtin,
+    /// The first segment is a parameter of a template.
+    Parameter,
+    /// There is no path: the type is deduced, or written in a way that is not recorded.
+    Deduced,
+    /// A template argument that is a value. The one segment, if any, is a number.
+    Value,
+    /// A record without a usable name, told from the others of its file by this number.
+    Unnamed(u32),
+    /// The first segment is the local that is introduced at this offset. Never stored.
+    Local(u32),
+    /// The type of the expression with this index: `typeof(a)`. Never stored.
+    Of(u32),
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    pub struct Qualities: u8 {
+        /// Of what the indirections lead to.
+        const CONST = 1;
+        const REFERENCE = 1 << 1;
+        /// With `REFERENCE`: `a &&`.
+        const TEMPORARY = 1 << 2;
+        /// A function, or pointers to one. The rest of the type describes its result.
+        const FUNCTION = 1 << 3;
+        /// `a...`
+        const PACK = 1 << 4;
+        /// The outermost indirection is an array.
+        const ARRAY = 1 << 5;
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
