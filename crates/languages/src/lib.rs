@@ -1,12 +1,53 @@
 //! Chooses and runs the analyser of a file.
 
-use symtrail_facts::{Analysis, Depth, Language};
+mod ctags;
+mod lexer;
+mod sheet;
+mod systems;
+mod unpack;
+
+use symtrail_facts::{Analysis, Depth, Language, Name};
+
+pub use ctags::{Ctags, CtagsError};
+use lexer::Lexer;
+use sheet::Sheet;
+pub use unpack::{UnpackError, Unpacked, unpack};
+
+/// How deep scopes may nest. Qualified names would grow with the square of any more.
+const DEEPEST_NESTING: usize = 500;
 
 pub fn analyse(text: &str, language: Language, depth: Depth) -> Analysis {
     match language {
         Language::C | Language::Cxx => symtrail_cxx::analyse(text, language, depth),
         Language::TableGen => symtrail_tablegen::analyse(text, depth),
         Language::LlvmIr => symtrail_tablegen::analyse_ir(text, depth),
-        _ => Analysis::default(),
+        _ => lex(text, language, depth),
+    }
+}
+
+fn lex(text: &str, language: Language, depth: Depth) -> Analysis {
+    let Some(lexer) = Lexer::of(language) else { return Analysis::default() };
+    let mut sheet = Sheet::new(text, depth);
+    match language {
+        Language::Kconfig => systems::kconfig::read(&mut sheet, lexer),
+        _ => lexer.scan(&mut sheet, 0..text.len()),
+    }
+    match language {
+        Language::Assembly => systems::assembly::read(&mut sheet),
+        Language::CMake => systems::cmake::read(&mut sheet),
+        Language::DeviceTree => systems::device_tree::read(&mut sheet),
+        Language::Make => systems::make::read(&mut sheet),
+        Language::Protobuf => systems::protobuf::read(&mut sheet),
+        // The words of a manual page are prose.
+        Language::Troff | Language::Mandoc => sheet.analysis.occurrences.clear(),
+        _ => {}
+    }
+    sheet.finish()
+}
+
+fn qualify(container: &str, name: &str, separator: &str) -> Name {
+    match (container, name) {
+        ("", only) | (only, "") => only.into(),
+        _ => [container, separator, name].into_iter().collect(),
     }
 }

@@ -1,0 +1,52 @@
+//! Options, help texts and sourced files of Kconfig.
+
+use symtrail_facts::text::Span;
+use symtrail_facts::{Class, Kind};
+
+use crate::lexer::Lexer;
+use crate::sheet::{Sheet, line_end};
+
+/// Runs the lexer itself, since only indentation says where a help text ends.
+pub fn read(sheet: &mut Sheet<'_>, lexer: &Lexer) {
+    let text = sheet.text;
+    let (mut scanned, mut start) = (0, 0);
+    while start < text.len() {
+        let end = line_end(text, start);
+        if matches!(text[start..end].trim(), "help" | "---help---") {
+            lexer.scan(sheet, scanned..end);
+            scanned = help_end(text, end);
+            let help = text[end..scanned].trim_start();
+            sheet.token(Span::new(scanned - help.len(), scanned), Class::Comment);
+        }
+        start = end.max(scanned) + 1;
+    }
+    lexer.scan(sheet, scanned..text.len());
+
+    for index in 0..sheet.count() {
+        let Some(rest) = sheet.before(index).strip_suffix("config") else { continue };
+        let rest = rest.strip_suffix("menu").unwrap_or(rest).trim_end_matches([' ', '\t']);
+        if rest.is_empty() || rest.ends_with('\n') {
+            sheet.define(index, Kind::Config);
+        }
+    }
+    sheet.include_strings_after(&["source"]);
+}
+
+/// A help text ends before the first line that is indented less than its own first line.
+fn help_end(text: &str, from: usize) -> usize {
+    let mut least = None;
+    let (mut end, mut start) = (from, from);
+    for line in text[from..].split('\n') {
+        if !line.trim().is_empty() {
+            let blanks = line.bytes().take_while(u8::is_ascii_whitespace);
+            let indent =
+                blanks.fold(0, |at, byte| if byte == b'\t' { at / 8 * 8 + 8 } else { at + 1 });
+            if indent == 0 || indent < *least.get_or_insert(indent) {
+                break;
+            }
+            end = start + line.len();
+        }
+        start += line.len() + 1;
+    }
+    end
+}
