@@ -1,0 +1,52 @@
+//! What can go wrong in reading a repository, in words for the user.
+
+use std::io;
+use std::path::PathBuf;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the `{program}` program was not found; install it, or add it to PATH")]
+    ProgramMissing { program: &'static str },
+
+    #[error("cannot run `{program}` in {}: {cause}", root.display())]
+    Io { program: &'static str, root: PathBuf, cause: io::Error },
+
+    #[error("`{program}` cannot read the repository at {}: {message}", root.display())]
+    Failed { program: &'static str, root: PathBuf, message: String },
+
+    #[error("`{program}` gave output that cannot be understood: {found:?}")]
+    Output { program: &'static str, found: String },
+
+    #[error("no branch, tag or commit is named {revision:?}")]
+    UnknownRevision { revision: String },
+
+    #[error("no branch or tag matches {pattern:?}")]
+    NoMatch { pattern: String },
+
+    #[error("{0}")]
+    BadGlob(#[from] globset::Error),
+
+    #[error("{path:?} is not a path inside the repository")]
+    BadPath { path: String },
+
+    #[error("there is no file {path:?} in commit {commit}")]
+    NoSuchFile { path: String, commit: String },
+
+    #[error("git object {id} is missing; the repository is damaged, or is a partial clone")]
+    MissingObject { id: String },
+
+    #[error("the file has {size} bytes, and the limit is {limit}")]
+    TooLarge { size: u64, limit: u64 },
+
+    /// Both fields are free of credentials.
+    #[error("cannot fetch {url}: {message}")]
+    Fetch { url: String, message: String },
+}
+
+impl Error {
+    pub(crate) fn output(program: &'static str, found: impl ToString) -> Error {
+        Error::Output { program, found: found.to_string().chars().take(200).collect() }
+    }
+}
