@@ -16,8 +16,8 @@ use crate::*;
 const HG: &str = "hg";
 
 /// One [`Changeset`] a line.
-const TEMPLATE: &str = "{dict(node, p1=p1.node, p2=p2.node, name=person(user), user, date, desc, \
-                        tags, file_adds, file_mods, file_dels, file_copies)|json}\\n";
+const TEMPLATE: &str = "{dict(node, user, date, desc, tags, file_adds, file_mods, file_dels, \
+                        file_copies, p1=p1.node, p2=p2.node, name=person(user))|json}\\n";
 
 pub(crate) struct Mercurial {
     root: PathBuf,
