@@ -1,0 +1,55 @@
+//! Naming rules: data that says which other spellings a definition answers to.
+//!
+//! Invariant: no code here knows a code base. What LLVM or Linux calls a thing is in a rule file.
+//! Only the `values` of a rule are used while indexing; all the rest is applied when asked.
+
+mod file;
+mod naming;
+mod pattern;
+mod values;
+
+use std::sync::{Arc, LazyLock};
+
+pub use file::{Form, Rule, RuleError, Stage};
+pub use naming::{Concept, Meaning, Naming, Spelling, Written};
+pub use values::Record;
+
+use file::RuleSet;
+
+const SHIPPED: [(&str, &str); 2] = [
+    ("llvm.toml", include_str!("../shipped/llvm.toml")),
+    ("linux.toml", include_str!("../shipped/linux.toml")),
+];
+
+/// The rule files of a site. The default holds those that ship with symtrail.
+#[derive(Clone, Debug)]
+pub struct Rules {
+    sets: Vec<Arc<RuleSet>>,
+}
+
+impl Default for Rules {
+    fn default() -> Rules {
+        static RULES: LazyLock<Rules> = LazyLock::new(|| {
+            let mut rules = Rules { sets: Vec::new() };
+            for (path, text) in SHIPPED {
+                rules.add(path, text).expect("the shipped rules are tested");
+            }
+            rules
+        });
+        RULES.clone()
+    }
+}
+
+impl Rules {
+    /// Adds a rule file, which replaces an earlier one of the same `name`. Errors cite `path`.
+    pub fn add(&mut self, path: &str, text: &str) -> Result<(), RuleError> {
+        let set = RuleSet::parse(path, text)?;
+        self.sets.retain(|earlier| earlier.name != set.name);
+        self.sets.push(Arc::new(set));
+        Ok(())
+    }
+
+    fn rules(&self) -> impl Iterator<Item = &Arc<Rule>> {
+        self.sets.iter().flat_map(|set| &set.rules)
+    }
+}

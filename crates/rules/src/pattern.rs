@@ -1,0 +1,172 @@
+//! The small languages inside a rule file: names with placeholders, globs and line patterns.
+//!
+//! Each is checked as it is read, so that the error points at its line.
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use regex::bytes::{Regex, RegexBuilder};
+use serde::Deserialize;
+use symtrail_facts::Name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filter {
+    None,
+    Upper,
+    Lower,
+    /// Underscores become dots.
+    Dots,
+}
+
+/// `{variable}` or `{variable:filter}`.
+#[derive(Clone, Debug)]
+pub struct Placeholder {
+    pub variable: Name,
+    pub filter: Filter,
+}
+
+/// Text with any number of placeholders.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Template {
+    /// Each placeholder, with the text before it.
+    pub parts: Vec<(Name, Placeholder)>,
+    pub end: Name,
+}
+
+/// Text around exactly one placeholder, so that a name can be read back.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern {
+    before: Name,
+    pub placeholder: Placeholder,
+    after: Name,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Paths {
+    pub globs: Vec<String>,
+    set: GlobSet,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct LinePattern(Regex);
+
+impl Filter {
+    pub fn apply(self, value: &str) -> Name {
+        match self {
+            Filter::None => value.into(),
+            Filter::Upper => value.to_ascii_uppercase().into(),
+            Filter::Lower => value.to_ascii_lowercase().into(),
+            Filter::Dots => value.replace('_', ".").into(),
+        }
+    }
+
+    /// The values that the filter may have turned into this text.
+    fn originals(self, text: &str) -> Vec<Name> {
+        let mut originals: Vec<Name> = match self {
+            Filter::None => return vec![text.into()],
+            Filter::Upper => vec![Filter::Lower.apply(text), text.into()],
+            Filter::Lower => vec![Filter::Upper.apply(text), text.into()],
+            Filter::Dots => vec![text.replace('.', "_").into()],
+        };
+        originals.dedup();
+        originals.retain(|original| self.apply(original) == text);
+        originals
+    }
+}
+
+impl TryFrom<String> for Template {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Template, String> {
+        let (mut parts, mut rest) = (Vec::new(), text.as_str());
+        while let Some((before, opened)) = rest.split_once('{') {
+            let (inside, after) =
+                opened.split_once('}').ok_or_else(|| format!("`{text}` lacks a closing `}}`"))?;
+            let (variable, filter) = match inside.split_once(':') {
+                None => (inside, Filter::None),
+                Some((variable, "upper")) => (variable, Filter::Upper),
+                Some((variable, "lower")) => (variable, Filter::Lower),
+                Some((variable, "dots")) => (variable, Filter::Dots),
+                Some((_, other)) => {
+                    return Err(format!("unknown filter `{other}`; use upper, lower or dots"));
+                }
+            };
+            let is_name = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.');
+            if variable.is_empty() || !variable.bytes().all(is_name) {
+                return Err(format!("`{{{inside}}}` is no placeholder; write one like `{{name}}`"));
+            }
+            parts.push((before.into(), Placeholder { variable: variable.into(), filter }));
+            rest = after;
+        }
+        Ok(Template { parts, end: rest.into() })
+    }
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Pattern, String> {
+        let template = Template::try_from(text.clone())?;
+        match <[_; 1]>::try_from(template.parts) {
+            Ok([(before, placeholder)]) => Ok(Pattern { before, placeholder, after: template.end }),
+            Err(_) => Err(format!("`{text}` needs exactly one placeholder, such as `{{name}}`")),
+        }
+    }
+}
+
+impl Pattern {
+    /// Whether it is a placeholder and nothing else.
+    pub fn is_bare(&self) -> bool {
+        self.before.is_empty() && self.after.is_empty()
+    }
+
+    pub fn write(&self, value: &str) -> Name {
+        self.before.clone() + &self.placeholder.filter.apply(value) + &self.after
+    }
+
+    /// The values for which the pattern writes this name.
+    pub fn read(&self, name: &str) -> Vec<Name> {
+        let inside =
+            name.strip_prefix(&*self.before).and_then(|rest| rest.strip_suffix(&*self.after));
+        let inside = inside.filter(|inside| !inside.is_empty());
+        inside.map_or_else(Vec::new, |inside| self.placeholder.filter.originals(inside))
+    }
+}
+
+impl TryFrom<Vec<String>> for Paths {
+    type Error = globset::Error;
+
+    /// A glob may start in any directory, so rules hold wherever a tree's root is put.
+    fn try_from(globs: Vec<String>) -> Result<Paths, globset::Error> {
+        let mut set = GlobSetBuilder::new();
+        for glob in &globs {
+            let anchored =
+                glob.strip_prefix('/').map_or_else(|| format!("**/{glob}"), String::from);
+            set.add(GlobBuilder::new(&anchored).literal_separator(true).build()?);
+        }
+        Ok(Paths { globs, set: set.build()? })
+    }
+}
+
+impl Paths {
+    pub fn matches(&self, path: &str) -> bool {
+        self.set.is_match(path)
+    }
+}
+
+impl TryFrom<String> for LinePattern {
+    type Error = regex::Error;
+
+    fn try_from(pattern: String) -> Result<LinePattern, regex::Error> {
+        // Names are ASCII, and Unicode classes would be slow to compile for each command.
+        RegexBuilder::new(&pattern).unicode(false).build().map(LinePattern)
+    }
+}
+
+impl LinePattern {
+    pub fn matches(&self, line: &str) -> bool {
+        self.0.is_match(line.as_bytes())
+    }
+}
