@@ -1,21 +1,25 @@
 //! TableGen and LLVM IR.
 
-use symtrail_facts::{Analysis, Depth, Derivation, FileId, Program};
+mod code;
+mod derive;
+mod evaluate;
+mod ir;
+mod lexer;
+mod parser;
+mod syntax;
 
-pub fn analyse(_text: &str, _depth: Depth) -> Analysis {
-    Analysis::default()
+use symtrail_facts::{Analysis, Depth, Segment, Type};
+
+pub use derive::Deriver;
+
+pub fn analyse(text: &str, depth: Depth) -> Analysis {
+    parser::parse(text, depth).analysis
 }
 
-pub fn analyse_ir(_text: &str, _depth: Depth) -> Analysis {
-    Analysis::default()
+pub fn analyse_ir(text: &str, depth: Depth) -> Analysis {
+    ir::analyse(text, depth)
 }
 
-/// Names the records that TableGen files generate. One serves all files of one program.
-#[derive(Default)]
-pub struct Deriver {}
-
-impl Deriver {
-    pub fn derive(&self, _program: &dyn Program, _file: FileId) -> Derivation {
-        Derivation::default()
-    }
+fn named_type(name: &str) -> Type {
+    Type { path: vec![Segment { name: name.into(), ..Default::default() }], ..Default::default() }
 }
