@@ -148,12 +148,12 @@ impl Deriver {
                 kind: Kind::Record,
                 flags: Flags::DEFINITION,
                 position: made.site.position,
-                span: made.site.span,
+                span: made.site.def.span,
                 detail: Some(Box::new(Detail { bases, ..Default::default() })),
             };
             let path = &files[made.source].path;
             let values = self.rules.values(path, &own, &mut evaluator.fields(made.record));
-            declarations[made.source].extend((!made.site.is_literal).then_some(own));
+            declarations[made.source].extend((!made.site.def.is_literal).then_some(own));
             declarations[made.source].extend(values);
         }
         let records = files.iter().zip(declarations).filter(|(_, found)| !found.is_empty());

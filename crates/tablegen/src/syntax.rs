@@ -65,6 +65,7 @@ pub struct Assignment {
 /// A class or a multiclass with its arguments. Those given by position have an empty name.
 pub struct Instance {
     pub name: Name,
+    pub position: Position,
     pub arguments: Vec<Assignment>,
 }
 

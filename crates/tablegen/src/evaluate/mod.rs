@@ -15,6 +15,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_facts::Name;
+use symtrail_facts::text::Position;
 
 use crate::syntax::{Class, Def, Multiclass, Statement};
 use record::{Record, RecordId};
@@ -51,8 +52,14 @@ pub struct Made<'a> {
     pub name: Name,
     pub record: RecordId,
     pub source: usize,
-    /// Its `def`, or the outermost `defm` that led to it.
-    pub site: &'a Def,
+    pub site: Site<'a>,
+}
+
+/// Where a record is defined: at its `def`, or at the outermost `defm` that gave it its name.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub def: &'a Def,
+    pub position: Position,
 }
 
 #[derive(Default)]
@@ -63,7 +70,7 @@ pub struct Evaluator<'a> {
     frames: Vec<Frame<'a>>,
     records: Vec<Record<'a>>,
     classes: FxHashMap<&'a str, (&'a Class, Scope)>,
-    multiclasses: FxHashMap<&'a str, (&'a Multiclass, Scope)>,
+    multiclasses: FxHashMap<&'a str, (&'a Multiclass, Context<'a>)>,
     named: FxHashMap<Name, RecordId>,
     /// The frames that hold the global variables.
     variables: FxHashMap<&'a str, Scope>,
@@ -92,7 +99,7 @@ impl<'a> Evaluator<'a> {
         self.include(0, Context::default());
         let mut made = std::mem::take(&mut self.made);
         if self.is_spent() {
-            made.retain(|made| made.site.is_literal);
+            made.retain(|made| made.site.def.is_literal);
             self.first_failure = self.note();
             self.steps = MAX_STEPS / 2;
         }

@@ -4,7 +4,7 @@ use symtrail_facts::Name;
 
 use super::record::Record;
 use super::scope::{Content, Scope};
-use super::{Evaluator, Made, Value};
+use super::{Evaluator, Made, Site, Value};
 use crate::syntax::{Def, Directive, Expression, Instance, Statement};
 
 /// Stands for the `NAME` of an anonymous `defm`. No name that is written can hold it.
@@ -16,8 +16,8 @@ pub struct Context<'a> {
     scope: Scope,
     lets: Scope,
     overrides: Scope,
-    /// The outermost `defm` that is being run.
-    site: Option<&'a Def>,
+    site: Option<Site<'a>>,
+    is_in_multiclass: bool,
     /// Whether a `defvar` here is local.
     is_nested: bool,
     /// Whether this is a deferred statement, which must not be put off again.
@@ -79,7 +79,7 @@ impl<'a> Evaluator<'a> {
         }
         if self.descend(|this| this.execute(statement, context)).is_none() && is_wanted {
             let line = match (context.site, statement) {
-                (Some(def), _) => def.position.line,
+                (Some(site), _) => site.position.line,
                 (_, Statement::Def(def) | Statement::Defm(def)) => def.position.line,
                 (_, Statement::Foreach { line, .. } | Statement::If { line, .. }) => *line,
                 _ => 1,
@@ -109,7 +109,7 @@ impl<'a> Evaluator<'a> {
                 }
             }
             Statement::Multiclass(multiclass) => {
-                self.multiclasses.insert(&multiclass.name, (multiclass, context.lets));
+                self.multiclasses.insert(&multiclass.name, (multiclass, *context));
             }
             Statement::Def(def) => self.def(def, *context)?,
             Statement::Defm(def) => self.defm(def, *context)?,
@@ -151,7 +151,7 @@ impl<'a> Evaluator<'a> {
     fn name(&mut self, written: Option<&'a Expression>, context: Context<'a>) -> Option<Name> {
         let Some(written) = written else { return Some(ANONYMOUS.into()) };
         let mut name = Name::default();
-        if context.site.is_some() && !self.mentions_name(written, context.scope) {
+        if context.is_in_multiclass && !self.mentions_name(written, context.scope) {
             name.push_str(self.local("NAME", context.scope)??.text()?);
         }
         let value = match written {
@@ -179,7 +179,8 @@ impl<'a> Evaluator<'a> {
             && !name.contains(ANONYMOUS)
             && *self.named.entry(name.clone()).or_insert(record) == record;
         if is_new && self.sources[source].is_owned {
-            self.made.push(Made { name, record, source, site: site.unwrap_or(def) });
+            let site = site.unwrap_or(Site { def, position: def.position });
+            self.made.push(Made { name, record, source, site });
         }
         self.spend(self.sets.len())
     }
@@ -196,11 +197,20 @@ impl<'a> Evaluator<'a> {
             overrides =
                 self.push(overrides, Content::Classes { parents: classes, scope: context.scope });
         }
-        let context =
-            Context { overrides, site: context.site.or(Some(def)), is_nested: true, ..context };
-        let name = self.string(&name)?;
+        let context = Context { overrides, is_in_multiclass: true, is_nested: true, ..context };
+        let value = self.string(&name)?;
         for instance in multiclasses {
-            self.instantiate(instance, &name, context)?;
+            // TableGen's own messages cite the line of the multiclass, which may not be the name's.
+            let position = if instance.position.line == def.position.line {
+                def.position
+            } else {
+                instance.position
+            };
+            // After `defm ""`, the names are written out in the multiclass.
+            let is_written_there = name.is_empty()
+                && self.multiclasses[instance.name.as_str()].1.source == context.source;
+            let site = context.site.or((!is_written_there).then_some(Site { def, position }));
+            self.instantiate(instance, &value, Context { site, ..context })?;
         }
         (!multiclasses.is_empty()).then_some(())
     }
@@ -211,7 +221,7 @@ impl<'a> Evaluator<'a> {
         name: &Value,
         caller: Context<'a>,
     ) -> Option<()> {
-        let (multiclass, lets) = *self.multiclasses.get(instance.name.as_str())?;
+        let (multiclass, Context { lets, .. }) = *self.multiclasses.get(instance.name.as_str())?;
         let scope = self.bind(Scope::default(), "NAME", name.clone());
         let scope = self.bind_arguments(scope, &multiclass.parameters, instance, caller.scope);
         let context = Context { scope, lets, ..caller };

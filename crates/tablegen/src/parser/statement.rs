@@ -166,9 +166,10 @@ impl Parser<'_> {
         let mut separator = b':';
         while self.eat(separator) {
             separator = b',';
+            let start = self.span.start;
             let name = self.free_name(Role::Use)?;
             self.parents.push(name.clone());
-            parents.push(self.instance(name)?);
+            parents.push(self.instance(name, start)?);
         }
         if let Some(index) = declaration.filter(|_| !parents.is_empty()) {
             let bases = parents.iter().map(|parent| named_type(&parent.name)).collect();

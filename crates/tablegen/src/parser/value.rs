@@ -43,9 +43,10 @@ impl Parser<'_> {
     }
 
     /// Reads the arguments, if any, after the name of a class.
-    pub(super) fn instance(&mut self, name: Name) -> Option<Instance> {
+    pub(super) fn instance(&mut self, name: Name, start: u32) -> Option<Instance> {
+        let position = self.lines.position(start);
         if !self.eat(b'<') {
-            return Some(Instance { name, arguments: Vec::new() });
+            return Some(Instance { name, position, arguments: Vec::new() });
         }
         let arguments = self.separated(b'>', |parser| {
             let mut name = Name::default();
@@ -55,7 +56,7 @@ impl Parser<'_> {
             }
             Some(Assignment { name, value: parser.value()? })
         })?;
-        Some(Instance { name, arguments })
+        Some(Instance { name, position, arguments })
     }
 
     pub(super) fn ranges(&mut self, close: u8) -> Option<Expression> {
@@ -138,9 +139,10 @@ impl Parser<'_> {
                 Some(Expression::Integer((self.advance() == "true").into()))
             }
             Lexeme::Identifier => {
+                let start = self.span.start;
                 let name = self.advance().into();
                 match self.at(b'<') {
-                    true => Some(Expression::Instance(Box::new(self.instance(name)?))),
+                    true => Some(Expression::Instance(Box::new(self.instance(name, start)?))),
                     false => Some(Expression::Identifier(name)),
                 }
             }

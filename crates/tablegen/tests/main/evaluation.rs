@@ -33,6 +33,11 @@ fn multiclasses_prefix_their_name_unless_it_is_used() {
 }
 
 #[test]
+fn a_record_lies_where_it_gets_its_name() {
+    check("multiclass M { def _a; }\ndefm p :\n M;\ndefm \"\" : M;", "_a:1 p_a:3");
+}
+
+#[test]
 fn loops_take_ranges_and_lists() {
     check(
         "foreach i = {0-1, 5...4} in def r#i;\ndefvar L = [\"x\", \"y\", \"z\"];\n\
