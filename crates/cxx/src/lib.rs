@@ -1,7 +1,88 @@
 //! The C and C++ parser.
+//!
+//! It reads one file with no headers, every `#if` arm of it, and whatever is broken in it. The
+//! [`scan`] makes an occurrence of every name, reads the directives and pairs the brackets; the
+//! [`parser`] then says what each occurrence does. So what the grammar does not understand is still
+//! found as a use, and no mistake reaches past the next closing bracket.
 
-use symtrail_facts::{Analysis, Depth, Language};
+mod finish;
+mod lexer;
+mod parser;
+mod scan;
 
-pub fn analyse(_text: &str, _language: Language, _depth: Depth) -> Analysis {
-    Analysis::default()
+use symtrail_facts::text::Span;
+use symtrail_facts::{Analysis, Depth, ExpressionId, Language, Name};
+
+pub use lexer::{Lex, Lexeme, Lexer};
+use parser::Parser;
+
+/// A text that arrives as [`Language::C`] is read as C++ if it shows that it is, as headers may.
+pub fn analyse(text: &str, language: Language, depth: Depth) -> Analysis {
+    parse(text, language, depth).0
+}
+
+/// A place outside functions where expanding a macro or including a file may declare names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    /// For an invocation, the whole declaration that it stands in, from any `static` before it to
+    /// the `)` of its arguments. For an include, the path as in [`symtrail_facts::Import::span`].
+    pub span: Span,
+    /// The macro's name, or the path.
+    pub name: Span,
+    pub kind: SiteKind,
+    /// In the form of [`symtrail_facts::Declaration::container`].
+    pub container: Name,
+    /// In the form of [`symtrail_facts::Detail::owner`].
+    pub owner: Option<u32>,
+    pub level: Level,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteKind {
+    /// With the braces that follow it, as after a macro that makes the head of a function.
+    Invocation { body: Option<Span> },
+    /// An include inside a declaration, or one of a table such as a `.def` file.
+    Include,
+}
+
+/// What a site stands directly in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// Also the file itself.
+    Namespace,
+    Record,
+    Enum,
+}
+
+/// The analysis at [`Depth::Index`], and the sites in order. It `generates` if there are any.
+pub fn analyse_with_sites(text: &str, language: Language) -> (Analysis, Vec<Site>) {
+    parse(text, language, Depth::Index)
+}
+
+fn parse(text: &str, language: Language, depth: Depth) -> (Analysis, Vec<Site>) {
+    let mut scanned = scan::scan(text, language, depth);
+    let arms = std::mem::take(&mut scanned.arms);
+    let (mut analysis, sites) = Parser::new(text, scanned, depth).file();
+    analysis.generates = !sites.is_empty();
+    finish::finish(&mut analysis, text, &arms, depth);
+    (analysis, sites)
+}
+
+/// What a macro stands for, read as the body of a function.
+#[derive(Clone, Debug)]
+pub struct MacroBody {
+    /// At full depth. The macro's parameters are locals of the kind `Argument`.
+    pub analysis: Analysis,
+    /// The offset of each parameter.
+    pub parameters: Vec<u32>,
+    /// The last expression or type in it.
+    pub value: Option<ExpressionId>,
+}
+
+/// Reads the text of one `#define`, as the span of a macro's declaration gives it.
+pub fn analyse_macro(definition: &str, language: Language) -> MacroBody {
+    let scanned = scan::scan_definition(definition, language);
+    let mut body = Parser::new(definition, scanned, Depth::Full).macro_body();
+    finish::finish(&mut body.analysis, definition, &[], Depth::Full);
+    body
 }

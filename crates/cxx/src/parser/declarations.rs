@@ -1,0 +1,236 @@
+//! Declarations of variables, fields, typedefs and functions, in files, records and blocks.
+
+use symtrail_facts::{
+    Declaration, Detail, Expression, ExpressionId, Flags, Kind, Parameter, Role, Root, Type,
+};
+
+use super::declarators::{Declarator, Setting};
+use super::shapes::starts_statement;
+use super::specifiers::Specifiers;
+use super::words::Naming;
+use super::{Parser, UNKNOWN, joined};
+use crate::{Level, Lex};
+
+/// What all the declarators of one declaration share.
+pub struct Head {
+    /// The first token.
+    pub start: usize,
+    pub specifiers: Specifiers,
+    pub type_parameters: Vec<Parameter>,
+    pub setting: Setting,
+}
+
+impl Parser<'_> {
+    /// The members of a namespace or record, up to its end.
+    pub(super) fn declarations(&mut self) {
+        self.repeat(|parser| {
+            parser.include_sites();
+            parser.member(parser.at);
+        });
+        self.include_sites();
+    }
+
+    /// `start` is before any `template <...>`.
+    pub(super) fn member(&mut self, start: usize) {
+        let in_record = self.surroundings.level == Level::Record;
+        match (self.kind(), self.peek(1)) {
+            (Lex::Semicolon | Lex::Comma, _) => self.at += 1,
+            (Lex::Namespace, _) | (Lex::Inline, Lex::Namespace) => self.namespace(),
+            (Lex::Using, _) => self.using(start, !in_record && self.in_body),
+            (Lex::Template, _) | (Lex::Extern, Lex::Template) => self.template(start),
+            (Lex::Concept, Lex::Name) => self.concept(start),
+            (Lex::Extern, Lex::String) if self.peek(2) == Lex::OpenBrace => self.linkage_block(),
+            (Lex::Access, Lex::Name) if self.peek(2) == Lex::Colon => self.at += 3,
+            (Lex::Access | Lex::Name, Lex::Colon) if self.peek(2) != Lex::Number => self.at += 2,
+            (Lex::StaticAssert | Lex::Asm, Lex::OpenParen) => {
+                self.at += 1;
+                self.arguments();
+            }
+            // A fragment that another file includes in a function or an initialiser.
+            (kind, _) if starts_statement(kind) || kind == Lex::OpenBrace => self.fragment(),
+            _ if self.invocation(start) => {}
+            _ => {
+                let before = self.at;
+                self.declaration(
+                    start,
+                    if in_record { Setting::Member } else { Setting::Namespace },
+                );
+                if self.at == before {
+                    self.assignment();
+                }
+            }
+        }
+    }
+
+    fn fragment(&mut self) {
+        self.in_new_body(|parser| {
+            if parser.kind() == Lex::OpenBrace && !parser.is_block(parser.at) {
+                parser.braces(UNKNOWN);
+            } else {
+                parser.scoped(Self::statement);
+            }
+        });
+    }
+
+    /// Reads up to the `;` or the end of a function's body. Returns the last name in a block.
+    pub(super) fn declaration(&mut self, start: usize, setting: Setting) -> Option<usize> {
+        let specifiers = self.specifiers(start, Naming::Required);
+        let type_parameters = std::mem::take(&mut self.body.type_parameters);
+        let mut head = Head { start, specifiers, type_parameters, setting };
+        if setting == Setting::Block && self.is_structured_binding(&head.specifiers) {
+            self.structured_binding();
+            return None;
+        }
+        loop {
+            let ty = self.declarator_base(&mut head.specifiers.ty);
+            let mark = self.locals.mark();
+            let mut declarator = self.declarator(ty, setting);
+            let (name, scope) = (declarator.name, declarator.scope);
+            if declarator.function.is_some() && !head.specifiers.is_typedef {
+                let has_body = self.function(&mut head, declarator);
+                self.locals.release(mark);
+                if has_body {
+                    self.close_scope(scope);
+                    return None;
+                }
+            } else {
+                if declarator.function.take().is_some() {
+                    declarator.ty.qualities |= symtrail_facts::Qualities::FUNCTION;
+                    self.locals.release(mark);
+                }
+                self.trailing_macros(&mut declarator);
+                self.object(&mut head, declarator);
+            }
+            self.close_scope(scope);
+            if !head.specifiers.has_type || !self.eat(Lex::Comma) {
+                return name;
+            }
+        }
+    }
+
+    /// The shared type, which is copied only if another declarator may need it.
+    fn declarator_base(&self, shared: &mut Type) -> Type {
+        let name = self.at + usize::from(self.kind() == Lex::Star);
+        let is_last = self.kind_at(name) == Lex::Name && self.kind_at(name + 1) == Lex::Semicolon;
+        if is_last { std::mem::take(shared) } else { shared.clone() }
+    }
+
+    /// A variable, a field or a typedef, with its initialiser.
+    fn object(&mut self, head: &mut Head, declarator: Declarator) {
+        let name = declarator.name.filter(|&name| self.kind_at(name) == Lex::Name);
+        let name = name.filter(|_| head.specifiers.has_type && !head.specifiers.is_friend);
+        if head.setting == Setting::Block {
+            return self.local_object(head, name, &declarator.ty);
+        }
+        if head.setting == Setting::Member && self.eat(Lex::Colon) {
+            self.conditional();
+        }
+        let before = self.at;
+        self.initialiser(&declarator.ty, name);
+        let has_initialiser = self.at > before;
+        let Some(name) = name else { return };
+        let specifiers = &head.specifiers;
+        let (kind, defines) = match head.setting {
+            _ if specifiers.is_typedef => (Kind::Typedef, true),
+            Setting::Member if specifiers.flags.contains(Flags::STATIC) => {
+                (Kind::Variable, specifiers.is_inline)
+            }
+            Setting::Member => (Kind::Field, true),
+            _ => (Kind::Variable, has_initialiser || !specifiers.is_extern),
+        };
+        let declaration = self.declaration_of(head, declarator, name, kind, defines);
+        self.declare(name, declaration);
+    }
+
+    fn local_object(&mut self, head: &Head, name: Option<usize>, ty: &Type) {
+        match name {
+            Some(name) if head.specifiers.is_extern => {
+                self.occurrence(name).role = Role::Declaration;
+                self.occurrence(name).kind = Some(Kind::Variable);
+            }
+            Some(name) => {
+                let kind = if head.specifiers.is_typedef { Kind::Typedef } else { Kind::Local };
+                self.define_local(name, kind);
+                let value = if self.kind() == Lex::Colon && self.body.in_loop_head {
+                    self.loop_element(Some(name))
+                } else {
+                    self.initialiser(ty, Some(name))
+                };
+                self.describe_local(name, ty, value);
+            }
+            None => drop(self.initialiser(ty, None)),
+        }
+    }
+
+    /// The `: range` of a loop. The loop's variable is not yet in scope there.
+    fn loop_element(&mut self, name: Option<usize>) -> ExpressionId {
+        if name.is_some() {
+            self.locals.release(self.locals.mark() - 1);
+        }
+        self.at += 1;
+        let range = self.expression().id;
+        if let Some(name) = name {
+            self.define_local(name, Kind::Local);
+        }
+        self.emit(|_| Expression::Element { range })
+    }
+
+    fn is_structured_binding(&self, specifiers: &Specifiers) -> bool {
+        let open = self.at + usize::from(matches!(self.kind(), Lex::Amp | Lex::AmpAmp));
+        specifiers.ty.root == Root::Deduced && self.kind_at(open) == Lex::OpenBracket
+    }
+
+    fn structured_binding(&mut self) {
+        self.at += usize::from(self.kind() != Lex::OpenBracket);
+        let inside = self.at..self.after(self.at);
+        self.skip();
+        let ty = Type { root: Root::Deduced, ..Type::default() };
+        let is_loop = self.kind() == Lex::Colon;
+        let whole = if is_loop { self.loop_element(None) } else { self.initialiser(&ty, None) };
+        let names: Vec<_> = inside.filter(|&name| self.kind_at(name) == Lex::Name).collect();
+        for (index, name) in (0..).zip(names) {
+            self.define_local(name, Kind::Local);
+            let part = self.emit(|_| Expression::Part { whole, index });
+            self.describe_local(name, &ty, part);
+        }
+    }
+
+    /// The record of a declarator that has been read to its end.
+    pub(super) fn declaration_of(
+        &self,
+        head: &mut Head,
+        declarator: Declarator,
+        name: usize,
+        kind: Kind,
+        defines: bool,
+    ) -> Declaration {
+        let Declarator { spelling, qualifier, specialisation, ty, function, mut flags, .. } =
+            declarator;
+        flags |= head.specifiers.flags;
+        flags.set(Flags::DEFINITION, defines);
+        flags.set(Flags::QUALIFIED, !qualifier.is_empty());
+        flags.set(Flags::SPECIALISED, specialisation.is_some());
+        flags.set(Flags::VARIADIC, function.as_ref().is_some_and(|it| it.is_variadic));
+        if flags.contains(Flags::STATIC) && head.setting != Setting::Member {
+            flags |= Flags::INTERNAL;
+        }
+        let detail = Detail {
+            ty: head.specifiers.has_type.then_some(ty),
+            parameters: function.map(|signature| signature.parameters),
+            type_parameters: std::mem::take(&mut head.type_parameters),
+            specialisation: specialisation.unwrap_or_default(),
+            ..Detail::default()
+        };
+        let mut declaration = self.new_declaration(name, head.start, kind, flags, detail);
+        if let Some(spelling) = spelling {
+            declaration.name = spelling;
+        }
+        if head.specifiers.is_friend {
+            declaration.container.truncate(self.surroundings.namespace_length);
+        }
+        if !qualifier.is_empty() {
+            declaration.container = joined(&declaration.container, &qualifier);
+        }
+        declaration
+    }
+}

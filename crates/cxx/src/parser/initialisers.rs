@@ -1,0 +1,110 @@
+//! Initialisers and braced lists. Each element becomes an assignment to the part that it fills.
+
+use symtrail_facts::{Expression, ExpressionId, Role, Root, Type};
+
+use super::{Parser, UNKNOWN};
+use crate::Lex;
+
+impl Parser<'_> {
+    /// An expression that has a written type.
+    pub(super) fn typed(&mut self, ty: &Type) -> ExpressionId {
+        self.emit(|parser| Expression::Typed { ty: ty.clone(), at: parser.offset_at(parser.at) })
+    }
+
+    /// Reads any `= a`, `(a)` or `{a}` after a declarator, and returns the value.
+    pub(super) fn initialiser(&mut self, ty: &Type, name: Option<usize>) -> ExpressionId {
+        let value = match self.kind() {
+            Lex::Assign => {
+                self.at += 1;
+                self.initialiser_value(ty)
+            }
+            Lex::OpenBrace => self.initialiser_value(ty),
+            Lex::OpenParen => return self.arguments().first().copied().unwrap_or(UNKNOWN),
+            _ => return UNKNOWN,
+        };
+        if let Some(name) = name {
+            let target = self.emit(|parser| Expression::Name { at: parser.offset_at(name) });
+            self.emit(|_| Expression::Assignment { target, value });
+        }
+        value
+    }
+
+    pub(super) fn initialiser_value(&mut self, ty: &Type) -> ExpressionId {
+        if self.kind() != Lex::OpenBrace {
+            return self.assignment().id;
+        }
+        let whole = if ty.root == Root::Deduced { UNKNOWN } else { self.typed(ty) };
+        self.braces(whole)
+    }
+
+    /// Reads a list that fills what `whole` has the type of, and returns its first value.
+    pub(super) fn braces(&mut self, whole: ExpressionId) -> ExpressionId {
+        let mut first = None;
+        // Unknown after a designator, since the parser has not seen the record.
+        let mut position = Some(0);
+        self.group(|parser| {
+            parser.repeat(|parser| {
+                if parser.eat(Lex::Comma) {
+                    position = position.map(|index| index + 1);
+                    return;
+                }
+                let target = match (parser.designators(whole), position) {
+                    (Some(target), _) => {
+                        position = None;
+                        target
+                    }
+                    (None, Some(index)) if whole != UNKNOWN => {
+                        parser.emit(|_| Expression::Part { whole, index })
+                    }
+                    (None, _) if whole != UNKNOWN => parser.element_of(whole),
+                    (None, _) => UNKNOWN,
+                };
+                if parser.kind() == Lex::OpenBrace {
+                    parser.braces(target);
+                    return;
+                }
+                let value = parser.assignment().id;
+                first.get_or_insert(value);
+                if target != UNKNOWN && value != UNKNOWN {
+                    parser.emit(|_| Expression::Assignment { target, value });
+                }
+            });
+        });
+        first.unwrap_or(UNKNOWN)
+    }
+
+    /// Reads any `.a[1].b =`, and returns the part that it names.
+    fn designators(&mut self, whole: ExpressionId) -> Option<ExpressionId> {
+        let mut target = None;
+        loop {
+            let receiver = target.unwrap_or(whole);
+            let name = match (self.kind(), self.peek(1)) {
+                (Lex::Dot, Lex::Name) => self.at + 1,
+                (Lex::Name, Lex::Colon) if target.is_none() => self.at,
+                (Lex::OpenBracket, _) if target.is_some() || self.is_index_designator() => {
+                    self.arguments();
+                    target = Some(self.element_of(receiver));
+                    continue;
+                }
+                _ => break,
+            };
+            self.at += 2;
+            self.occurrence(name).role = Role::Write;
+            let at = self.offset_at(name);
+            target = Some(self.emit(|_| Expression::Member { receiver, at, arrow: false }));
+        }
+        if target.is_some() {
+            self.eat(Lex::Assign);
+        }
+        target
+    }
+
+    fn is_index_designator(&self) -> bool {
+        let next = self.kind_at(self.after(self.at));
+        !self.is_cxx || matches!(next, Lex::Assign | Lex::Dot | Lex::OpenBracket)
+    }
+
+    fn element_of(&mut self, array: ExpressionId) -> ExpressionId {
+        self.emit(|_| Expression::Element { range: array })
+    }
+}

@@ -1,0 +1,58 @@
+//! Conditionals, includes and the sites where macros may declare names.
+
+use symtrail_cxx::analyse_with_sites;
+use symtrail_facts::{Language, RegionKind};
+
+use crate::declarations::check;
+
+#[test]
+fn arms_that_each_open_a_brace() {
+    check(
+        "int a(void) {\n#if A\n if (b) {\n#else\n if (c) {\n#endif\n }\n}\nint d;",
+        "function a, variable d",
+    );
+    check("#if 0\nit's { over\n#endif\nint a;", "variable a");
+}
+
+#[test]
+fn heads_that_share_a_body() {
+    check("#if A\nint a(int b)\n#else\nint c(void)\n#endif\n{}", "function a, function c");
+}
+
+#[test]
+fn declarations_know_their_conditions() {
+    let text = "#ifndef GUARD\n#define GUARD\nint a;\n#if A || B\nint b;\n#elif C\n#ifdef D\nint c;
+                #endif\n#else\nint d;\n#endif\n#endif";
+    let declarations = crate::analyse(text, Language::C).declarations;
+    let conditions =
+        declarations.iter().map(|it| it.detail.as_ref().map_or("", |it| &it.condition));
+    let expected = ["", "", "A || B", "!(A || B) && C && defined(D)", "!(A || B) && !C"];
+    assert_eq!(conditions.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn case_arms_have_their_labels() {
+    let text = "void f() { switch (a) { case A: case B::C: x(); default: y(); } z(); }";
+    let regions = crate::analyse(text, Language::Cxx).regions;
+    let found = regions.iter().map(|region| match &region.kind {
+        RegionKind::Case { labels } => {
+            (labels.iter().map(|label| label.of(text)).collect::<Vec<_>>(), region.span.of(text))
+        }
+        other => panic!("{other:?}"),
+    });
+    let expected =
+        [(vec!["A", "B::C"], "case A: case B::C: x(); "), (vec!["default"], "default: y(); ")];
+    assert_eq!(found.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn sites() {
+    let text =
+        "#include <a.h>\nstatic LOCK(a);\nstruct s { BITS(b, 2); };\nenum e {\n#include \"t.h\"\n};
+                CALL0(c) { INNER(d); }";
+    let (analysis, sites) = analyse_with_sites(text, Language::C);
+    let found: Vec<_> = sites.iter().map(|it| (it.span.of(text), it.container.as_str())).collect();
+    assert_eq!(found, [("static LOCK(a)", ""), ("BITS(b, 2)", "s"), ("t.h", ""), ("CALL0(c)", "")]);
+    assert!(analysis.generates);
+    assert!(!analyse_with_sites("#include <a.h>\nint f(void) { G(1); }", Language::C).0.generates);
+}
