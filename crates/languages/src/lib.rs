@@ -4,6 +4,7 @@ mod ctags;
 mod lexer;
 mod sheet;
 mod systems;
+mod tree;
 mod unpack;
 
 use symtrail_facts::{Analysis, Depth, Language, Name};
@@ -21,7 +22,14 @@ pub fn analyse(text: &str, language: Language, depth: Depth) -> Analysis {
         Language::C | Language::Cxx => symtrail_cxx::analyse(text, language, depth),
         Language::TableGen => symtrail_tablegen::analyse(text, depth),
         Language::LlvmIr => symtrail_tablegen::analyse_ir(text, depth),
-        _ => lex(text, language, depth),
+        _ => match tree::analyse(text, language, depth) {
+            Some(Ok(analysis)) => analysis,
+            Some(Err(reason)) => {
+                let note = format!("{reason}, so it is searched as text and by identifier only");
+                Analysis { note: Some(note), ..lex(text, language, depth) }
+            }
+            None => lex(text, language, depth),
+        },
     }
 }
 

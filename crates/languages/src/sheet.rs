@@ -1,5 +1,7 @@
 //! An analysis in the making, with the text that it describes.
 
+use std::ops::Range;
+
 use symtrail_facts::text::{LineIndex, Position, Span};
 use symtrail_facts::{
     Analysis, Binding, Class, Declaration, Depth, Flags, Function, Import, ImportKind, Kind, Name,
@@ -41,6 +43,12 @@ impl<'a> Sheet<'a> {
 
     pub fn word(&self, occurrence: usize) -> &'a str {
         self.span(occurrence).of(self.text)
+    }
+
+    /// The occurrences that start in a span.
+    pub fn names_in(&self, span: Span) -> Range<usize> {
+        let from = |at| self.analysis.occurrences.partition_point(|it| it.span.start < at);
+        from(span.start)..from(span.end)
     }
 
     /// The text after an occurrence, from the first byte that is no space or tab.

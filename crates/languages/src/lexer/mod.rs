@@ -86,7 +86,7 @@ impl Lexer {
     }
 
     /// Like [`Lexer::scan`], for text that is known to hold no comment or string.
-    pub fn scan_words(&self, sheet: &mut Sheet<'_>, range: Range<usize>) {
+    fn scan_words(&self, sheet: &mut Sheet<'_>, range: Range<usize>) {
         let bytes = &sheet.text.as_bytes()[..range.end];
         let mut at = range.start;
         while at < bytes.len() {
@@ -95,7 +95,7 @@ impl Lexer {
     }
 
     #[inline]
-    pub fn is_keyword(&self, word: &[u8]) -> bool {
+    fn is_keyword(&self, word: &[u8]) -> bool {
         if word.len() > LONGEST_KEYWORD
             || self.keyword_lengths[word[0] as usize] >> word.len() & 1 == 0
         {
@@ -163,7 +163,7 @@ impl Lexer {
         let first = bytes[start];
         if first == b'#'
             && self.syntax.preprocessed
-            && let Some(end) = preprocessor::directive(sheet, start)
+            && let Some(end) = preprocessor::directive(sheet, start, bytes.len())
         {
             return Some(end);
         }

@@ -10,9 +10,10 @@ const DIRECTIVES: &[&str] = &[
     "line", "pragma", "undef", "warning",
 ];
 
-/// Reads a directive's word, and the path or macro name after it. The `#` is at `start`.
-pub fn directive(sheet: &mut Sheet<'_>, start: usize) -> Option<usize> {
-    let text = sheet.text;
+/// Reads a directive's word, and the path or macro name after it. The `#` is at `start`, and
+/// nothing from `limit` on is read.
+pub fn directive(sheet: &mut Sheet<'_>, start: usize, limit: usize) -> Option<usize> {
+    let text = &sheet.text[..limit];
     let before = text[..start].trim_end_matches([' ', '\t']);
     let word = word_after(text, start + 1);
     let end = word.end as usize;

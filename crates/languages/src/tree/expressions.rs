@@ -1,0 +1,159 @@
+//! Builds the expressions from which the resolver learns what a member's receiver is.
+//!
+//! A plain name gets an expression only if another one uses it.
+
+use rustc_hash::FxHashMap;
+use symtrail_facts::text::Span;
+use symtrail_facts::{Binding, Bodies, Expression, ExpressionId, Local, Scope};
+
+use super::definitions::Definition;
+use super::imports::Imported;
+use super::marks::{Mark, Marks, Part, Shape, Usage};
+use super::scopes::{FILE, Scopes};
+use super::types::TypeReader;
+use crate::sheet::Sheet;
+
+const UNKNOWN: ExpressionId = ExpressionId(0);
+
+struct Builder<'a, 'text> {
+    sheet: &'a Sheet<'text>,
+    marks: &'a Marks,
+    types: TypeReader<'a, 'text>,
+    expressions: Vec<Expression>,
+    by_span: FxHashMap<Span, ExpressionId>,
+}
+
+pub fn read<'text>(
+    sheet: &Sheet<'text>,
+    marks: &Marks,
+    usages: &[Usage],
+    scopes: &Scopes<'text>,
+    locals: &[Definition],
+    imported: Vec<Imported>,
+) -> Bodies {
+    let types = TypeReader { text: sheet.text, scopes };
+    let (expressions, by_span) = (vec![Expression::Unknown], FxHashMap::default());
+    let mut builder = Builder { sheet, marks, types, expressions, by_span };
+    for (name, ty) in imported {
+        builder.add(sheet.span(name), Expression::Typed { ty, at: sheet.span(name).start });
+    }
+    for mark in &marks.shapes {
+        if !builder.by_span.contains_key(&mark.span) {
+            builder.shape(mark);
+        }
+    }
+    for (found, &usage) in sheet.analysis.occurrences.iter().zip(usages) {
+        if usage == Usage::Member
+            && found.binding == Binding::Free
+            && !builder.by_span.contains_key(&found.span)
+        {
+            builder.add(
+                found.span,
+                Expression::Member { receiver: UNKNOWN, at: found.span.start, arrow: false },
+            );
+        }
+    }
+    let locals = locals.iter().map(|definition| builder.local(definition)).collect();
+    Bodies {
+        expressions: builder.expressions,
+        locals,
+        scopes: named_scopes(scopes),
+        ..Bodies::default()
+    }
+}
+
+impl Builder<'_, '_> {
+    fn push(&mut self, expression: Expression) -> ExpressionId {
+        self.expressions.push(expression);
+        ExpressionId(self.expressions.len() as u32 - 1)
+    }
+
+    fn add(&mut self, span: Span, expression: Expression) -> ExpressionId {
+        let id = self.push(expression);
+        self.by_span.insert(span, id);
+        id
+    }
+
+    fn operand(&mut self, span: Option<Span>) -> ExpressionId {
+        let Some(span) = span else { return UNKNOWN };
+        if let Some(&id) = self.by_span.get(&span) {
+            return id;
+        }
+        // The name may follow a sigil.
+        let names = self.sheet.names_in(span);
+        match names.clone().next().map(|name| self.sheet.span(name)) {
+            Some(name) if name.end == span.end && name.start - span.start <= 1 => {
+                self.add(span, Expression::Name { at: name.start })
+            }
+            _ => UNKNOWN,
+        }
+    }
+
+    fn shape(&mut self, mark: &Mark<Shape>) {
+        let (at, operand) = (mark.span.start, mark.part(Part::Operand));
+        let typed =
+            |ty: Option<_>| ty.map_or(Expression::Unknown, |ty| Expression::Typed { ty, at });
+        let operation = |operator, left| Expression::Operation { operator, left, right: None };
+        let expression = match mark.what {
+            Shape::This => typed(self.types.this(at)),
+            Shape::Super => operation("super", self.push(typed(self.types.this(at)))),
+            Shape::Typed => typed(mark.part(Part::Type).and_then(|span| self.types.read(span))),
+            Shape::Unwrap => operation("?", self.operand(operand)),
+            Shape::Index => operation("[]", self.operand(operand)),
+            Shape::Same => {
+                let same = self.operand(operand);
+                self.by_span.insert(mark.span, same);
+                return;
+            }
+            Shape::Call => {
+                let all = &self.marks.arguments;
+                let later = &all[all.partition_point(|&(end, _)| end < mark.span.end)..];
+                let own = later.iter().take_while(|&&(end, _)| end == mark.span.end);
+                let arguments = own.map(|&(_, span)| self.operand(Some(span))).collect();
+                Expression::Call { callee: self.operand(operand), arguments }
+            }
+            Shape::Member => {
+                let Some(name) = self.sheet.names_in(mark.span).last() else { return };
+                let (receiver, at) = (self.operand(operand), self.sheet.span(name).start);
+                let id = self.add(mark.span, Expression::Member { receiver, at, arrow: false });
+                // The capture is on the name alone, since not every grammar has a node for both.
+                if let Some(operand) = operand {
+                    self.by_span.insert(Span { start: operand.start, end: mark.span.end }, id);
+                }
+                return;
+            }
+        };
+        self.add(mark.span, expression);
+    }
+
+    fn local(&mut self, definition: &Definition) -> Local {
+        let initialiser = match definition.each {
+            Some(_) => {
+                let range = self.operand(definition.each);
+                self.push(Expression::Element { range })
+            }
+            None => self.operand(definition.value),
+        };
+        Local {
+            at: self.sheet.span(definition.name).start,
+            ty: definition.ty.and_then(|span| self.types.read(span)),
+            initialiser: Some(initialiser).filter(|&id| id != UNKNOWN),
+        }
+    }
+}
+
+/// The scopes that add to the container.
+fn named_scopes(scopes: &Scopes<'_>) -> Vec<Scope> {
+    let mut named = Vec::new();
+    let mut nearest: Vec<Option<u32>> = vec![None; scopes.all.len()];
+    for (index, scope) in scopes.all.iter().enumerate().skip(FILE + 1) {
+        let parent = nearest[scope.parent];
+        nearest[index] = parent;
+        if scope.container != scopes.all[scope.parent].container {
+            nearest[index] = Some(named.len() as u32);
+            let container = scope.container.clone();
+            named.push(Scope { span: scope.span, parent, container, owner: None, is_const: false });
+        }
+    }
+    named
+}

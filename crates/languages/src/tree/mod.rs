@@ -1,0 +1,119 @@
+//! The analyser of every language that has a tree-sitter grammar.
+//!
+//! It knows no language: a file in `queries/` marks what the syntax means, in the words that
+//! `docs/languages.md` lists. Its budgets count steps, not time, so its result is reproducible.
+
+mod definitions;
+mod expressions;
+mod grammars;
+mod imports;
+mod marks;
+mod scopes;
+mod types;
+mod words;
+
+use std::cell::Cell;
+use std::ops::ControlFlow;
+
+use symtrail_facts::{Analysis, Depth, Language};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use crate::DEEPEST_NESTING;
+use crate::lexer::Lexer;
+use crate::sheet::Sheet;
+use grammars::Grammar;
+use marks::Marks;
+use scopes::Scopes;
+
+/// A syntax tree takes some fifty times the memory of its text.
+const LARGEST_TEXT: usize = 4 << 20;
+
+/// Why a file is left to the lexer.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("it is larger than {} MiB", LARGEST_TEXT >> 20)]
+    TooLarge,
+    #[error("it is minified")]
+    Minified,
+    #[error("it takes too many steps to parse")]
+    OverBudget,
+    #[error("it nests more than {DEEPEST_NESTING} deep")]
+    TooDeep,
+}
+
+/// None if the language has no grammar.
+pub fn analyse(text: &str, language: Language, depth: Depth) -> Option<Result<Analysis, Refusal>> {
+    let (grammar, lexer) = (Grammar::of(language)?, Lexer::of(language)?);
+    Some(read(Sheet::new(text, depth), grammar, lexer, language.separator()))
+}
+
+fn read(
+    mut sheet: Sheet<'_>,
+    grammar: &Grammar,
+    lexer: &Lexer,
+    separator: &'static str,
+) -> Result<Analysis, Refusal> {
+    let text = sheet.text;
+    if text.len() > LARGEST_TEXT {
+        return Err(Refusal::TooLarge);
+    }
+    if is_minified(text) {
+        return Err(Refusal::Minified);
+    }
+    let tree = parse(text, grammar).ok_or(Refusal::OverBudget)?;
+    let mut marks = Marks::collect(grammar, tree.root_node(), text)?;
+    sheet.analysis.note = first_error(tree.root_node()).map(|error| {
+        let line = error.start_position().row + 1;
+        format!("the grammar cannot parse line {line}, so definitions near it may be missing")
+    });
+    drop(tree);
+
+    let usages = words::read(&mut sheet, &mut marks, grammar, lexer);
+    let definitions = definitions::gather(&sheet, &marks, &usages);
+    let mut scopes = Scopes::build(&sheet, &marks, &definitions, separator)?;
+    let imported = imports::read(&mut sheet, &marks, &scopes);
+    let locals = definitions::declare(&mut sheet, &marks, &definitions, &usages, &mut scopes);
+    if sheet.depth == Depth::Full {
+        sheet.analysis.bodies =
+            expressions::read(&sheet, &marks, &usages, &scopes, &locals, imported);
+    }
+    Ok(sheet.finish())
+}
+
+/// Most of a large text is in very long lines that are full of statements, unlike those of data.
+fn is_minified(text: &str) -> bool {
+    let is_dense =
+        |line: &&str| line.len() > 5_000 && line.matches([';', '{']).count() > line.len() / 100;
+    text.len() > 20_000
+        && text.lines().filter(is_dense).map(str::len).sum::<usize>() > text.len() / 2
+}
+
+/// Real code stays under a tenth of either budget.
+fn parse(text: &str, grammar: &Grammar) -> Option<Tree> {
+    const CHUNK: usize = 1024;
+    // The parser reports every hundred steps. A grammar's own scanner, which may look far ahead
+    // again and again, shows only in how often the text is read.
+    let (mut reports, reads) = (1_000 + text.len() / 4, Cell::new(10_000 + text.len()));
+    let mut progress = |_: &ParseState| spend(&mut reports);
+    let mut chunk = |offset: usize, _| {
+        reads.set(reads.get().saturating_sub(1));
+        let end = if reads.get() == 0 { 0 } else { text.len().min(offset + CHUNK) };
+        text.as_bytes().get(offset..end).unwrap_or_default()
+    };
+    let mut parser = Parser::new();
+    parser.set_language(&grammar.language).ok()?;
+    let options = ParseOptions::new().progress_callback(&mut progress);
+    parser.parse_with_options(&mut chunk, None, Some(options)).filter(|_| reads.get() > 0)
+}
+
+fn spend(budget: &mut usize) -> ControlFlow<()> {
+    *budget = budget.saturating_sub(1);
+    if *budget == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+}
+
+fn first_error(root: Node<'_>) -> Option<Node<'_>> {
+    std::iter::successors(root.has_error().then_some(root), |node| {
+        node.children(&mut node.walk()).find(Node::has_error)
+    })
+    .last()
+}
