@@ -96,7 +96,7 @@ pub enum Root {
     Parameter,
     /// There is no path: the type is deduced, or written in a way that is not recorded.
     Deduced,
-    /// A template argument that is a value. The one segment, if any, is a number.
+    /// A template argument that is a value. The one segment, if any, is a literal.
     Value,
     /// A record without a usable name, told from the others of its file by this number.
     Unnamed(u32),

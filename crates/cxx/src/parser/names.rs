@@ -40,7 +40,8 @@ impl Path {
 impl Parser<'_> {
     /// Reads the name that starts here. It stops before the `::` of a pointer to a member.
     pub(super) fn path(&mut self, usage: Usage) -> Path {
-        let keeps_segments = usage != Usage::Value && self.keeps_types();
+        let keeps_segments =
+            usage == Usage::Declared || usage != Usage::Value && self.keeps_types();
         let mut path =
             Path { last: self.at, ty: Type::default(), expression: UNKNOWN, is_instance: false };
         if self.eat(Lex::Scope) {
@@ -161,8 +162,9 @@ impl Parser<'_> {
         let mut ty = if self.is_type_argument(self.at) {
             self.type_name()
         } else {
-            let is_number = self.kind() == Lex::Number && self.keeps_types();
-            let path = is_number.then(|| segments(self.text_at(self.at))).unwrap_or_default();
+            let is_constant = matches!(self.kind(), Lex::Number | Lex::Boolean)
+                && matches!(self.peek(1), Lex::Comma | Lex::Greater);
+            let path = if is_constant { segments(self.text_at(self.at)) } else { Vec::new() };
             self.conditional();
             Type { path, root: Root::Value, ..Type::default() }
         };

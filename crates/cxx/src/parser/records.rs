@@ -42,7 +42,12 @@ impl<'a> Parser<'a> {
             let next = self.kind_at(self.path_end(name));
             next == Lex::Semicolon || kind == Kind::Enum && next == Lex::Colon && self.is_cxx
         });
-        let is_alone = is_alone && !specifiers.is_friend && !self.in_body && !self.in_angles;
+        let is_instantiation = self.kind_at(keyword.wrapping_sub(1)) == Lex::Template;
+        let is_alone = is_alone
+            && !is_instantiation
+            && !specifiers.is_friend
+            && !self.in_body
+            && !self.in_angles;
         if body.is_none() && !is_alone {
             return name.map(|_| self.path(Usage::Tag).ty).unwrap_or_default();
         }

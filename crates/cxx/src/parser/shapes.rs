@@ -112,13 +112,22 @@ impl Parser<'_> {
     /// operator or a destructor, the index of that `operator` or `~`.
     #[inline]
     pub(super) fn path_end(&self, start: usize) -> usize {
+        self.path_end_in(start, false)
+    }
+
+    /// Where an expression could stand as well, `a < b && c > d` is no path.
+    #[inline]
+    fn path_end_in(&self, start: usize, maybe_expression: bool) -> usize {
         let mut index = start + usize::from(self.kind_at(start) == Lex::Scope);
         loop {
             index += usize::from(self.kind_at(index) == Lex::Template);
             if self.kind_at(index) != Lex::Name {
                 return index;
             }
-            index = self.template_end_after(index, index + 1, false, false).unwrap_or(index + 1);
+            index += 1;
+            if self.is_cxx && self.kind_at(index) == Lex::Less {
+                index = self.template_end(index, maybe_expression).unwrap_or(index);
+            }
             if !self.continues_path(index) {
                 return index;
             }
@@ -181,11 +190,15 @@ impl Parser<'_> {
             let is_expression = kind == Lex::Qualifier && self.kind_at(start + 1) == Lex::OpenParen;
             return is_specifier(kind) && !converts && !is_expression;
         }
-        let end = self.path_end(start);
+        let end = self.path_end_in(start, true);
         let next = self.kind_at(end);
         let is_variable = || self.kind_at(start + 1) != Lex::Scope && self.hides_type(start);
         match next {
-            Lex::Name => end == start + 1 || !is_variable(),
+            Lex::Name if self.kind_at(end - 1) == Lex::Greater => {
+                !is_variable()
+                    && !matches!(self.kind_at(end + 1), Lex::CloseParen | Lex::Dot | Lex::Arrow)
+            }
+            Lex::Name => true,
             Lex::Star | Lex::Amp | Lex::AmpAmp => {
                 let name = self.pointers_end(end);
                 let after = self.kind_at(name + 1);
@@ -255,9 +268,9 @@ impl Parser<'_> {
                             return None;
                         }
                     } else {
-                        is_sure |= words > 0;
+                        is_sure |= words > 0 && self.kind_at(index - 1) != Lex::Greater;
                     }
-                    self.path_end(index)
+                    self.path_end_in(index, !self.in_angles)
                 }
                 Lex::Typeof | Lex::Attribute if self.kind_at(index + 1) == Lex::OpenParen => {
                     is_sure = true;

@@ -143,8 +143,7 @@ impl Parser<'_> {
             self.at += 1;
             operand = self.member_path(operand, None).id;
         }
-        let root =
-            if self.in_body && operand != UNKNOWN { Root::Of(operand.0) } else { Root::Deduced };
+        let root = if self.in_body { Root::Of(operand.0) } else { Root::Deduced };
         Type { root, ..Type::default() }
     }
 
