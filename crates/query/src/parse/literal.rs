@@ -1,0 +1,214 @@
+//! Reads text that is no valid query, such as `foo()` or a stack frame, as what it most likely is.
+//!
+//! Fields and the words `AND`, `OR` and `NOT` keep their meaning. Each stretch between them is a
+//! query if it can be, and literal text if not.
+
+use std::ops::Range;
+
+use super::grammar::{self, Settled};
+use super::terms::{phrase, words};
+use super::values::{Key, chunk_length};
+use super::{Fault, Input, Parsed};
+use crate::{Field, MAX_NESTING, Node, pasted, quote};
+
+pub(super) fn read(input: Input<'_>) -> Result<Parsed, Fault> {
+    let fault = match grammar::parse(input, &Settled::new()) {
+        Ok(parsed) if input.field != Field::Full || pasted::parse(input.text).is_none() => {
+            return Ok(or_literal(parsed, input));
+        }
+        Ok(_) => None,
+        Err(fault) => Some(fault),
+    };
+    let Layout { stretches, has_fields } = Layout::of(input);
+    let mut hints = Vec::new();
+    let mut settled = Settled::new();
+    for Stretch { place, field, is_value } in stretches {
+        let text = &input.text[place.clone()];
+        let alone = grammar::parse(Input { text, ..input }, &Settled::new());
+        let is_query = !matches!(&alone, Err(fault) if fault.is_syntax);
+        if is_value {
+            // The stretch starts with the field's name.
+            let value = text.find(':').map_or(0, |colon| colon + 1);
+            settled.extend(
+                (!is_query)
+                    .then(|| (place.start + value..place.end, literal(field, &text[value..]))),
+            );
+        } else if let Some(meanings) = meanings_as_pasted(text).filter(|_| field == Field::Full) {
+            let as_text = alone.ok().and_then(|it| it.root).or_else(|| literal(field, text));
+            settled.push((place, Some(Node::any_of(meanings.into_iter().chain(as_text)))));
+        } else if !is_query {
+            hints.extend((field == Field::Full).then(|| searched_as_text(text)));
+            settled.push((place, literal(field, text)));
+        }
+    }
+    match grammar::parse(input, &settled) {
+        Ok(mut parsed) => {
+            parsed.hints.extend(hints);
+            Ok(parsed)
+        }
+        Err(last) if !last.is_syntax => Err(last),
+        Err(last) if has_fields => Err(fault.unwrap_or(last)),
+        Err(last) => {
+            let hint = format!(
+                "{} As a query, {}. {}",
+                searched_as_text(input.text),
+                last.problem,
+                last.fix
+            );
+            Ok(Parsed { root: literal(input.field, input.text), revision: None, hints: vec![hint] })
+        }
+    }
+}
+
+/// Backticks and quote marks are no tokens, so a query of nothing else can only be text.
+fn or_literal(mut parsed: Parsed, input: Input<'_>) -> Parsed {
+    if parsed.root.is_none()
+        && parsed.revision.is_none()
+        && input.field == Field::Full
+        && !input.text.contains(':')
+    {
+        parsed.root = literal(Field::Full, input.text);
+    }
+    parsed
+}
+
+fn searched_as_text(text: &str) -> String {
+    format!("Searched for the exact text {}.", quote(text))
+}
+
+fn literal(field: Field, text: &str) -> Option<Node> {
+    match field {
+        Field::Full => Some(Node::Text(text.replace("\r\n", "\n"))),
+        Field::Path | Field::Hist => phrase(field, text, 0),
+        _ => words(field, text.trim_end_matches("()")),
+    }
+}
+
+fn meanings_as_pasted(text: &str) -> Option<Vec<Node>> {
+    let pasted = pasted::parse(text)
+        .filter(|_| !text.starts_with(['"', '-', '+', '(']) || text.starts_with("--> "))?;
+    // A frame's place is more exact than its function.
+    match (pasted.place, pasted.function) {
+        (Some(place), _) => Some(vec![Node::Place(place)]),
+        (None, function) => Some(Vec::from_iter(words(Field::Defs, &function?))),
+    }
+}
+
+struct Stretch {
+    place: Range<usize>,
+    field: Field,
+    /// Whether it is a field's name and value.
+    is_value: bool,
+}
+
+struct Layout {
+    stretches: Vec<Stretch>,
+    has_fields: bool,
+}
+
+impl Layout {
+    fn of(input: Input<'_>) -> Layout {
+        let text = input.text;
+        let mut layout = Layout { stretches: Vec::new(), has_fields: false };
+        let mut gaps = Vec::new();
+        let (mut gap_start, mut at) = (0, 0);
+        while let Some(c) = text[at..].chars().next() {
+            let rest = &text[at..];
+            let word = &rest[..chunk_length(rest)];
+            let bare = rest.strip_prefix(['+', '-', '!']).unwrap_or(rest);
+            let named = Key::at_start_of(bare).filter(|_| input.field == Field::Full);
+            if let Some((key, length)) = named {
+                gaps.push(gap_start..at);
+                let start = text.len() - bare.len();
+                let value = bare[length..].trim_start();
+                at = text.len() - value.len() + value_length(value, key);
+                gap_start = at;
+                layout.has_fields = true;
+                if let (Key::Tokens(field), false) =
+                    (key, value.is_empty() || value.starts_with(['(', '"', '/', '[']))
+                {
+                    layout.stretches.push(Stretch { place: start..at, field, is_value: true });
+                }
+            } else if ["AND", "OR", "NOT"].contains(&word) {
+                gaps.push(gap_start..at);
+                at += word.len();
+                gap_start = at;
+            } else if c == '"' {
+                at += closed_length(rest, '"').unwrap_or(1);
+            } else if bare.starts_with('(') {
+                at = text.len() - bare.len() + 1;
+            } else {
+                at += word.len().max(c.len_utf8());
+            }
+        }
+        gaps.push(gap_start..text.len());
+        let is_whole = gaps.len() == 1;
+        let mut open = 0;
+        for gap in gaps {
+            let places = if is_whole { vec![gap] } else { between_groups(text, gap, &mut open) };
+            let stretch = |place| Stretch { place, field: input.field, is_value: false };
+            layout.stretches.extend(places.into_iter().map(stretch));
+        }
+        layout.stretches.sort_by_key(|stretch| stretch.place.start);
+        layout
+    }
+}
+
+/// Splits a gap at the parentheses that pair with one in another gap, since those make groups.
+fn between_groups(text: &str, gap: Range<usize>, open: &mut usize) -> Vec<Range<usize>> {
+    let mut unclosed = Vec::new();
+    let mut cuts = Vec::new();
+    for (at, c) in text[gap.clone()].char_indices() {
+        match c {
+            '(' => unclosed.push(gap.start + at),
+            ')' if unclosed.pop().is_none() && *open > 0 => {
+                *open -= 1;
+                cuts.push(gap.start + at..gap.start + at + 1);
+            }
+            _ => {}
+        }
+    }
+    for at in unclosed.into_iter().take(MAX_NESTING + 1) {
+        let before = text[gap.start..at].trim_end_matches(['+', '-', '!']);
+        if before.chars().next_back().is_none_or(|c| c.is_whitespace() || c == '(') {
+            *open += 1;
+            cuts.push(gap.start + before.len()..at + 1);
+        }
+    }
+    cuts.push(gap.end..gap.end);
+    let mut start = gap.start;
+    let pieces = cuts.into_iter().map(|cut| {
+        let piece = &text[std::mem::replace(&mut start, cut.end)..cut.start];
+        cut.start - piece.trim_start().len()..cut.start - (piece.len() - piece.trim_end().len())
+    });
+    pieces.filter(|place| place.start < place.end).collect()
+}
+
+fn value_length(value: &str, key: Key) -> usize {
+    let closed = match value.chars().next() {
+        Some('"') => closed_length(value, '"'),
+        Some('/') if key != Key::Tokens(Field::Path) => closed_length(value, '/'),
+        Some('[' | '{') if matches!(key, Key::Tokens(_)) => value.find([']', '}']).map(|at| at + 1),
+        Some('(') => {
+            let mut depth = 0;
+            let closes = |c| {
+                depth += i32::from(c == '(') - i32::from(c == ')');
+                depth == 0
+            };
+            value.find(closes).map(|at| at + 1)
+        }
+        _ => Some(0),
+    };
+    closed.map_or(value.len(), |length| length + chunk_length(&value[length..]))
+}
+
+fn closed_length(text: &str, mark: char) -> Option<usize> {
+    let mut is_escaped = false;
+    let closes = |c| {
+        !std::mem::replace(&mut is_escaped, false) && {
+            is_escaped = c == '\\';
+            c == mark
+        }
+    };
+    text[1..].find(closes).map(|at| at + 2)
+}

@@ -1,0 +1,11 @@
+mod errors;
+mod matching;
+mod pasted;
+mod syntax;
+mod trigrams;
+
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
