@@ -48,16 +48,27 @@ fn bind_occurrences(analysis: &mut Analysis) {
 }
 
 fn state_conditions(declarations: &mut [Declaration], arms: &[Arm]) {
+    let placed = declarations.iter_mut().map(|found| (pending_offset(found), found));
+    with_conditions(placed, arms, |declaration, condition| {
+        declaration.detail.get_or_insert_default().condition = condition.into();
+    });
+}
+
+/// Tells each item that stands under a condition what it is. The items come in order of offset.
+pub fn with_conditions<T>(
+    items: impl Iterator<Item = (u32, T)>,
+    arms: &[Arm],
+    tell: impl Fn(T, &str),
+) {
     let mut coming = arms.iter().peekable();
     let mut open: Vec<&Arm> = Vec::new();
-    for declaration in declarations {
-        let offset = pending_offset(declaration);
+    for (offset, item) in items {
         while let Some(arm) = coming.next_if(|arm| arm.span.start <= offset) {
             open.push(arm);
         }
         while open.pop_if(|arm| arm.span.end <= offset).is_some() {}
         if let Some(arm) = open.last().filter(|arm| !arm.with_outer.is_empty()) {
-            declaration.detail.get_or_insert_default().condition = arm.with_outer.as_str().into();
+            tell(item, &arm.with_outer);
         }
     }
 }

@@ -11,7 +11,7 @@ mod parser;
 mod scan;
 
 use symtrail_facts::text::Span;
-use symtrail_facts::{Analysis, Depth, ExpressionId, Language, Name};
+use symtrail_facts::{Analysis, Depth, ExpressionId, Flags, Language, Name, Type};
 
 pub use lexer::{Lex, Lexeme, Lexer};
 use parser::Parser;
@@ -35,6 +35,15 @@ pub struct Site {
     /// In the form of [`symtrail_facts::Detail::owner`].
     pub owner: Option<u32>,
     pub level: Level,
+    /// In the form of [`symtrail_facts::Detail::condition`].
+    pub condition: Name,
+    /// Whether the file was read as C++.
+    pub is_cxx: bool,
+    namespace_length: usize,
+    /// What each declaration here takes over.
+    flags: Flags,
+    /// The type of the enumerators here.
+    enumeration: Option<Type>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,10 +71,22 @@ pub fn analyse_with_sites(text: &str, language: Language) -> (Analysis, Vec<Site
 fn parse(text: &str, language: Language, depth: Depth) -> (Analysis, Vec<Site>) {
     let mut scanned = scan::scan(text, language, depth);
     let arms = std::mem::take(&mut scanned.arms);
-    let (mut analysis, sites) = Parser::new(text, scanned, depth).file();
+    let (mut analysis, mut sites) = Parser::new(text, scanned, depth).file();
+    let conditions = sites.iter_mut().map(|site| (site.name.start, site));
+    finish::with_conditions(conditions, &arms, |site, condition| site.condition = condition.into());
     analysis.generates = !sites.is_empty();
     finish::finish(&mut analysis, text, &arms, depth);
     (analysis, sites)
+}
+
+/// Reads what a site expands to, as if it stood there. Its unnamed records get numbers from
+/// `first_number` up to that plus the length of the text.
+pub fn analyse_expansion(text: &str, site: &Site, first_number: u32) -> Analysis {
+    let language = if site.is_cxx { Language::Cxx } else { Language::C };
+    let scanned = scan::scan(text, language, Depth::Index);
+    let mut analysis = Parser::new(text, scanned, Depth::Index).expansion(site, first_number);
+    finish::finish(&mut analysis, text, &[], Depth::Index);
+    analysis
 }
 
 /// What a macro stands for, read as the body of a function.

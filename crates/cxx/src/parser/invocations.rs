@@ -1,13 +1,13 @@
 //! Macros that stand where declarations do, and the bodies of macros themselves.
 
 use symtrail_facts::text::Span;
-use symtrail_facts::{Expression, Kind, Role, Root, Type};
+use symtrail_facts::{Analysis, Expression, Flags, Kind, Name, Role, Root, Type};
 
 use super::declarators::Signature;
 use super::locals::Space;
 use super::shapes::{LONGEST_RUN, is_specifier};
 use super::words::{is_attribute_name, is_capitals};
-use super::{Parser, UNKNOWN};
+use super::{Parser, Surroundings, UNKNOWN};
 use crate::{Level, Lex, MacroBody, Site, SiteKind};
 
 impl Parser<'_> {
@@ -117,8 +117,19 @@ impl Parser<'_> {
     fn site(&mut self, span: Span, name: Span, kind: SiteKind) {
         if !self.in_body {
             let around = &self.surroundings;
-            let (container, owner, level) = (around.container.clone(), around.owner, around.level);
-            self.sites.push(Site { span, name, kind, container, owner, level });
+            self.sites.push(Site {
+                span,
+                name,
+                kind,
+                container: around.container.clone(),
+                owner: around.owner,
+                level: around.level,
+                condition: Name::default(),
+                is_cxx: self.is_cxx,
+                namespace_length: around.namespace_length,
+                flags: around.flags,
+                enumeration: None,
+            });
         }
     }
 
@@ -231,5 +242,26 @@ impl Parser<'_> {
         }
         self.repeat(Self::statement);
         MacroBody { value: self.body.last_value, analysis: self.analysis, parameters }
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// Reads the whole text among the surroundings of a site in another.
+    pub fn expansion(mut self, site: &'a Site, first_number: u32) -> Analysis {
+        let record = site.container.rsplit("::").next().filter(|_| site.level == Level::Record);
+        self.first_number = first_number;
+        self.surroundings = Surroundings {
+            container: site.container.clone(),
+            namespace_length: site.namespace_length,
+            record: record.unwrap_or_default(),
+            owner: site.owner,
+            level: site.level,
+            flags: site.flags,
+        };
+        match site.level {
+            Level::Enum => self.enumerators(site.enumeration.as_ref(), Flags::empty()),
+            Level::Namespace | Level::Record => self.declarations(),
+        }
+        self.analysis
     }
 }

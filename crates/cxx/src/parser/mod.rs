@@ -50,6 +50,8 @@ pub struct Parser<'a> {
     /// Those that are still ahead, last first.
     includes: Vec<Include>,
     sites: Vec<Site>,
+    /// Added to the offset of an unnamed record to give its number.
+    first_number: u32,
     locals: Locals<'a>,
     surroundings: Surroundings<'a>,
     /// Whether this is inside a function, a lambda or a macro, where nothing is stored.
@@ -93,6 +95,7 @@ impl<'a> Parser<'a> {
             alternatives,
             includes,
             sites: Vec::new(),
+            first_number: 0,
             locals: Locals::default(),
             surroundings: Surroundings {
                 container: Name::default(),

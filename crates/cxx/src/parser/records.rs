@@ -55,7 +55,7 @@ impl<'a> Parser<'a> {
         let type_parameters = std::mem::take(&mut self.body.type_parameters);
         let path = name.map(|_| self.path(Usage::Declared));
         let path = path.filter(|path| self.kind_at(path.last) == Lex::Name);
-        let owner = self.offset_at(keyword);
+        let owner = self.first_number + self.offset_at(keyword);
         let inner = self.inner_surroundings(path.as_ref(), body, specifiers, kind, flags, owner);
         let own_type = match &path {
             Some(path) if !self.in_body => {
@@ -268,7 +268,8 @@ impl<'a> Parser<'a> {
         self.declare(path.last, declaration);
     }
 
-    fn enumerators(&mut self, ty: Option<&Type>, flags: Flags) {
+    pub(super) fn enumerators(&mut self, ty: Option<&Type>, flags: Flags) {
+        let first_site = self.sites.len();
         self.repeat(|parser| {
             parser.include_sites();
             let name = parser.at;
@@ -291,6 +292,7 @@ impl<'a> Parser<'a> {
             }
         });
         self.include_sites();
+        self.sites[first_site..].iter_mut().for_each(|site| site.enumeration = ty.cloned());
     }
 
     fn enumerator(&mut self, name: usize, ty: Option<&Type>, flags: Flags) {
