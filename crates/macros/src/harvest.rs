@@ -1,0 +1,185 @@
+//! Parses expansions, keeps the declarations that are of use, and gives them places in the source.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use symtrail_cxx::{Level, Site, SiteKind, analyse_expansion};
+use symtrail_facts::text::{LineIndex, Span};
+use symtrail_facts::{Declaration, DerivedRecord, FileId, Flags, Function, Kind, Program, Root};
+
+use crate::condition::both;
+use crate::expansion::{Expansion, Word};
+use crate::skeleton::ALIAS;
+use crate::token::lexemes;
+
+/// Unnamed records in the source are numbered by their offsets, which stay below this.
+const FIRST_NUMBER: u32 = 1 << 31;
+
+pub struct Harvest<'a> {
+    program: &'a dyn Program,
+    origin: FileId,
+    text: &'a Arc<str>,
+    /// What the origin declares by itself, in order of place.
+    own: &'a [Declaration],
+    reserved_names: OnceCell<FxHashSet<&'a str>>,
+    subjects: FxHashMap<FileId, Subject>,
+    next_number: u32,
+}
+
+struct Subject {
+    text: Arc<str>,
+    lines: LineIndex,
+    record: DerivedRecord,
+}
+
+impl<'a> Harvest<'a> {
+    pub fn new(
+        program: &'a dyn Program,
+        origin: FileId,
+        text: &'a Arc<str>,
+        own: &'a [Declaration],
+    ) -> Harvest<'a> {
+        let (reserved_names, subjects) = Default::default();
+        Harvest { program, origin, text, own, reserved_names, subjects, next_number: FIRST_NUMBER }
+    }
+
+    pub fn add(&mut self, site: &Site, mut expansion: Expansion) {
+        if !expansion.has_words() {
+            return;
+        }
+        let body = match site.kind {
+            SiteKind::Invocation { body } => body,
+            SiteKind::Include => None,
+        };
+        let length = expansion.text.len() as u32;
+        expansion.text.push_str(if body.is_some() { "{ } ;" } else { ";" });
+        let parsed = analyse_expansion(&expansion.text, site, self.next_number);
+        self.next_number = FIRST_NUMBER | self.next_number.wrapping_add(length);
+        let whole = Span { end: body.unwrap_or(site.span).end, ..site.span };
+        let is_alone = parsed.declarations.len() == 1;
+        for mut declaration in parsed.declarations {
+            let offset = declaration.position.column - 1;
+            let Some(word) = expansion.word(offset) else { continue };
+            let row = expansion.row(offset);
+            let rest = declaration.span.of(&expansion.text);
+            if !declaration.kind.is_type() && rest.contains(ALIAS) {
+                declaration.flags |= Flags::DEFINITION;
+            }
+            // A table's plain declarations are its own, unless the include puts them in a scope.
+            let is_moved = site.level != Level::Namespace || !site.container.is_empty();
+            let is_new = row.is_expanded || is_moved || site.kind != SiteKind::Include;
+            if !(is_new && self.is_of_use(&declaration, word)) {
+                continue;
+            }
+            let has_body = declaration.kind.is_callable()
+                && declaration.flags.contains(Flags::DEFINITION)
+                && site.kind != SiteKind::Include
+                && if body.is_some() { declaration.span.end > length } else { is_alone };
+            let ends = [declaration.span.start, declaration.span.end.saturating_sub(1)];
+            let [first, last] = ends.map(|offset| expansion.row(offset));
+            declaration.span = match site.kind {
+                SiteKind::Invocation { .. } => whole,
+                SiteKind::Include if first.file != row.file || last.file != row.file => row.span,
+                SiteKind::Include => Span {
+                    start: first.span.start.min(row.span.start),
+                    end: last.span.end.max(row.span.end),
+                },
+            };
+            let condition = both(&site.condition, &row.condition);
+            if !condition.is_empty() {
+                declaration.detail.get_or_insert_default().condition = condition.into();
+            }
+            let (origin, own) = (self.origin, self.own);
+            let subject = self.subject(row.file);
+            let line = |offset| subject.lines.position(offset).line;
+            // A compiler places a pasted name on the line of the macro's name.
+            let strays = word.is_pasted && line(word.at) != line(row.span.start);
+            let at = if strays { row.span.start } else { word.at };
+            declaration.position = subject.lines.position(at);
+            let end = declaration.span.end as usize;
+            declaration.span.end = subject.text.floor_char_boundary(end) as u32;
+            if row.file == origin && repeats(own, &declaration) {
+                continue;
+            }
+            let functions = &mut subject.record.functions;
+            if has_body && functions.last().is_none_or(|last| last.span.end <= whole.start) {
+                functions.push(Function { name: declaration.name.clone(), at, span: whole });
+            }
+            subject.record.declarations.push(declaration);
+        }
+    }
+
+    fn is_of_use(&self, declaration: &Declaration, word: Word) -> bool {
+        let name = declaration.name.as_str();
+        let ty = declaration.detail.as_ref().and_then(|detail| detail.ty.as_ref());
+        match declaration.kind {
+            // No code can refer to a name that is made unique by a number.
+            _ if name.contains("__COUNTER__") || name.contains("__LINE__") => false,
+            Kind::Namespace => word.is_written,
+            // `extern typeof(f) f` says nothing new, and would make a variable of a function.
+            Kind::Variable if !declaration.flags.contains(Flags::DEFINITION) && !word.is_pasted => {
+                ty.is_some_and(|ty| !matches!(ty.root, Root::Deduced | Root::Of(_)))
+            }
+            // Entries for the linker, such as `__initcall_probe`, would crowd out real names.
+            Kind::Variable if word.is_pasted && name.starts_with("__") => {
+                let path = &self.program.file(self.origin).path;
+                let is_shared = path.ends_with(".h") && !declaration.flags.contains(Flags::STATIC);
+                is_shared || self.reserved_names().contains(name)
+            }
+            _ => true,
+        }
+    }
+
+    /// The names with two leading underscores that the origin spells out.
+    fn reserved_names(&self) -> &FxHashSet<&'a str> {
+        self.reserved_names.get_or_init(|| {
+            let text: &'a str = self.text;
+            let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+            let starts = memchr::memmem::find_iter(text.as_bytes(), "__")
+                .filter(|&start| !text.as_bytes()[..start].last().is_some_and(is_word));
+            let words = starts.map(|start| &text[start..]);
+            words.filter_map(|rest| Some(lexemes(rest).next()?.span.of(rest))).collect()
+        })
+    }
+
+    fn subject(&mut self, file: FileId) -> &mut Subject {
+        self.subjects.entry(file).or_insert_with(|| {
+            let text =
+                if file == self.origin { self.text.clone() } else { self.program.text(file) };
+            let (declarations, functions) = Default::default();
+            let record = DerivedRecord { subject: file, declarations, functions };
+            Subject { lines: LineIndex::new(&text), text, record }
+        })
+    }
+
+    pub fn finish(self) -> Vec<DerivedRecord> {
+        let mut records: Vec<_> = self.subjects.into_values().map(|it| it.record).collect();
+        records.retain(|record| !record.declarations.is_empty());
+        records.sort_by_cached_key(|record| self.program.file(record.subject).path.clone());
+        for record in &mut records {
+            drop_repeats(&mut record.declarations);
+        }
+        records
+    }
+}
+
+fn repeats(own: &[Declaration], made: &Declaration) -> bool {
+    let from = own.partition_point(|declaration| declaration.position < made.position);
+    let mut there = own[from..].iter().take_while(|it| it.position == made.position);
+    there.any(|declaration| declaration.name == made.name)
+}
+
+/// Keeps one of the declarations of a symbol at one place, a definition if there is one.
+fn drop_repeats(declarations: &mut Vec<Declaration>) {
+    declarations.sort_by_key(|it| (it.position, it.role()));
+    let mut seen = FxHashSet::default();
+    declarations.retain(|it| {
+        let detail = it.detail.as_deref();
+        let parameters = detail.iter().flat_map(|detail| detail.parameters.iter().flatten());
+        let overload: Vec<_> = parameters.map(|parameter| parameter.ty.clone()).collect();
+        let (owner, is_const) = (detail.and_then(|it| it.owner), it.flags & Flags::CONST);
+        let symbol = (it.name.clone(), it.container.clone(), it.kind, owner, overload, is_const);
+        seen.insert((it.position, symbol))
+    });
+}
