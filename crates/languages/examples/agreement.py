@@ -59,7 +59,7 @@ def against_ast(facts: str, files: list[str]) -> tuple[int, set[object]]:
 
 def against_ctags(facts: str, files: list[str]) -> tuple[int, set[object]]:
     found = {(path, line, name) for path, line, _, name, _ in declarations(facts, files)}
-    command = ["ctags", "--quiet", "--options=NONE", "--output-format=json", "--fields=nKF"]
+    command = ["ctags", "--quiet", "--options=NONE", "--output-format=json", "--fields=NnKF"]
     command += ["--extras=-{anonymous}", "--map-ObjectiveC=+.m", "--languages=-MatLab", "-f", "-"]
     expected = set()
     for tag in map(json.loads, run(command, files)):

@@ -4,7 +4,7 @@
 
 (abstract_class_declaration name: (_) @name) @define.class
 (interface_declaration name: (_) @name) @define.interface
-(extends_clause value: (_) @base)
+(extends_clause) @base
 (implements_clause (_) @base)
 (extends_type_clause type: (_) @base)
 (enum_declaration name: (_) @name) @define.enum

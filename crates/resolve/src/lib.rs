@@ -47,7 +47,7 @@ impl Resolver {
         occurrences: &[usize],
     ) -> Vec<Option<Resolution>> {
         if !is_cxx(program, unit.file) {
-            return self.modules.resolve(program, unit, occurrences);
+            return self.modules.resolve(self, program, unit, occurrences);
         }
         vec![None; occurrences.len()]
     }
@@ -55,7 +55,7 @@ impl Resolver {
     /// The symbol that a stored declaration declares, with the id that its uses resolve to.
     pub fn identify(&self, program: &dyn Program, declared: &Declared) -> Option<Resolution> {
         if !is_cxx(program, declared.file) {
-            return self.modules.identify(program, declared);
+            return self.modules.identify(self, program, declared);
         }
         None
     }

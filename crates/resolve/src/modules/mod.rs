@@ -1,46 +1,88 @@
 //! Resolution for every language but C and C++.
+//!
+//! One set of rules follows scopes, imports and written types; [`dialect`] holds what differs
+//! between languages. What the rules cannot settle is ranked by name and nearness, as a guess.
 
-use symtrail_facts::{FileId, Import, Program, Resolution};
+mod dialect;
+mod expressions;
+mod guess;
+mod identity;
+mod imports;
+mod lookup;
+mod manifests;
+mod members;
+mod paths;
+mod related;
+mod rust;
+mod scopes;
+mod types;
+mod value;
 
-use crate::{Declared, Relation, Unit};
+use std::sync::Arc;
 
-/// What is worth keeping between questions. The methods mirror those of [`crate::Resolver`].
-#[derive(Default)]
-pub(crate) struct Modules {}
+use quick_cache::sync::Cache;
+use symtrail_facts::{FileId, Import, Name, Program, Resolution, SourceFile};
+
+use crate::{Declared, Relation, Resolver, Unit};
+use expressions::Evaluator;
+use lookup::Lookup;
+use manifests::Manifests;
+
+/// The files that declare a name, in order of path.
+type Holders = Arc<[(FileId, Arc<SourceFile>)]>;
+
+/// What is worth keeping between questions. The methods mirror those of [`Resolver`], which some
+/// are given, since assembly and TableGen name things that C and C++ declare.
+pub(crate) struct Modules {
+    holders: Cache<Name, Holders>,
+    manifests: Manifests,
+}
+
+impl Default for Modules {
+    fn default() -> Modules {
+        Modules { holders: Cache::new(4096), manifests: Manifests::default() }
+    }
+}
 
 impl Modules {
     pub(crate) fn resolve(
         &self,
-        _program: &dyn Program,
-        _unit: Unit<'_>,
+        resolver: &Resolver,
+        program: &dyn Program,
+        unit: Unit<'_>,
         occurrences: &[usize],
     ) -> Vec<Option<Resolution>> {
-        vec![None; occurrences.len()]
+        let name = |&index: &usize| unit.analysis.occurrences[index].span.of(unit.text);
+        program.expect(&occurrences.iter().map(name).collect::<Vec<_>>());
+        let lookup = Lookup::new(self, program, Some(unit));
+        let mut evaluator = Evaluator::new(&lookup, unit);
+        occurrences.iter().map(|&index| evaluator.resolve(resolver, index)).collect()
     }
 
     pub(crate) fn identify(
         &self,
-        _program: &dyn Program,
-        _declared: &Declared,
+        resolver: &Resolver,
+        program: &dyn Program,
+        declared: &Declared,
     ) -> Option<Resolution> {
-        None
+        Lookup::new(self, program, None).identify(resolver, declared)
     }
 
     pub(crate) fn imported(
         &self,
-        _program: &dyn Program,
-        _from: FileId,
-        _import: &Import,
+        program: &dyn Program,
+        from: FileId,
+        import: &Import,
     ) -> Option<FileId> {
-        None
+        Lookup::new(self, program, None).imported_file(from, import)
     }
 
     pub(crate) fn related(
         &self,
-        _program: &dyn Program,
-        _declared: &Declared,
-        _relation: Relation,
+        program: &dyn Program,
+        declared: &Declared,
+        relation: Relation,
     ) -> Vec<Declared> {
-        Vec::new()
+        Lookup::new(self, program, None).related(declared, relation)
     }
 }

@@ -1,0 +1,5 @@
+//! Tests of the analysers, and of the resolution of what they find.
+
+mod bad_input;
+mod relations;
+mod samples;
