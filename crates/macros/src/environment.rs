@@ -12,7 +12,7 @@ use symtrail_facts::{FileId, Import, ImportKind, Input, Name, Program, SourceFil
 
 use crate::condition::{exclude_each_other, implies};
 use crate::definition::Definition;
-use crate::includes::{self, base_name, directory, domain, preference, shared};
+use crate::includes::{self, base_name, directory, domain, is_header, preference, shared};
 use crate::library::{Definer, Definers, Library};
 use crate::token::{Token, is_capitals};
 
@@ -108,6 +108,8 @@ impl<'a> Environment<'a> {
             _ if *name == self.place.name => Reach::AnyHeader,
             _ if is_called && looks_like_macro && !token.is_written => Reach::AnyHeader,
             _ if is_called || is_capitals(name) => Reach::Served,
+            // An attribute, which the parser might take for the name.
+            _ if name.starts_with("__") && !token.is_written => Reach::Served,
             _ => return None,
         };
         let key = (name.clone(), token.home, reach);
@@ -177,15 +179,15 @@ impl<'a> Environment<'a> {
         if let Some(definitions) = at_home.or_else(|| self.included(definers, home, &offered)) {
             return Some(definitions);
         }
-        let imports = &self.headers[0].1;
+        let imports = || self.headers.iter().flat_map(|(_, imports)| imports.iter());
         plausible.sort_by_cached_key(|definer| {
             let path = &definer.file.path;
-            let is_familiar = imports.iter().any(|import| {
+            let is_familiar = imports().any(|import| {
                 let written = directory(&import.path);
                 !written.is_empty() && directory(path).ends_with(written)
             });
-            let depth = path.matches('/').count();
-            (Reverse(served(definer)), !is_familiar, Reverse(shared(&file.path, path)), depth, path)
+            let brevity = (path.matches('/').count(), path.len(), path);
+            (Reverse(served(definer)), !is_familiar, Reverse(shared(&file.path, path)), brevity)
         });
         plausible.into_iter().find_map(offered)
     }
@@ -238,8 +240,4 @@ impl<'a> Environment<'a> {
         }
         self.headers.get(index).cloned()
     }
-}
-
-fn is_header(path: &str) -> bool {
-    base_name(path).rsplit_once('.').is_none_or(|(_, extension)| extension.starts_with(['h', 'H']))
 }

@@ -65,3 +65,7 @@ pub fn resolve(program: &dyn Program, from: &str, written: &str, quoted: bool) -
     });
     ranked.min_by_key(|(_, rank)| *rank).map(|(file, _)| file)
 }
+
+pub fn is_header(path: &str) -> bool {
+    base_name(path).rsplit_once('.').is_none_or(|(_, extension)| extension.starts_with(['h', 'H']))
+}

@@ -10,7 +10,7 @@ use symtrail_cxx::Lex;
 use symtrail_facts::{FileId, Kind, Language, Name, Program, SourceFile};
 
 use crate::definition::Definition;
-use crate::includes::base_name;
+use crate::includes::{base_name, is_header};
 use crate::table::Table;
 use crate::token::lexemes;
 
@@ -78,6 +78,7 @@ impl Definer {
                 let text = program.text(self.id);
                 let last = undefinitions(&text).filter(|(_, undone)| *undone == name).last();
                 found.retain(|it| last.is_none_or(|(offset, _)| offset < it.span.start));
+                found.retain(|it| !leads_to_table(&text[it.span.end as usize..]));
             }
             let definitions = found.iter().map(|declaration| {
                 let condition = declaration.detail.as_ref().map(|it| it.condition.clone());
@@ -87,6 +88,19 @@ impl Definer {
             definitions.collect()
         })
     }
+}
+
+/// Whether only other definitions lie between one and the include of a table, which withdraws them.
+fn leads_to_table(after: &str) -> bool {
+    const MOST_LINES: usize = 40;
+    let mut lines = after.lines().skip(1).take(MOST_LINES).map(str::trim);
+    let mut is_continued = false;
+    let next = lines.find(|line| {
+        let is_inside = std::mem::replace(&mut is_continued, line.ends_with('\\'));
+        !is_inside && !line.is_empty() && !line.starts_with("#define")
+    });
+    let path = next.and_then(|line| line.strip_prefix("#include")?.split(['"', '<', '>']).nth(1));
+    path.is_some_and(|path| !is_header(path))
 }
 
 /// The offset and the name of each `#undef`.

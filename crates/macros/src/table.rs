@@ -207,7 +207,9 @@ fn include(chain: &[FileId], operand: &str, with: &mut Expander, out: &mut Expan
         return;
     };
     match environment.library.table(environment.program, file) {
-        Some(_) if chain.len() >= DEEPEST_INCLUDE || chain.contains(&file) => out.give_up(Some(written)),
+        Some(_) if chain.len() >= DEEPEST_INCLUDE || chain.contains(&file) => {
+            out.give_up(Some(written))
+        }
         Some(table) => table.expand(&[chain, &[file]].concat(), with, out),
         None => {}
     }

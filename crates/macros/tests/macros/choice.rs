@@ -97,3 +97,15 @@ V(count, LIMIT, read);",
         ],
     );
 }
+
+#[test]
+fn an_attribute_is_not_taken_for_the_name() {
+    check(
+        "//= include/param.h
+#define __param_const const
+#define PARAM(n) struct param __param_const __check_##n(void)
+//= a.c
+PARAM(speed);",
+        &["a.c:1:7 function __check_speed declared"],
+    );
+}

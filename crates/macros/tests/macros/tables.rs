@@ -42,6 +42,15 @@ fn a_table_makes_nothing_by_itself() {
 }
 
 #[test]
+fn a_macro_that_a_table_withdraws_is_not_offered_to_others() {
+    check(
+        "//= user.h\n#define ROW(n) int n;\n#define END\n#include \"rows.def\"
+//= rows.def\nROW(a)\n#undef ROW",
+        &[],
+    );
+}
+
+#[test]
 fn rows_that_depend_on_the_build_are_all_read() {
     check(
         "//= groups.h
