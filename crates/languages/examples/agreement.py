@@ -18,6 +18,8 @@ from pathlib import Path
 
 KINDS = {"function", "func", "method", "singletonMethod", "subroutine", "generator", "class"}
 BATCH = 500
+# Ctags places a method of Objective-C at its brace, up to so many lines below its name.
+SIGNATURE = 12
 
 
 def run(command: list[str], files: list[str]) -> Iterator[str]:
@@ -57,21 +59,46 @@ def against_ast(facts: str, files: list[str]) -> tuple[int, set[object]]:
     return len(expected | found), expected ^ found
 
 
+def is_definition(path: str, line: int, name: str, kind: str) -> bool:
+    """False for the tags that Ctags makes of things that define no named function or class."""
+    lines = Path(path).read_text(errors="replace").split("\n")
+    text, word = lines[line - 1], re.escape(name)
+    match Path(path).suffix:
+        case ".js":  # It takes every object literal for a class, and `a[key] =` for `a`.
+            is_computed = re.search(rf"{word}(\.prototype)?\[", text)
+            return not is_computed and (kind != "class" or bool(re.search("class|function", text)))
+        case ".lua":  # It tags any line that holds the word `function`.
+            return bool(re.search(rf"function\s+[\w.:]*{word}\b|\b{word}\s*=\s*function\b", text))
+        case ".kt":  # It takes the parameters of a lambda for methods.
+            return bool(re.search(rf"\b(fun|class|object|interface)\b[^{{=]*\b{word}\b", text))
+        case ".ts":  # A constructor's signature has no name.
+            return name != "new"
+        case ".m":  # When it loses its way, it tags any word.
+            start = rf"^\s*([-+]\s*(\(.*?\))?\s*{word}\b|@\w+\s+{word}\b)|^(\S.*)?\b{word}\s*\("
+            return any(re.search(start, near) for near in lines[max(0, line - SIGNATURE) : line + 2])
+    return True
+
+
 def against_ctags(facts: str, files: list[str]) -> tuple[int, set[object]]:
     found = {(path, line, name) for path, line, _, name, _ in declarations(facts, files)}
     command = ["ctags", "--quiet", "--options=NONE", "--output-format=json", "--fields=NnKF"]
     command += ["--extras=-{anonymous}", "--map-ObjectiveC=+.m", "--languages=-MatLab", "-f", "-"]
-    expected = set()
+    expected = {}
     for tag in map(json.loads, run(command, files)):
         if tag.get("kind") in KINDS and not re.match("<lambda>|Anonymous(Func|Class)", tag["name"]):
-            # A selector goes by its first word, and a qualified name by its last.
+            # A selector goes by its first word, a qualified name by its last, a setter by its field.
             name = tag["name"].split(":")[0] if tag["path"].endswith(".m") else tag["name"]
-            expected.add((tag["path"], tag["line"], re.split("[.:]", name.strip())[-1]))
-    return len(expected), {
-        (path, line, name)
-        for path, line, name in expected
-        if not any((path, near, name) in found for near in range(line - 2, line + 3))
-    }
+            name = re.sub(r"(?<=\w)=$", "", re.split("[.:]", name.strip())[-1])
+            expected[tag["path"], tag["line"], name] = tag["kind"]
+
+    def is_found(path: str, line: int, name: str) -> bool:
+        first = line - (SIGNATURE if path.endswith(".m") else 2)
+        return any((path, near, name) in found for near in range(first, line + 3))
+
+    unmatched = [tag for tag in expected if not is_found(*tag)]
+    misses: set[object] = {tag for tag in unmatched if is_definition(*tag, expected[tag])}
+    print(f"{len(unmatched) - len(misses)} tags set aside; ", end="")
+    return len(expected) - len(unmatched) + len(misses), misses
 
 
 def main(facts: str, oracle: str, directory: str, extension: str = "py") -> None:

@@ -32,6 +32,16 @@
   left: (member_expression object: [(identifier) (member_expression)] @qualifier property: (_) @name)
   right: [(arrow_function) (function_expression) (generator_function)] @value) @define.method
  (#not-eq? @qualifier "module"))
+; The first name in `a.b = a.c = function () {}`.
+((assignment_expression
+  left: (member_expression object: (identifier) @qualifier property: (_) @name) @define.method
+  right: (assignment_expression right: [(arrow_function) (function_expression)]))
+ (#not-any-of? @qualifier "module" "exports"))
+; A module that is one function without a name.
+((assignment_expression
+  left: (member_expression property: (_) @name) @_exports
+  right: [(arrow_function) (function_expression !name)] @value) @define.function
+ (#eq? @_exports "module.exports"))
 
 [(statement_block) (for_statement) (for_in_statement) (catch_clause) (switch_body)] @scope
 [(arrow_function) (function_expression) (generator_function) (method_definition)] @scope.function

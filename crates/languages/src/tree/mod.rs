@@ -8,6 +8,7 @@ mod expressions;
 mod grammars;
 mod imports;
 mod marks;
+mod repairs;
 mod scopes;
 mod types;
 mod words;
@@ -44,14 +45,14 @@ pub enum Refusal {
 /// None if the language has no grammar.
 pub fn analyse(text: &str, language: Language, depth: Depth) -> Option<Result<Analysis, Refusal>> {
     let (grammar, lexer) = (Grammar::of(language)?, Lexer::of(language)?);
-    Some(read(Sheet::new(text, depth), grammar, lexer, language.separator()))
+    Some(read(Sheet::new(text, depth), grammar, lexer, language))
 }
 
 fn read(
     mut sheet: Sheet<'_>,
     grammar: &Grammar,
     lexer: &Lexer,
-    separator: &'static str,
+    language: Language,
 ) -> Result<Analysis, Refusal> {
     let text = sheet.text;
     if text.len() > LARGEST_TEXT {
@@ -60,17 +61,22 @@ fn read(
     if is_minified(text) {
         return Err(Refusal::Minified);
     }
-    let tree = parse(text, grammar).ok_or(Refusal::OverBudget)?;
+    let mut tree = parse(text.as_bytes(), grammar).ok_or(Refusal::OverBudget)?;
+    if tree.root_node().has_error()
+        && let Some(repaired) = repairs::repaired(text, language, lexer)
+    {
+        tree = parse(&repaired, grammar).unwrap_or(tree);
+    }
     let mut marks = Marks::collect(grammar, tree.root_node(), text)?;
     sheet.analysis.note = first_error(tree.root_node()).map(|error| {
-        let line = error.start_position().row + 1;
+        let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..error.start_byte()]).count() + 1;
         format!("the grammar cannot parse line {line}, so definitions near it may be missing")
     });
     drop(tree);
 
     let usages = words::read(&mut sheet, &mut marks, grammar, lexer);
     let definitions = definitions::gather(&sheet, &marks, &usages);
-    let mut scopes = Scopes::build(&sheet, &marks, &definitions, separator)?;
+    let mut scopes = Scopes::build(&sheet, &marks, &definitions, language.separator())?;
     let imported = imports::read(&mut sheet, &marks, &scopes);
     let locals = definitions::declare(&mut sheet, &marks, &definitions, &usages, &mut scopes);
     if sheet.depth == Depth::Full {
@@ -89,7 +95,7 @@ fn is_minified(text: &str) -> bool {
 }
 
 /// Real code stays under a tenth of either budget.
-fn parse(text: &str, grammar: &Grammar) -> Option<Tree> {
+fn parse(text: &[u8], grammar: &Grammar) -> Option<Tree> {
     const CHUNK: usize = 1024;
     // The parser reports every hundred steps. A grammar's own scanner, which may look far ahead
     // again and again, shows only in how often the text is read.
@@ -98,7 +104,7 @@ fn parse(text: &str, grammar: &Grammar) -> Option<Tree> {
     let mut chunk = |offset: usize, _| {
         reads.set(reads.get().saturating_sub(1));
         let end = if reads.get() == 0 { 0 } else { text.len().min(offset + CHUNK) };
-        text.as_bytes().get(offset..end).unwrap_or_default()
+        text.get(offset..end).unwrap_or_default()
     };
     let mut parser = Parser::new();
     parser.set_language(&grammar.language).ok()?;

@@ -1,0 +1,120 @@
+//! Blanks out what a grammar is known to stumble on, for a second try at a file that it cannot
+//! parse. Offsets stay as they are, and the lexer still finds the names in what was blanked.
+
+use std::ops::Range;
+
+use symtrail_facts::{Class, Depth, Language};
+
+use crate::lexer::Lexer;
+use crate::sheet::{Sheet, line_end, logical_line_end};
+
+/// None if there is nothing to try.
+pub fn repaired(text: &str, language: Language, lexer: &Lexer) -> Option<Vec<u8>> {
+    let find: fn(&Sheet<'_>) -> Vec<Range<usize>> = match language {
+        Language::Python => breaks_in_brackets,
+        Language::ObjectiveC => macros_and_other_arms,
+        _ => return None,
+    };
+    let mut sheet = Sheet::new(text, Depth::Index);
+    lexer.scan(&mut sheet, 0..text.len());
+    let blanks = find(&sheet);
+    let mut bytes = (!blanks.is_empty()).then(|| text.as_bytes().to_vec())?;
+    blanks.into_iter().for_each(|blank| bytes[blank].fill(b' '));
+    Some(bytes)
+}
+
+/// The bytes outside comments and strings, with their offsets.
+fn code<'s>(sheet: &'s Sheet<'_>) -> impl Iterator<Item = (usize, u8)> + 's {
+    let mut tokens = sheet.analysis.tokens.iter().peekable();
+    sheet.text.bytes().enumerate().filter(move |&(at, _)| {
+        while tokens.next_if(|token| token.span.end as usize <= at).is_some() {}
+        tokens.peek().is_none_or(|token| !token.span.contains(at as u32))
+    })
+}
+
+/// Python ignores indentation inside brackets, which its grammar does not always do.
+fn breaks_in_brackets(sheet: &Sheet<'_>) -> Vec<Range<usize>> {
+    let (mut depth, mut next, mut blanks) = (0_usize, 0, Vec::new());
+    for (at, byte) in code(sheet) {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            // A comment, or a backslash, needs its line end.
+            b'\n' if depth > 0 && at == next && !sheet.text[..at].ends_with('\\') => {
+                blanks.push(at..at + 1);
+            }
+            _ => {}
+        }
+        next = at + 1;
+    }
+    // After a bracket that is never closed, the rest of the file would become one line.
+    if depth == 0 { blanks } else { Vec::new() }
+}
+
+fn macros_and_other_arms(sheet: &Sheet<'_>) -> Vec<Range<usize>> {
+    let mut blanks = conditionals(sheet);
+    let is_capitals = |word: &str| word.contains('_') && !word.contains(char::is_lowercase);
+    let mut strings =
+        sheet.analysis.tokens.iter().filter(|it| it.class == Class::String).peekable();
+    for index in 0..sheet.count() {
+        let (span, after) = (sheet.span(index), sheet.after(index));
+        let before = sheet.before(index).len() as u32;
+        while strings.next_if(|string| string.span.end < before).is_some() {}
+        let continues = |end: u32| end == span.start || (end == before && after.starts_with('"'));
+        if strings.peek().is_some_and(|string| continues(string.span.end)) {
+            // A part of a string, such as `PRIu64`.
+
+            blanks.push(span.range());
+        } else if sheet.starts_line(index) && is_capitals(sheet.word(index)) {
+            let end = line_end(sheet.text, span.end as usize);
+            let rest = sheet.text[span.end as usize..end].trim();
+            let is_statement = rest.starts_with('(')
+                && rest.ends_with(')')
+                && rest.matches('(').count() == rest.matches(')').count();
+            // An attribute stands before a type and a name; a type, only before a name.
+            let words = rest.split(['=', ';', '(', ',', '[']).next().unwrap_or_default();
+            let is_attribute = rest.starts_with(|c: char| c.is_alphabetic() || c == '@')
+                && (words.split([' ', '\t', '*']).filter(|it| !it.is_empty()).count() > 1
+                    || words == rest);
+            if is_statement {
+                blanks.push(span.start as usize..end);
+            } else if rest.is_empty() || is_attribute {
+                blanks.push(span.range());
+            }
+        }
+    }
+    blanks
+}
+
+/// The lines of conditionals. Their arms are read one after the other, unless they open or close
+/// braces: then only the first is.
+fn conditionals(sheet: &Sheet<'_>) -> Vec<Range<usize>> {
+    let text = sheet.text;
+    let (mut blanks, mut braces) = (Vec::new(), 0_isize);
+    // For each open conditional: the depth of braces at its start, and where and at
+    // which depth its first arm ends, if the others are blanked.
+    let mut open: Vec<(isize, Option<(usize, isize)>)> = Vec::new();
+    for (at, byte) in code(sheet) {
+        braces += isize::from(byte == b'{') - isize::from(byte == b'}');
+        if byte != b'#' || !(at == 0 || text[..at].trim_end_matches([' ', '\t']).ends_with('\n')) {
+            continue;
+        }
+        let end = logical_line_end(text, at);
+        let word = text[at + 1..end].trim_start();
+        if word.starts_with("if") {
+            open.push((braces, None));
+        } else if word.starts_with("el") {
+            if let Some((_, rest @ None)) = open.last_mut().filter(|(start, _)| *start != braces) {
+                *rest = Some((at, braces));
+            }
+        } else if !word.starts_with("endif") {
+            continue;
+        } else if let Some((_, Some((start, after_first)))) = open.pop() {
+            blanks.push(start..at);
+            braces = after_first;
+        }
+        // A comment that starts on the line may go on below it.
+        blanks.push(at..text[at..end].find("/*").map_or(end, |comment| at + comment));
+    }
+    blanks
+}
