@@ -138,6 +138,8 @@ pub struct Import {
     pub container: Name,
     /// Of the path.
     pub span: Span,
+    /// In the form of [`Detail::condition`].
+    pub condition: Name,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

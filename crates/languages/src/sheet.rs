@@ -110,7 +110,13 @@ impl<'a> Sheet<'a> {
 
     pub fn include(&mut self, span: Span, quoted: bool) {
         let (kind, path) = (ImportKind::Include { quoted }, span.of(self.text).into());
-        self.analysis.imports.push(Import { kind, path, container: Name::default(), span });
+        self.analysis.imports.push(Import {
+            kind,
+            path,
+            container: Name::default(),
+            span,
+            condition: Name::default(),
+        });
     }
 
     /// Takes each string that directly follows one of these words as the path of an include.

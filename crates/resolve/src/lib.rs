@@ -1,5 +1,6 @@
 //! Binds names to their definitions, when asked.
 
+mod cxx;
 mod modules;
 pub mod testing;
 
@@ -7,9 +8,12 @@ use std::sync::Arc;
 
 use symtrail_facts::{Analysis, Declaration, FileId, Import, Language, Program, Resolution};
 
+pub use cxx::assignments;
+
 /// Holds what is worth keeping between questions about one program. All threads share it.
 #[derive(Default)]
 pub struct Resolver {
+    cxx: cxx::Cxx,
     modules: modules::Modules,
 }
 
@@ -49,7 +53,7 @@ impl Resolver {
         if !is_cxx(program, unit.file) {
             return self.modules.resolve(self, program, unit, occurrences);
         }
-        vec![None; occurrences.len()]
+        self.cxx.resolve(program, unit, occurrences)
     }
 
     /// The symbol that a stored declaration declares, with the id that its uses resolve to.
@@ -57,7 +61,7 @@ impl Resolver {
         if !is_cxx(program, declared.file) {
             return self.modules.identify(self, program, declared);
         }
-        None
+        self.cxx.identify(program, declared)
     }
 
     /// The file that an include or import names.
@@ -65,7 +69,7 @@ impl Resolver {
         if !is_cxx(program, from) {
             return self.modules.imported(program, from, import);
         }
-        None
+        self.cxx.imported(program, from, import)
     }
 
     pub fn related(
@@ -77,7 +81,7 @@ impl Resolver {
         if !is_cxx(program, declared.file) {
             return self.modules.related(program, declared, relation);
         }
-        Vec::new()
+        self.cxx.related(program, declared, relation)
     }
 }
 

@@ -122,7 +122,13 @@ impl Parser<'_> {
     }
 
     fn import(&mut self, kind: ImportKind, path: Name, span: Span) {
-        let import = Import { kind, path, container: self.surroundings.container.clone(), span };
+        let import = Import {
+            kind,
+            path,
+            container: self.surroundings.container.clone(),
+            span,
+            condition: Name::default(),
+        };
         if !self.in_body {
             self.analysis.imports.push(import);
         } else if self.is_full {

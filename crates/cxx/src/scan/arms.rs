@@ -53,6 +53,12 @@ impl Arms {
         self.arms.push(Arm { span: Span { start: offset, end: u32::MAX }, condition, with_outer });
     }
 
+    /// Of the arms that are open.
+    pub fn condition(&self) -> &str {
+        let innermost = self.open.last().and_then(|conditional| conditional.arm);
+        innermost.map_or("", |arm| &self.arms[arm].with_outer)
+    }
+
     pub fn end_arm(&mut self, offset: u32) {
         if let Some(arm) = self.open.last().and_then(|conditional| conditional.arm) {
             self.arms[arm].span.end = offset;

@@ -150,6 +150,7 @@ impl Scanner<'_> {
             path: path.into(),
             container: Name::default(),
             span,
+            condition: self.arms.condition().into(),
         });
         let is_header = path
             .rsplit_once('.')

@@ -48,7 +48,13 @@ pub fn read(sheet: &mut Sheet<'_>, marks: &Marks, scopes: &Scopes<'_>) -> Vec<Im
         }
         let container = scopes.all[scopes.at(mark.span.start)].container.clone();
         let span = written.unwrap_or(mark.span);
-        sheet.analysis.imports.push(Import { kind, path, container, span });
+        sheet.analysis.imports.push(Import {
+            kind,
+            path,
+            container,
+            span,
+            condition: Default::default(),
+        });
     }
     imported
 }

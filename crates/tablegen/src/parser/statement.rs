@@ -75,6 +75,7 @@ impl Parser<'_> {
         let path = self.advance()[1..].trim_end_matches('"');
         self.analysis.generates = true;
         self.analysis.imports.push(Import {
+            condition: Default::default(),
             kind: ImportKind::Include { quoted: true },
             path: path.into(),
             container: Name::default(),

@@ -1,0 +1,179 @@
+//! The best candidate for a name that the rules cannot find.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use roaring::RoaringBitmap;
+use symtrail_facts::{Expression, ExpressionId, FileId, Flags, Kind, Language, Program};
+
+use super::frame::{Frame, name_offset};
+use super::lookup::Want;
+use super::names::Usage;
+use super::overloads::takes;
+use super::paths;
+use super::session::{Found, Session};
+
+/// How many of the files that declare a name are read for a guess.
+const MOST_FILES: usize = 24;
+
+/// The files of the C family among some, those nearest to a path first.
+pub fn nearest(program: &dyn Program, files: &RoaringBitmap, from: &str) -> Vec<FileId> {
+    let mut ranked = Vec::new();
+    for id in files.iter().map(FileId) {
+        let file = program.file(id);
+        if matches!(
+            file.language,
+            Language::C | Language::Cxx | Language::ObjectiveC | Language::Assembly
+        ) {
+            let is_partner = paths::stem(&file.path) == paths::stem(from);
+            let affinity = paths::affinity(program.preferences(), from, &file.path);
+            let origin = file.derived.map(|derived| program.file(derived.origin).path.clone());
+            ranked.push((Reverse((is_partner, affinity)), file.path.clone(), origin, id));
+        }
+    }
+    ranked.sort_unstable_by(|a, b| (&a.0, &a.1, &a.2).cmp(&(&b.0, &b.1, &b.2)));
+    ranked.into_iter().map(|(.., id)| id).collect()
+}
+
+impl Session<'_> {
+    /// The declarations of a name in the nearest files, in view or not.
+    pub fn nearby(&mut self, name: &str) -> Rc<[Found]> {
+        if let Some(known) = self.memo.nearby.get(name) {
+            return known.clone();
+        }
+        let declarers = self.program.declarers(name);
+        let mut files = nearest(self.program, &declarers.all, &self.path);
+        // A common name that no include explains is most likely the system's.
+        if files.len() > 2 && self.view().has_system_headers {
+            files.retain(|&file| {
+                let path = self.path_of(file);
+                paths::shared_depth(&self.path, &path) > 0 || paths::publisher(&path) == Some("")
+            });
+        }
+        // A header is what a file would have included.
+        files.sort_by_cached_key(|&file| paths::is_source(&self.path_of(file)));
+        let files = files.into_iter().take(MOST_FILES);
+        let found: Rc<[Found]> = files.flat_map(|file| self.found_in(file, name)).collect();
+        self.memo.nearby.insert(name.into(), found.clone());
+        found
+    }
+
+    /// The nearest symbol of some kind in the whole project, with its declarations in that file.
+    pub fn anywhere(&mut self, name: &str, admits: impl Fn(&Found) -> bool) -> Vec<Found> {
+        let nearby = self.nearby(name);
+        // What another source file keeps to itself matters only to the pieces that it includes.
+        let is_piece = !paths::is_source(&self.path);
+        let is_reachable = |it: &Found| {
+            let path = self.path_of(it.file);
+            let is_linked = (it.kind().is_callable() || it.kind() == Kind::Variable)
+                && !it.has(Flags::INTERNAL);
+            is_linked
+                || !paths::is_source(&path)
+                || it.file == self.file
+                || is_piece && paths::directory(&path) == paths::directory(&self.path)
+        };
+        let Some(best) = nearby.iter().find(|it| admits(it) && is_reachable(it)) else {
+            return Vec::new();
+        };
+        self.with_namesakes(best, &nearby)
+    }
+
+    fn with_namesakes(&mut self, best: &Found, all: &[Found]) -> Vec<Found> {
+        let scope = self.step(|session| session.placed(best).scope);
+        let same = all.iter().filter(|it| {
+            it.file == best.file
+                && it.declaration.container == best.declaration.container
+                && it.detail().owner == best.detail().owner
+                && it.kind() == best.kind()
+        });
+        same.map(|it| Found { scope, ..it.clone() }).collect()
+    }
+
+    pub fn guess(
+        &mut self,
+        frame: &Frame<'_>,
+        id: ExpressionId,
+        name: &str,
+        usage: Usage<'_>,
+    ) -> Vec<Found> {
+        let is_member = |it: &Found| matches!(it.kind(), Kind::Field | Kind::Method);
+        match *frame.expression(id) {
+            Expression::Member { .. } | Expression::Initialised { .. } => {
+                self.guess_member(name, usage)
+            }
+            Expression::Tag { .. } => self.anywhere(name, Found::is_tag),
+            Expression::Qualified { qualifier, .. } => {
+                let qualifier = match *frame.expression(qualifier) {
+                    Expression::Instance { template, .. } => template,
+                    _ => qualifier,
+                };
+                let Some(at) = name_offset(frame.expression(qualifier)) else { return Vec::new() };
+                // The members of a template's parameter could be any class's.
+                if frame.binder(at).is_some() {
+                    return self.guess_member(name, usage);
+                }
+                let container = frame.name(at);
+                let found = self.anywhere(name, |it| {
+                    it.declaration.container.rsplit("::").next() == Some(container)
+                });
+                let is_class = self
+                    .type_of(frame, qualifier)
+                    .scope()
+                    .is_none_or(|it| self.scopes.record(it).is_some());
+                if found.is_empty() && is_class && usage.arguments.is_some() {
+                    self.guess_member(name, usage)
+                } else {
+                    found
+                }
+            }
+            _ if usage.is_qualifier => self.anywhere(name, |it| Want::Scope.admits(it)),
+            Expression::Name { at } => {
+                let class = self.this_at(frame.site(at)).scope();
+                let may_inherit = class.is_some_and(|class| !self.has_known_bases(class));
+                let is_argument = self.record_of_argument(frame, id).is_some();
+                let mut found = Vec::new();
+                if may_inherit || is_argument {
+                    found = self.guess_member(name, usage);
+                }
+                let is_cxx = self.unit.is_some_and(|unit| unit.is_cxx());
+                let is_free = |it: &Found| {
+                    !is_member(it)
+                        && (is_cxx || !it.is_tag() && it.declaration.container.is_empty())
+                };
+                if found.is_empty() {
+                    let visible = self.visible(name);
+                    let best = visible.iter().find(|it| is_free(it));
+                    found =
+                        best.map(|best| self.with_namesakes(best, &visible)).unwrap_or_default();
+                }
+                if found.is_empty() { self.anywhere(name, is_free) } else { found }
+            }
+            _ => self.anywhere(name, |it| !is_member(it)),
+        }
+    }
+
+    /// A member of an object whose type is not known.
+    pub fn guess_member(&mut self, name: &str, usage: Usage<'_>) -> Vec<Found> {
+        let is_member = |it: &Found| {
+            matches!(it.kind(), Kind::Field | Kind::Method)
+                || it.kind() == Kind::Variable && it.has(Flags::STATIC) && !it.has(Flags::INTERNAL)
+        };
+        let mut all = self.visible(name);
+        if !all.iter().any(is_member) {
+            all = self.nearby(name);
+        }
+        let rank = |it: &&Found| {
+            let is_callable =
+                it.kind() == Kind::Method
+                    || it.detail().ty.as_ref().is_some_and(|ty| {
+                        ty.qualities.contains(symtrail_facts::Qualities::FUNCTION)
+                    });
+            let fits =
+                usage.arguments.map_or(!is_callable, |all| is_callable && takes(it, all.len()));
+            let record = it.declaration.container.rsplit("::").next().unwrap_or_default();
+            Reverse((fits, !it.has(Flags::QUALIFIED), self.mentions(record)))
+        };
+        let best = all.iter().filter(|it| is_member(it)).min_by_key(rank);
+        best.map(|best| self.with_namesakes(best, &all)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,111 @@
+//! What a path says about a file: whose it is, and how near it is to another.
+
+use std::cmp::Reverse;
+
+use symtrail_facts::Preferences;
+
+/// With no settings, rivals are ranked as for 64-bit x86 Linux, the most common build.
+const USUAL_PLATFORM: [&str; 6] = ["x86", "x86_64", "x86-64", "amd64", "unix", "posix"];
+
+pub fn directory(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(directory, _)| directory)
+}
+
+pub fn base_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+pub fn stem(path: &str) -> &str {
+    let name = base_name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// Whether a file is compiled by itself, so that what it declares is its own.
+pub fn is_source(path: &str) -> bool {
+    let sources = ["c", "cc", "cpp", "cxx", "c++", "cu", "hip", "m", "mm"];
+    let extension = base_name(path).rsplit_once('.').map_or("", |(_, extension)| extension);
+    sources.iter().any(|source| source.eq_ignore_ascii_case(extension))
+}
+
+pub fn is_under(path: &str, directory: &str) -> bool {
+    directory.is_empty() || path.strip_prefix(directory).is_some_and(|rest| rest.starts_with('/'))
+}
+
+/// How many leading directories two paths share.
+pub fn shared_depth(first: &str, second: &str) -> usize {
+    let shared = first.bytes().zip(second.bytes()).take_while(|(first, second)| first == second);
+    shared.filter(|&(byte, _)| byte == b'/').count()
+}
+
+/// The directory whose `include` directory holds a path.
+pub fn publisher(path: &str) -> Option<&str> {
+    if is_under(path, "include") { Some("") } else { path.find("/include/").map(|at| &path[..at]) }
+}
+
+/// A relative path as seen from a directory, unless it leaves the tree.
+pub fn join(directory: &str, relative: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in directory.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// Higher for a better one of the site's preferred directories, and 0 outside them.
+pub fn preference(preferences: &Preferences, path: &str) -> usize {
+    let mut directories = preferences.paths.iter();
+    let found = directories.position(|directory| is_under(path, directory.trim_matches('/')));
+    found.map_or(0, |index| preferences.paths.len() - index)
+}
+
+/// The directory that holds the variants, if a path lies in the usual platform's: `arch`.
+pub fn usual_among(path: &str) -> Option<&str> {
+    let mut start = 0_usize;
+    for part in directory(path).split('/') {
+        if USUAL_PLATFORM.iter().any(|usual| usual.eq_ignore_ascii_case(part)) {
+            return Some(&path[..start.saturating_sub(1)]);
+        }
+        start += part.len() + 1;
+    }
+    None
+}
+
+/// Whether `from` lies in another of the variants in a directory than `path` does.
+pub fn is_in_other_variant(from: &str, path: &str, variants: &str) -> bool {
+    let depth = variants.split('/').filter(|part| !part.is_empty()).count();
+    depth > 0 && is_under(directory(from), variants) && shared_depth(from, path) == depth
+}
+
+fn is_auxiliary(path: &str) -> bool {
+    let words = ["test", "tests", "testing", "unittests", "tools", "examples", "samples", "boot"];
+    directory(path).split('/').any(|part| words.contains(&part))
+}
+
+/// Orders the files that might hold what a file means. The greatest is the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Affinity {
+    is_relevant: bool,
+    is_neighbour: bool,
+    preference: usize,
+    shared_depth: usize,
+    is_offered: bool,
+    is_usual: bool,
+    depth: Reverse<usize>,
+}
+
+pub fn affinity(preferences: &Preferences, from: &str, path: &str) -> Affinity {
+    let shared_depth = shared_depth(from, path);
+    Affinity {
+        is_relevant: !is_auxiliary(path) || is_auxiliary(from),
+        is_neighbour: shared_depth >= 2,
+        preference: preference(preferences, path),
+        shared_depth,
+        is_offered: publisher(path).is_some_and(|publisher| is_under(from, publisher)),
+        is_usual: usual_among(path).is_some_and(|among| !is_in_other_variant(from, path, among)),
+        depth: Reverse(path.matches('/').count()),
+    }
+}
