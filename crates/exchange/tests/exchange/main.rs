@@ -1,0 +1,2 @@
+mod ctags;
+mod scip;
