@@ -125,9 +125,9 @@ impl<'a> Environment<'a> {
     /// The best of one file's definitions: the last that a plain build would see here.
     fn arm<'d>(&self, arms: &'d [Arc<Definition>], name: &str) -> Option<&'d Arc<Definition>> {
         let Place { condition, is_cxx, .. } = &self.place;
-        let possible = arms.iter().filter(|arm| !exclude_each_other(&arm.condition, condition));
+        let mut possible = arms.iter().filter(|arm| !exclude_each_other(&arm.condition, condition));
         if arms.len() == 1 {
-            return possible.last();
+            return possible.next();
         }
         possible.max_by_key(|arm| {
             // A use in the source is worth a name even if only some builds make it.

@@ -285,6 +285,9 @@ impl<'a> Parser<'a> {
             {
                 parser.invocation_site(name, name, parser.at);
             } else {
+                if parser.may_list_enumerators(name) {
+                    parser.invocation_site(name, name, parser.at);
+                }
                 return parser.enumerator(name, ty, flags);
             }
             if parser.eat(Lex::Assign) {
@@ -293,6 +296,15 @@ impl<'a> Parser<'a> {
         });
         self.include_sites();
         self.sites[first_site..].iter_mut().for_each(|site| site.enumeration = ty.cloned());
+    }
+
+    /// Whether a last enumerator may be a macro for a list: `enum { COLOURS };`, then `#undef ROW`.
+    fn may_list_enumerators(&self, name: usize) -> bool {
+        let next = self.offset_at((name + 3).min(self.tokens.len() - 1)) as usize;
+        self.kind() == Lex::CloseBrace
+            && is_capitals(self.text_at(name))
+            && (self.kind_at(name.wrapping_sub(1)) == Lex::OpenBrace
+                || self.text[self.offset_at(name) as usize..next].contains("undef"))
     }
 
     fn enumerator(&mut self, name: usize, ty: Option<&Type>, flags: Flags) {

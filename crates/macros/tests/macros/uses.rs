@@ -126,3 +126,22 @@ fn unnamed_records_of_different_uses_stay_apart() {
         fields.map(|field| field.detail.as_ref().unwrap().owner.unwrap()).collect();
     assert!(matches!(owners[..], [first, second] if first != second), "{owners:?}");
 }
+
+#[test]
+fn a_list_without_arguments_fills_an_enum() {
+    check(
+        "//= a.c
+#define COLOURS ROW(red) ROW(green)
+#define ROW(n) n,
+typedef enum { COLOURS } colour;
+#define ROW(n) n##_bit,
+enum { none, COLOURS };
+#undef ROW",
+        &[
+            "a.c:3:16 enumerator red",
+            "a.c:3:16 enumerator green",
+            "a.c:5:14 enumerator red_bit",
+            "a.c:5:14 enumerator green_bit",
+        ],
+    );
+}
