@@ -1,0 +1,52 @@
+//! What a store holds, by name. It is kept as JSON: new fields need a default.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Catalogue {
+    pub projects: BTreeMap<String, Project>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Project {
+    /// An absolute path, or a URL without credentials.
+    pub source: String,
+    pub settings: serde_json::Value,
+    /// The version of the analysis that made its postings and facts.
+    pub analyser: u32,
+    /// The default one comes first.
+    pub revisions: Vec<Revision>,
+    /// The roots of what belongs to no one revision, such as its commits.
+    #[serde(default)]
+    pub attachments: BTreeMap<String, u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub name: String,
+    /// Absent for a directory as it is on disk.
+    pub commit: Option<String>,
+    /// The root that keeps its files.
+    pub snapshot: u32,
+    /// In seconds since 1970.
+    pub indexed_at: i64,
+    pub files: u64,
+    pub bytes: u64,
+    /// What the tree itself says of its build.
+    #[serde(default)]
+    pub build: serde_json::Value,
+}
+
+impl Project {
+    /// See [`crate::root_header`].
+    pub fn roots(&self) -> impl Iterator<Item = u32> {
+        let snapshots = self.revisions.iter().map(|revision| revision.snapshot);
+        snapshots.chain(self.attachments.values().copied())
+    }
+
+    pub fn revision(&self, name: &str) -> Option<&Revision> {
+        self.revisions.iter().find(|revision| revision.name == name)
+    }
+}

@@ -1,0 +1,38 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no index at {location}; build one with `symtrail index DIRECTORY`")]
+    Missing { location: String },
+    #[error(
+        "{location} is not a symtrail index, and is left untouched; name a new or empty directory with --index"
+    )]
+    Foreign { location: String },
+    #[error(
+        "{location} has index format {found}, but this build reads up to {supported}; it is left untouched, so use a newer symtrail"
+    )]
+    Newer { location: String, found: u32, supported: u32 },
+    #[error("the index is damaged at {what}; run `symtrail verify --repair`")]
+    Damaged { what: String },
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error("the index has used all its document numbers; move it with `symtrail copy-index`")]
+    Exhausted,
+    /// A store on another machine cannot be reached, or refuses.
+    #[error("{location}: {cause}")]
+    Remote { location: String, cause: String },
+}
+
+impl Error {
+    pub fn damaged(what: impl Into<String>) -> Error {
+        Error::Damaged { what: what.into() }
+    }
+
+    /// For `map_err`.
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+        move |cause| Error::Io { action, path: path.to_owned(), cause }
+    }
+}

@@ -1,0 +1,128 @@
+//! Holds documents, their postings and the catalogue of projects, behind one narrow trait.
+//!
+//! Invariants: a document never changes, and its id is never reused. Nothing that a [`Writer`] adds
+//! is seen before it publishes, and a [`Reader`] sees one published state for as long as it lives.
+//! This crate gives no meaning to documents, keys or usages.
+
+mod catalogue;
+mod document;
+pub mod embedded;
+mod error;
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use bytes::Bytes;
+pub use catalogue::{Catalogue, Project, Revision};
+pub use document::{Document, Part, Posting, TRIGRAM_BITS, Terms, TrigramPlan};
+pub use error::{Error, Result};
+use roaring::RoaringBitmap;
+
+pub trait Store: Send + Sync {
+    /// A path or a URL without credentials, for messages.
+    fn location(&self) -> String;
+
+    /// The newest published state. While nothing has been published, it is the same reader.
+    fn read(&self) -> Result<Arc<dyn Reader>>;
+
+    /// Starts a change to one project, and creates the store if there is none. `on_wait` is called
+    /// if another writer must finish first.
+    fn write(&self, project: &str, on_wait: &dyn Fn()) -> Result<Box<dyn Writer>>;
+
+    /// Frees the space of documents that no project keeps.
+    fn sweep(&self, effort: Effort) -> Result<()>;
+
+    /// Describes the damage that the store can find without knowing what documents mean.
+    fn check(&self) -> Result<Vec<String>>;
+
+    /// A local directory for what can be fetched again, such as mirrors of repositories.
+    fn scratch(&self) -> PathBuf;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Only what pays for itself, as after every update.
+    Routine,
+    Thorough,
+}
+
+/// Receives a key and some of its postings. One key may come several times, and keys in any order.
+pub type TermVisitor<'a> = &'a mut dyn FnMut(&[u8], &[Posting]) -> ControlFlow<()>;
+
+/// The keys from `start` up to, but without, `end` that `accept` holds for.
+#[derive(Clone, Copy)]
+pub struct KeyRange<'a> {
+    pub start: &'a [u8],
+    pub end: &'a [u8],
+    pub accept: &'a (dyn Fn(&[u8]) -> bool + Sync),
+}
+
+pub trait Reader: Send + Sync {
+    /// Differs between stores, and between two that were built in one place.
+    fn identity(&self) -> &str;
+
+    fn catalogue(&self) -> &Catalogue;
+
+    /// For each key, its postings among some documents, by ascending id.
+    fn postings(&self, keys: &[&[u8]], within: &RoaringBitmap) -> Result<Vec<Vec<Posting>>>;
+
+    /// Visits the keys of a range that have postings among some documents.
+    fn terms(&self, range: KeyRange, within: &RoaringBitmap, visit: TermVisitor) -> Result<()>;
+
+    fn trigrams(&self, plan: &TrigramPlan, within: &RoaringBitmap) -> Result<RoaringBitmap>;
+
+    fn part(&self, id: u32, part: Part) -> Result<Bytes>;
+
+    /// Says that these parts are about to be read, so that a remote store is asked once.
+    fn expect(&self, _ids: &[u32], _parts: &[Part]) -> Result<()> {
+        Ok(())
+    }
+
+    /// The bytes that the store takes, for all its projects.
+    fn size(&self) -> Result<u64>;
+}
+
+/// Dropping a writer before it publishes changes nothing.
+pub trait Writer: Send + Sync {
+    /// One for each thread that adds documents.
+    fn batch(&self) -> Box<dyn Batch + '_>;
+
+    /// The published state, with the documents of this writer's finished batches.
+    fn read(&self) -> Result<Arc<dyn Reader>>;
+
+    /// Replaces or removes the project in one step. The writer can go on afterwards.
+    fn publish(&self, project: Option<Project>) -> Result<()>;
+}
+
+pub trait Batch: Send {
+    /// Returns the document's id.
+    fn add(&mut self, document: &Document) -> Result<u32>;
+
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
+/// The header of a root: a document that keeps others from being swept.
+pub fn root_header(members: &RoaringBitmap) -> Vec<u8> {
+    let mut members = members.clone();
+    members.optimize();
+    let mut header = Vec::with_capacity(members.serialized_size());
+    members.serialize_into(&mut header).expect("a vector takes any bytes");
+    header
+}
+
+/// The documents that a root keeps.
+pub fn members(reader: &dyn Reader, root: u32) -> Result<RoaringBitmap> {
+    RoaringBitmap::deserialize_from(&*reader.part(root, Part::Header)?)
+        .map_err(|_| Error::damaged(format!("document {root}")))
+}
+
+/// Every document that some project keeps.
+pub fn live(reader: &dyn Reader) -> Result<RoaringBitmap> {
+    let mut live = RoaringBitmap::new();
+    for root in reader.catalogue().projects.values().flat_map(Project::roots) {
+        live.insert(root);
+        live |= members(reader, root)?;
+    }
+    Ok(live)
+}
