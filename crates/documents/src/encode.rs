@@ -1,0 +1,103 @@
+//! Makes the document of a file or of a derived record.
+//!
+//! The facts are five runs: the functions, the imports, the marks, the declarations, and the blocks
+//! of the text if that is other than the contents.
+
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashSet;
+use symtrail_facts::{Analysis, Declaration, DerivedRecord, Function, Import};
+use symtrail_store::{Document, Terms};
+
+use crate::keys::{self, Field, Trait};
+use crate::packing::{pack_value, put_run};
+use crate::vocabulary::Vocabulary;
+use crate::{Header, Marks, Standing, blocks, declarations, trigrams, words};
+
+/// The time that each step of encoding took.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stages {
+    pub contents: Duration,
+    pub facts: Duration,
+    pub words: Duration,
+    pub trigrams: Duration,
+}
+
+fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *total += start.elapsed();
+    result
+}
+
+/// A file without text has an empty one, and an empty analysis.
+pub fn encode_file(
+    header: &Header,
+    bytes: &[u8],
+    text: &str,
+    analysis: &Analysis,
+    stages: &mut Stages,
+) -> Document {
+    let contents = timed(&mut stages.contents, || blocks::encode(bytes));
+    let facts = timed(&mut stages.facts, || {
+        let converted = header.is_converted.then(|| blocks::encode(text.as_bytes()));
+        let Analysis { functions, imports, declarations, .. } = analysis;
+        facts(functions, imports, analysis, declarations, &converted.unwrap_or_default())
+    });
+    let terms = timed(&mut stages.words, || {
+        let mut terms = file_terms(header, &analysis.imports);
+        Vocabulary::of_file(text, analysis).post(&mut terms);
+        terms
+    });
+    let trigrams = timed(&mut stages.trigrams, || trigrams::of_file(text));
+    Document { header: header.encode(), contents, facts, terms, trigrams }
+}
+
+/// The header is the subject's, with the provenance.
+pub fn encode_derived(header: &Header, record: &DerivedRecord) -> Document {
+    let mut terms = shared_terms(header);
+    terms.push(&Field::Subject.key(&record.subject.0.to_string()), 0);
+    let mut vocabulary = Vocabulary::default();
+    record.declarations.iter().for_each(|declaration| vocabulary.declare(declaration));
+    vocabulary.post(&mut terms);
+    let facts = facts(&record.functions, &[], &Analysis::default(), &record.declarations, &[]);
+    Document { header: header.encode(), facts, terms, ..Document::default() }
+}
+
+fn facts(
+    functions: &[Function],
+    imports: &[Import],
+    marked: &Analysis,
+    declarations: &[Declaration],
+    text: &[u8],
+) -> Vec<u8> {
+    let mut facts = Vec::new();
+    put_run(&mut facts, &pack_value(functions));
+    put_run(&mut facts, &pack_value(imports));
+    put_run(&mut facts, &Marks::encode(marked));
+    put_run(&mut facts, &declarations::encode(declarations));
+    put_run(&mut facts, text);
+    facts
+}
+
+fn shared_terms(header: &Header) -> Terms {
+    let mut terms = Terms::default();
+    terms.push(&keys::language(header.language), 0);
+    if header.standing != Standing::Primary {
+        terms.push(&Trait::Secondary.key(), 0);
+    }
+    terms
+}
+
+fn file_terms(header: &Header, imports: &[Import]) -> Terms {
+    let mut keys = FxHashSet::default();
+    keys.insert(Field::Path.key(&header.path));
+    keys.insert(Field::BaseName.key(header.base_name()));
+    keys.extend(words::path_tokens(&header.path).map(|it| Field::PathToken.key(&words::fold(it))));
+    keys.extend(imports.iter().map(|import| Field::Imported.key(keys::base_name(&import.path))));
+    keys.extend((!header.has_text).then(|| Trait::Binary.key()));
+    keys.extend(header.note.is_some().then(|| Trait::Noted.key()));
+    let mut terms = shared_terms(header);
+    keys.iter().for_each(|key| terms.push(key, 0));
+    terms
+}

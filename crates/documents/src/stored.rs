@@ -1,0 +1,71 @@
+//! Reads the parts of a stored document. Methods return None where the bytes are damaged.
+
+use symtrail_facts::text::Span;
+use symtrail_facts::{Function, Import};
+use symtrail_store::Bytes;
+
+use crate::packing::{take_run, unpack_value};
+use crate::{Block, Declarations, Marks, blocks};
+
+/// A file's bytes, or its text.
+#[derive(Clone, Debug)]
+pub struct Contents(pub Bytes);
+
+impl Contents {
+    pub fn blocks(&self) -> Option<Vec<Block<'_>>> {
+        blocks::decode(&self.0)
+    }
+
+    pub fn all(&self) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.all_onto(&mut bytes)?;
+        Some(bytes)
+    }
+
+    pub fn all_onto(&self, bytes: &mut Vec<u8>) -> Option<()> {
+        self.blocks()?.iter().try_for_each(|block| block.unpack_onto(bytes))
+    }
+
+    /// As much of a range as there is.
+    pub fn slice(&self, span: Span) -> Option<Vec<u8>> {
+        let mut blocks = self.blocks()?;
+        blocks.retain(|block| block.offset < span.end && span.start < block.offset + block.size);
+        let mut bytes = Vec::new();
+        blocks.iter().try_for_each(|block| block.unpack_onto(&mut bytes))?;
+        let offset = blocks.first().map_or(span.start, |first| first.offset);
+        bytes.truncate(span.end.saturating_sub(offset) as usize);
+        bytes.drain(..bytes.len().min((span.start - offset) as usize));
+        Some(bytes)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Facts(pub Bytes);
+
+impl Facts {
+    fn run(&self, number: usize) -> Option<&[u8]> {
+        let mut rest = &self.0[..];
+        std::iter::from_fn(|| take_run(&mut rest)).nth(number)
+    }
+
+    pub fn functions(&self) -> Option<Vec<Function>> {
+        unpack_value(self.run(0)?)
+    }
+
+    pub fn imports(&self) -> Option<Vec<Import>> {
+        unpack_value(self.run(1)?)
+    }
+
+    pub fn marks(&self) -> Option<Marks> {
+        Marks::decode(self.run(2)?)
+    }
+
+    pub fn declarations(&self) -> Option<Declarations<'_>> {
+        Declarations::decode(self.run(3)?)
+    }
+
+    /// For a file whose header says that it is converted.
+    pub fn text(&self) -> Option<Contents> {
+        Some(Contents(self.0.slice_ref(self.run(4)?)))
+    }
+}

@@ -1,0 +1,115 @@
+//! Trigrams over the characters that tokens are made of, with case folded.
+//!
+//! What is no part of a token (see [`crate::words`]) is skipped, so a piece of text has only
+//! trigrams of the text that it is cut from, and a phrase has those of every way of spacing it.
+
+use std::cell::RefCell;
+
+use symtrail_store::TRIGRAM_BITS;
+
+use crate::words::{BYTES, Byte, fold_char};
+
+const SYMBOL_BITS: u32 = TRIGRAM_BITS / 3;
+const MASK: u32 = (1 << TRIGRAM_BITS) - 1;
+
+/// ASCII symbols come first, which keeps the part of the table that most text touches in cache.
+/// Zero is for what is skipped.
+const SYMBOLS: ([u8; 256], u8) = {
+    let (mut table, mut next, mut at) = ([0; 256], 1, 128);
+    while at > 0 {
+        at -= 1;
+        if (at as u8).is_ascii_uppercase() {
+            table[at] = table[at + 32];
+        } else if !matches!(BYTES[at], Byte::Dropped) {
+            table[at] = next;
+            next += 1;
+        }
+    }
+    (table, next)
+};
+
+/// What a character counts as, or None if it is skipped. Letters beyond ASCII share symbols.
+pub fn symbol(c: char) -> Option<u8> {
+    let c = if c.is_ascii() { c } else { fold_char(c) };
+    if c.is_ascii() {
+        return Some(SYMBOLS.0[c as usize]).filter(|&symbol| symbol != 0);
+    }
+    let spare = (1 << SYMBOL_BITS) - u32::from(SYMBOLS.1);
+    c.is_alphabetic().then(|| SYMBOLS.1 + (u32::from(c) % spare) as u8)
+}
+
+pub fn trigram(symbols: [u8; 3]) -> u32 {
+    symbols.iter().fold(0, |trigram, &symbol| trigram << SYMBOL_BITS | u32::from(symbol))
+}
+
+/// The distinct trigrams of a short text, ascending.
+pub fn of(text: &str) -> Vec<u32> {
+    let symbols: Vec<u8> = text.chars().filter_map(symbol).collect();
+    let mut trigrams: Vec<u32> = symbols.array_windows().copied().map(trigram).collect();
+    trigrams.sort_unstable();
+    trigrams.dedup();
+    trigrams
+}
+
+thread_local! {
+    /// A bit for each trigram, all clear between files.
+    static SEEN: RefCell<Vec<u64>> = RefCell::new(vec![0; 1 << (TRIGRAM_BITS - 6)]);
+}
+
+/// The same as [`of`] for a whole file, in no order.
+pub(crate) fn of_file(text: &str) -> Vec<u32> {
+    SEEN.with_borrow_mut(|seen| {
+        let seen = &mut seen[..1 << (TRIGRAM_BITS - 6)];
+        let (mut trigrams, mut window) = (Vec::new(), 0u32);
+        let (mut symbols, mut fresh) = ([0u8; 4096], [0u32; 4096]);
+        let mut rest = text;
+        while !rest.is_empty() {
+            let piece;
+            (piece, rest) = rest.split_at(rest.floor_char_boundary(symbols.len()));
+            // Both loops write always and advance at times, as their branches would be guessed wrong.
+            let mut count = 0;
+            let mut keep = |symbol: u8| {
+                symbols[count % 4096] = symbol;
+                count += usize::from(symbol != 0);
+            };
+            match piece.is_ascii() {
+                true => piece.bytes().for_each(|byte| keep(SYMBOLS.0[usize::from(byte)])),
+                false => piece.chars().for_each(|c| keep(symbol(c).unwrap_or(0))),
+            }
+            let mut found = 0;
+            for &symbol in &symbols[..count] {
+                window = (window << SYMBOL_BITS | u32::from(symbol)) & MASK;
+                let (word, bit) = (&mut seen[(window >> 6) as usize], 1 << (window & 63));
+                fresh[found % 4096] = window;
+                found += usize::from(*word & bit == 0);
+                *word |= bit;
+            }
+            trigrams.extend_from_slice(&fresh[..found]);
+        }
+        trigrams.iter().for_each(|&trigram| seen[(trigram >> 6) as usize] = 0);
+        // The first two windows are not full.
+        trigrams.drain(..trigrams.len().min(2));
+        trigrams
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn case_spacing_and_quotes_make_no_difference() {
+        assert_eq!(of("ÉCLAIR->x"), of("\"éclair\" - >\n X"));
+        assert_ne!(of("a->b"), of("a.b"));
+        assert!(of("a b").is_empty());
+    }
+
+    #[test]
+    fn a_file_has_the_trigrams_of_its_text() {
+        for text in ["", "ab", "aaaa", &"int größe = size(1);\n".repeat(500)] {
+            let mut found = of_file(text);
+            found.sort_unstable();
+            assert_eq!(found, of(text));
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The tokens of full-text search, which are OpenGrok's: words, numbers and punctuation marks.
+//!
+//! White space, quote marks, backslashes and other signs are no tokens, and only part those that are.
+
+use std::borrow::Cow;
+
+use symtrail_facts::text::Span;
+
+const PUNCTUATION: &[u8] = b"@$%^&-+=?.:![]{}*/|#<>(),;~";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    /// A letter or `_`, then letters, digits or `_`.
+    Word,
+    /// `12` or `3.14`.
+    Number,
+    Punctuation,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Byte {
+    Letter,
+    Digit,
+    Punctuation,
+    Dropped,
+    Wide,
+}
+
+pub(crate) const BYTES: [Byte; 256] = {
+    let (mut table, mut at) = ([Byte::Wide; 256], 0);
+    while at < 128 {
+        table[at] = match at as u8 {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => Byte::Letter,
+            b'0'..=b'9' => Byte::Digit,
+            _ => Byte::Dropped,
+        };
+        at += 1;
+    }
+    at = 0;
+    while at < PUNCTUATION.len() {
+        table[PUNCTUATION[at] as usize] = Byte::Punctuation;
+        at += 1;
+    }
+    table
+};
+
+#[derive(Clone)]
+pub struct Tokens<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+pub fn tokens(text: &str) -> Tokens<'_> {
+    tokens_from(text, 0)
+}
+
+/// The offset must not lie inside a token, as the start of a line does not.
+pub fn tokens_from(text: &str, offset: usize) -> Tokens<'_> {
+    Tokens { text, at: offset }
+}
+
+impl Tokens<'_> {
+    fn class(&self, at: usize) -> Option<Byte> {
+        self.text.as_bytes().get(at).map(|&byte| BYTES[usize::from(byte)])
+    }
+
+    fn wide(&self) -> char {
+        self.text[self.at..].chars().next().unwrap_or_default()
+    }
+
+    #[inline]
+    fn word(&mut self) -> TokenKind {
+        loop {
+            match self.class(self.at) {
+                Some(Byte::Letter | Byte::Digit) => self.at += 1,
+                Some(Byte::Wide) if self.wide().is_alphanumeric() => {
+                    self.at += self.wide().len_utf8()
+                }
+                _ => return TokenKind::Word,
+            }
+        }
+    }
+
+    fn digits(&mut self) {
+        while self.class(self.at) == Some(Byte::Digit) {
+            self.at += 1;
+        }
+    }
+
+    fn number(&mut self) -> TokenKind {
+        self.digits();
+        if self.text[self.at..].starts_with('.') && self.class(self.at + 1) == Some(Byte::Digit) {
+            self.at += 1;
+            self.digits();
+        }
+        TokenKind::Number
+    }
+}
+
+impl Iterator for Tokens<'_> {
+    type Item = (Span, TokenKind);
+
+    #[inline]
+    fn next(&mut self) -> Option<(Span, TokenKind)> {
+        loop {
+            let start = self.at;
+            let kind = match self.class(start)? {
+                Byte::Letter => self.word(),
+                Byte::Digit => self.number(),
+                Byte::Punctuation => {
+                    self.at += 1;
+                    TokenKind::Punctuation
+                }
+                Byte::Dropped => {
+                    self.at += 1;
+                    continue;
+                }
+                Byte::Wide if self.wide().is_alphabetic() => self.word(),
+                Byte::Wide => {
+                    self.at += self.wide().len_utf8();
+                    continue;
+                }
+            };
+            return Some((Span::new(start, self.at), kind));
+        }
+    }
+}
+
+/// One character for one, and the same for all that a case-blind regex takes as equal.
+pub fn fold_char(c: char) -> char {
+    fn only(mut mapped: impl ExactSizeIterator<Item = char>) -> Option<char> {
+        if mapped.len() == 1 { mapped.next() } else { None }
+    }
+    let upper = only(c.to_uppercase()).unwrap_or(c);
+    upper.to_lowercase().next().unwrap_or(c)
+}
+
+pub fn fold(text: &str) -> Cow<'_, str> {
+    match text.is_ascii() {
+        true if !text.bytes().any(|byte| byte.is_ascii_uppercase()) => Cow::Borrowed(text),
+        true => Cow::Owned(text.to_ascii_lowercase()),
+        false => Cow::Owned(text.chars().map(fold_char).collect()),
+    }
+}
+
+/// The tokens of a path, not yet folded. It is split at `/` and white space, and a dot is a token
+/// of its own unless it starts a component.
+pub fn path_tokens(path: &str) -> impl Iterator<Item = &str> {
+    path.split(|c: char| c == '/' || c.is_whitespace()).flat_map(|mut rest| {
+        let mut is_first = true;
+        std::iter::from_fn(move || {
+            let is_attached = std::mem::take(&mut is_first) && rest.starts_with('.');
+            let skipped = usize::from(is_attached);
+            let end = rest[skipped..].find('.').map_or(rest.len(), |at| (at + skipped).max(1));
+            let token;
+            (token, rest) = rest.split_at(end);
+            (!token.is_empty()).then_some(token)
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_cut_as_opengrok_cuts_it() {
+        let text = "a_1->\"b\" 0x1F 3.14. 2ab \u{2014} Éclair";
+        let found: Vec<_> = tokens(text).map(|(span, _)| span.of(text)).collect();
+        assert_eq!(found, ["a_1", "-", ">", "b", "0", "x1F", "3.14", ".", "2", "ab", "Éclair"]);
+    }
+
+    #[test]
+    fn paths_are_cut_at_slashes_and_dots() {
+        let found: Vec<_> = path_tokens("/my-dir/.config/A_b.test.c").collect();
+        assert_eq!(found, ["my-dir", ".config", "A_b", ".", "test", ".", "c"]);
+    }
+
+    #[test]
+    fn folding_joins_every_case_of_a_letter() {
+        assert_eq!(fold("ÉCLAIR ΣΟΦΟς \u{17f}\u{212a}"), "éclair σοφοσ sk");
+    }
+}
