@@ -1,6 +1,5 @@
 //! Reads the parts of a stored document. Methods return None where the bytes are damaged.
 
-use symtrail_facts::text::Span;
 use symtrail_facts::{Function, Import};
 use symtrail_store::Bytes;
 
@@ -24,18 +23,6 @@ impl Contents {
 
     pub fn all_onto(&self, bytes: &mut Vec<u8>) -> Option<()> {
         self.blocks()?.iter().try_for_each(|block| block.unpack_onto(bytes))
-    }
-
-    /// As much of a range as there is.
-    pub fn slice(&self, span: Span) -> Option<Vec<u8>> {
-        let mut blocks = self.blocks()?;
-        blocks.retain(|block| block.offset < span.end && span.start < block.offset + block.size);
-        let mut bytes = Vec::new();
-        blocks.iter().try_for_each(|block| block.unpack_onto(&mut bytes))?;
-        let offset = blocks.first().map_or(span.start, |first| first.offset);
-        bytes.truncate(span.end.saturating_sub(offset) as usize);
-        bytes.drain(..bytes.len().min((span.start - offset) as usize));
-        Some(bytes)
     }
 }
 

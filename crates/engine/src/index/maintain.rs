@@ -1,0 +1,97 @@
+//! Removes projects, and makes them again from their stored contents.
+
+use symtrail_documents::{ANALYSER, Contents};
+use symtrail_store::{Catalogue, Effort, Part, Project, Reader};
+
+use super::manifest::Entry;
+use super::tree::{Fetched, FileRules, Listed, Tree};
+use super::update::Update;
+use super::{Manifest, Report, Run, State};
+use crate::snapshot::read_header;
+use crate::{Engine, Error, ProjectSettings, Result};
+
+/// The projects whose postings and facts this build cannot use as they are.
+pub fn outdated(catalogue: &Catalogue) -> impl Iterator<Item = &String> {
+    catalogue.projects.iter().filter(|(_, it)| it.analyser != ANALYSER).map(|(name, _)| name)
+}
+
+impl Engine {
+    /// Removes a project, or some of its revisions, and frees their space.
+    pub fn remove(&self, name: &str, revisions: &[String]) -> Result<()> {
+        self.store().read()?;
+        let writer = self.store().write(name, &|| {})?;
+        let mut project = project_of(&*writer.read()?, name)?;
+        for revision in revisions {
+            match project.revisions.iter().position(|it| it.name == *revision) {
+                None => return Err(Error::NoRevision { name: revision.clone() }),
+                Some(0) => {
+                    let problem = format!("{revision} is the default revision of {name}");
+                    return Err(Error::BadRequest(format!("{problem}; remove the project instead")));
+                }
+                Some(number) => drop(project.revisions.remove(number)),
+            }
+        }
+        let mut settings = ProjectSettings::of(&project)?;
+        settings.revisions.retain(|pattern| !revisions.contains(pattern));
+        project.settings["revisions"] = settings.revisions.into();
+        writer.publish((!revisions.is_empty()).then_some(project))?;
+        drop(writer);
+        Ok(self.store().sweep(Effort::Thorough)?)
+    }
+
+    /// Analyses again each project that another analyser made.
+    pub fn upgrade(&self, run: &Run) -> Result<Vec<Report>> {
+        let mut reports = Vec::new();
+        while let Some(name) = outdated(self.store().read()?.catalogue()).next().cloned() {
+            reports.push(self.rebuild(&name, None, run)?);
+        }
+        Ok(reports)
+    }
+
+    /// Makes a project again from its stored contents, in this index or in another one.
+    pub fn rebuild(&self, name: &str, from: Option<&dyn Reader>, run: &Run) -> Result<Report> {
+        let own = from.is_none().then(|| self.store().read()).transpose()?;
+        let known = project_of(from.or(own.as_deref()).expect("there is one of the two"), name)?;
+        let mut update = Update::begin(self, name, &ProjectSettings::of(&known)?, run)?;
+        update.reuse_nothing();
+        // Another run may have published while this one waited for the writer.
+        let locked = update.reader.clone();
+        let reader = from.unwrap_or(&*locked);
+        let project = project_of(reader, name)?;
+        let mut revisions = Vec::new();
+        for revision in project.revisions {
+            let tree = Stored { reader, manifest: Manifest::read(reader, revision.snapshot)? };
+            revisions.push(update.revision(revision, &tree)?);
+        }
+        update.publish(project.source, revisions)?;
+        Ok(update.finish())
+    }
+}
+
+fn project_of(reader: &dyn Reader, name: &str) -> Result<Project> {
+    let project = reader.catalogue().projects.get(name).cloned();
+    project.ok_or_else(|| Error::NoProject { name: name.to_owned() })
+}
+
+/// A revision as an index holds it.
+struct Stored<'a> {
+    reader: &'a dyn Reader,
+    manifest: Manifest,
+}
+
+impl Tree for Stored<'_> {
+    fn list(&self, _: &FileRules) -> Result<Vec<Listed>> {
+        let listed = self.manifest.entries.iter().map(|Entry { path, stamp, state }| match state {
+            State::Indexed(_) => Listed { path: path.clone(), stamp: *stamp, ..Listed::default() },
+            State::LeftOut(reason) => Listed::left_out(path.clone(), reason.clone()),
+        });
+        Ok(listed.collect())
+    }
+
+    fn read(&self, listed: &Listed, _: u64) -> Result<Fetched> {
+        let damaged = || Error::damaged(listed.path.as_str());
+        let id = self.manifest.get(&listed.path).and_then(Entry::version).ok_or_else(damaged)?.id;
+        let bytes = Contents(self.reader.part(id, Part::Contents)?).all().ok_or_else(damaged)?;
+        Ok(Fetched::File { bytes, modified: read_header(self.reader, id)?.modified })
+    }
+}

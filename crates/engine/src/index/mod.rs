@@ -1,0 +1,26 @@
+//! Builds and updates projects.
+//!
+//! A revision is made in three steps: its tree is listed, the files that are new to the project are
+//! stored, and the names that macros and generators make are derived again where an input changed.
+//! Invariant: an update answers as a rebuild does, and nothing shows before it is published.
+
+mod analyser;
+mod build_flags;
+mod derive;
+mod directory;
+mod ingest;
+mod maintain;
+mod manifest;
+mod progress;
+mod source;
+mod standing;
+mod tree;
+mod update;
+
+pub(crate) use analyser::analyse;
+pub(crate) use build_flags::preferences;
+pub(crate) use maintain::outdated;
+pub(crate) use manifest::{Manifest, Members, State};
+pub use progress::{Costs, Progress, Report, Run, Stage};
+pub use source::{Origin, Source};
+pub use update::WORK_TREE;

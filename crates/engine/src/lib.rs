@@ -1,0 +1,48 @@
+//! Indexes trees, and answers questions about them. Every front is a translation of this crate.
+//!
+//! Invariants: a [`View`] holds one published state from start to end, and only the projects that
+//! its reader may see. Nothing is read from an index except through one.
+
+pub mod browse;
+mod engine;
+mod error;
+mod file;
+pub mod index;
+mod library;
+pub mod navigate;
+mod opened;
+mod parallel;
+mod program;
+mod question;
+mod record;
+mod settings;
+mod snapshot;
+pub mod status;
+mod view;
+
+pub use engine::{Access, Engine};
+pub use error::{Error, Fault, Result};
+pub use file::{File, Text};
+pub use opened::{Meaning, Opened};
+pub use question::{Coverage, Page, Question, Service, Sink, Summary};
+pub use record::{Extent, Location, Named, Record};
+pub use settings::{PathGlobs, ProjectSettings};
+pub use snapshot::Snapshot;
+pub use view::{Budget, Scope, View};
+
+/// Offers every question to a front that serves them all alike.
+pub fn each_question(service: &mut impl Service) {
+    service.offer::<status::Projects>();
+    service.offer::<status::LeftOut>();
+    service.offer::<browse::List>();
+    service.offer::<browse::Read>();
+    service.offer::<navigate::Definitions>();
+    service.offer::<navigate::References>();
+    service.offer::<navigate::Symbols>();
+    service.offer::<navigate::Describe>();
+    service.offer::<navigate::Callers>();
+    service.offer::<navigate::Callees>();
+    service.offer::<navigate::Hierarchy>();
+    service.offer::<navigate::Assignments>();
+    service.offer::<navigate::Includes>();
+}

@@ -1,0 +1,89 @@
+//! What an index holds, and what it lacks.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::index::State;
+use crate::{Page, Question, Result, Sink, Summary, View};
+
+/// The projects in scope, with their revisions.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Projects {}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ProjectStatus {
+    pub project: String,
+    /// A directory, or a URL without credentials.
+    pub source: String,
+    /// The default one comes first.
+    pub revisions: Vec<RevisionStatus>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct RevisionStatus {
+    pub name: String,
+    /// Null for a directory as it is on disk.
+    pub commit: Option<String>,
+    pub files: u64,
+    pub bytes: u64,
+    /// When it last changed in the index, in seconds since 1970.
+    pub indexed_at: i64,
+}
+
+impl Question for Projects {
+    const NAME: &'static str = "projects";
+    type Item = ProjectStatus;
+
+    fn answer(&self, view: &View, sink: Sink<ProjectStatus>) -> Result<Summary> {
+        let statuses = view.snapshots().iter().map(|snapshot| {
+            let revisions = view.project(&snapshot.project).into_iter().flat_map(|it| &it.revisions);
+            let revisions = revisions.map(|revision| RevisionStatus {
+                name: revision.name.clone(),
+                commit: revision.commit.clone(),
+                files: revision.files,
+                bytes: revision.bytes,
+                indexed_at: revision.indexed_at,
+            });
+            let (project, source) = (snapshot.project.clone(), snapshot.source.clone());
+            ProjectStatus { project, source, revisions: revisions.collect() }
+        });
+        Page::default().serve(statuses.collect(), sink)
+    }
+}
+
+/// Every file that was left out or not analysed in full, with the reason.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct LeftOut {
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Omission {
+    pub project: String,
+    /// That of a whole directory ends with `/`.
+    pub path: String,
+    /// If so, it can be searched, and only its analysis is incomplete.
+    pub indexed: bool,
+    pub reason: String,
+}
+
+impl Question for LeftOut {
+    const NAME: &'static str = "left-out";
+    type Item = Omission;
+
+    fn answer(&self, view: &View, sink: Sink<Omission>) -> Result<Summary> {
+        let mut omissions = Vec::new();
+        for snapshot in view.snapshots() {
+            for entry in &snapshot.manifest()?.entries {
+                omissions.extend(entry.notes().map(|reason| Omission {
+                    project: snapshot.project.clone(),
+                    path: entry.path.to_string(),
+                    indexed: matches!(entry.state, State::Indexed(_)),
+                    reason: reason.to_owned(),
+                }));
+            }
+        }
+        self.page.serve(omissions, sink)
+    }
+}
