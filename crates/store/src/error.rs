@@ -21,6 +21,9 @@ pub enum Error {
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("the index has used all its document numbers; move it with `symtrail copy-index`")]
     Exhausted,
+    /// A batch cannot be finished once adding to it has failed.
+    #[error("an earlier write to the index failed, so nothing was changed; index again")]
+    Incomplete,
     /// A store on another machine cannot be reached, or refuses.
     #[error("{location}: {cause}")]
     Remote { location: String, cause: String },

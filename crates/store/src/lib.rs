@@ -1,13 +1,15 @@
 //! Holds documents, their postings and the catalogue of projects, behind one narrow trait.
 //!
-//! Invariants: a document never changes, and its id is never reused. Nothing that a [`Writer`] adds
-//! is seen before it publishes, and a [`Reader`] sees one published state for as long as it lives.
+//! Invariants: a document never changes, and a published id is never reused. Nothing that a
+//! [`Writer`] adds is seen before it publishes, and a [`Reader`] sees one published state for as long
+//! as it lives. A project keeps only documents that were added for it.
 //! This crate gives no meaning to documents, keys or usages.
 
 mod catalogue;
 mod document;
 pub mod embedded;
 mod error;
+pub mod postings;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;

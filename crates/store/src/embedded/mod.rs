@@ -5,7 +5,6 @@
 //! directory as ours.
 
 mod builder;
-mod dictionary;
 mod reader;
 mod root;
 mod segment;

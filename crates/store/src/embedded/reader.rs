@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use roaring::RoaringBitmap;
 
-use super::dictionary::decode_postings;
 use super::root::Root;
 use super::segment::Segment;
 use super::trigrams;
+use crate::postings::decode_postings;
 use crate::{
     Bytes, Catalogue, Error, KeyRange, Part, Posting, Reader, Result, TermVisitor, TrigramPlan,
 };

@@ -70,10 +70,11 @@ impl Root {
             ))),
         };
         let found = serde_json::from_slice::<Version>(text).map_err(unreadable)?.format;
-        if found > FORMAT {
-            return Err(Error::Newer { location, found, supported: FORMAT });
+        match found > FORMAT {
+            true if is_foreign(directory) => Err(Error::Foreign { location }),
+            true => Err(Error::Newer { location, found, supported: FORMAT }),
+            false => serde_json::from_slice(text).map_err(unreadable),
         }
-        serde_json::from_slice(text).map_err(unreadable)
     }
 
     pub fn write(&self, directory: &Directory) -> Result<()> {

@@ -8,7 +8,7 @@
 //! | headers | each document's header |
 //! | ids | a u32 for each document, ascending |
 //! | ends | three u64 for each document: where its header, contents and facts end in their sections |
-//! | terms, term blocks | see [`super::dictionary`] |
+//! | terms, term blocks | see [`crate::postings::Dictionary`] |
 //! | lists, list table | see [`super::trigrams`] |
 //! | footer | a u64 for each section above: where it ends in the file |
 
@@ -18,16 +18,13 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::dictionary::Dictionary;
 use super::root::SegmentEntry;
 use super::trigrams::Lists;
+use crate::postings::Dictionary;
 use crate::{Error, Part, Result};
 
 pub const SECTIONS: usize = 8;
 pub const EXTENSION: &str = "segment";
-
-/// So that an ordinal fits in 16 bits.
-pub const MOST_DOCUMENTS: usize = 1 << 16;
 
 pub struct Segment {
     pub entry: SegmentEntry,
@@ -86,7 +83,9 @@ impl Segment {
     }
 
     pub fn id_range(&self) -> Option<std::ops::RangeInclusive<u32>> {
-        Some(self.id(0)?..=self.id(self.count() - 1)?)
+        let (first, last) = (self.id(0)?, self.id(self.count() - 1)?);
+        // Only damage puts them out of order.
+        Some(first.min(last)..=last.max(first))
     }
 
     pub fn ordinal(&self, id: u32) -> Option<usize> {
@@ -136,22 +135,4 @@ fn sections(bytes: &[u8]) -> Option<[Range<usize>; SECTIONS]> {
         start = section.end;
     }
     Some(sections)
-}
-
-pub fn put_varint(bytes: &mut Vec<u8>, mut value: usize) {
-    while value >= 0x80 {
-        bytes.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    bytes.push(value as u8);
-}
-
-#[inline]
-pub fn take_varint(bytes: &mut &[u8]) -> Option<usize> {
-    let (value, length) = match **bytes {
-        [byte @ 0..0x80, ..] => (byte.into(), 1),
-        _ => integer_encoding::VarInt::decode_var(bytes)?,
-    };
-    *bytes = &bytes[length..];
-    Some(value)
 }

@@ -5,25 +5,12 @@ use std::sync::Arc;
 
 use roaring::RoaringBitmap;
 
-use super::dictionary::decode_postings;
 use super::segment::Segment;
 use super::trigrams;
 use super::writer::EmbeddedWriter;
+use crate::postings::decode_postings;
+use crate::postings::merging::{Candidate, choose};
 use crate::{Document, Effort, Part, Result, Writer};
-
-/// How many segments of about one size wait to be merged. Each byte is then written again only
-/// once for each such step in size.
-const FAN_IN: usize = 6;
-
-/// The live bytes that one merge reads, which bound its memory. Larger segments stay apart.
-const MERGE_BYTES: u64 = 48 << 20;
-
-struct Candidate {
-    segment: Arc<Segment>,
-    /// An estimate, with their share of the postings.
-    live_bytes: u64,
-    has_dead: bool,
-}
 
 pub fn sweep(writer: &EmbeddedWriter, effort: Effort) -> Result<()> {
     let live = crate::live(&*writer.read()?)?;
@@ -53,7 +40,7 @@ pub fn sweep(writer: &EmbeddedWriter, effort: Effort) -> Result<()> {
     Ok(())
 }
 
-fn measure(segment: Arc<Segment>, live: &RoaringBitmap) -> Candidate {
+fn measure(segment: Arc<Segment>, live: &RoaringBitmap) -> Candidate<Arc<Segment>> {
     let is_live = |ordinal: &usize| segment.id(*ordinal).is_some_and(|id| live.contains(id));
     let size = |ordinal| segment.data_size(ordinal) + 64;
     let has_dead = !(0..segment.count()).all(|ordinal| is_live(&ordinal));
@@ -63,38 +50,7 @@ fn measure(segment: Arc<Segment>, live: &RoaringBitmap) -> Candidate {
         let all: u64 = (0..segment.count()).map(size).sum();
         live_bytes = (live_bytes as f64 * kept as f64 / all as f64).ceil() as u64;
     }
-    Candidate { segment, live_bytes, has_dead }
-}
-
-/// The groups of segments that are each written again as one.
-fn choose(mut candidates: Vec<Candidate>, effort: Effort) -> Vec<Vec<Candidate>> {
-    candidates.sort_by_key(|candidate| candidate.live_bytes);
-    let tier = |candidate: &Candidate| (candidate.live_bytes >> 18).max(1).ilog(FAN_IN as u64);
-    let tiers: Vec<u32> = candidates.iter().map(tier).collect();
-    let is_due = |candidate: &Candidate| {
-        let is_small = candidate.live_bytes < MERGE_BYTES / 2;
-        let peers = tiers.iter().filter(|&&other| other == tier(candidate)).count();
-        match effort {
-            _ if candidate.live_bytes == 0 => true,
-            Effort::Thorough => candidate.has_dead || is_small,
-            Effort::Routine => {
-                let dead = candidate.segment.entry.size - candidate.live_bytes;
-                dead > (candidate.live_bytes / 2).max(1 << 18) || is_small && peers >= FAN_IN
-            }
-        }
-    };
-    let mut groups: Vec<Vec<Candidate>> = Vec::new();
-    for candidate in candidates.into_iter().filter(is_due) {
-        let bytes = |group: &[Candidate]| group.iter().map(|it| it.live_bytes).sum::<u64>();
-        match groups.last_mut() {
-            Some(group) if bytes(group) + candidate.live_bytes <= MERGE_BYTES => {
-                group.push(candidate)
-            }
-            _ => groups.push(vec![candidate]),
-        }
-    }
-    groups.retain(|group| !matches!(&group[..], [only] if !only.has_dead && only.live_bytes > 0));
-    groups
+    Candidate { bytes: segment.entry.size, segment, live_bytes, has_dead }
 }
 
 /// The live documents of a segment as they were added, with their ids.

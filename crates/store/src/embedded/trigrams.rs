@@ -4,7 +4,7 @@
 //! is a bit for each document if it is as long as that would be, and otherwise a varint for each
 //! step between ordinals.
 
-use super::segment::{put_varint, take_varint};
+use crate::postings::{Groups, put_varint, take_varint};
 use crate::{TRIGRAM_BITS, TrigramPlan};
 
 /// Returns the lists and the table. Each document's trigrams end at its entry of `ends`.
@@ -26,7 +26,7 @@ pub fn encode(trigrams: &[u32], ends: &[usize]) -> (Vec<u8>, Vec<u8>) {
             add(list[0].0, &list.iter().map(|pair| pair.1).collect::<Vec<_>>());
         }
     } else {
-        let grouped = super::builder::Groups::new(1 << TRIGRAM_BITS, trigrams, pairs);
+        let grouped = Groups::new(1 << TRIGRAM_BITS, trigrams, pairs);
         for trigram in 0..1 << TRIGRAM_BITS {
             if let ordinals @ [_, ..] = grouped.get(trigram) {
                 add(trigram, ordinals);

@@ -10,12 +10,8 @@ use super::builder::Builder;
 use super::reader::EmbeddedReader;
 use super::root::Root;
 use super::segment::{EXTENSION, Segment};
+use crate::postings::memory_share;
 use crate::{Batch, Document, Error, Project, Reader, Result, Writer};
-
-/// What all batches together may take for postings, unless that leaves each less than the least.
-/// It sets the size of a segment.
-const MEMORY: usize = 400 << 20;
-const LEAST_MEMORY: usize = 64 << 20;
 
 pub struct EmbeddedWriter {
     directory: Directory,
@@ -42,7 +38,12 @@ impl EmbeddedWriter {
     }
 
     pub fn new_batch(&self) -> EmbeddedBatch<'_> {
-        EmbeddedBatch { writer: self, builder: None, peers: self.batches.clone() }
+        EmbeddedBatch {
+            writer: self,
+            builder: None,
+            has_failed: false,
+            peers: self.batches.clone(),
+        }
     }
 
     pub fn write_root(&self) -> Result<()> {
@@ -95,6 +96,7 @@ impl Writer for EmbeddedWriter {
 pub struct EmbeddedBatch<'a> {
     writer: &'a EmbeddedWriter,
     builder: Option<Builder>,
+    has_failed: bool,
     peers: Arc<()>,
 }
 
@@ -111,8 +113,8 @@ impl EmbeddedBatch<'_> {
             }
         };
         builder.add(id, document)?;
-        let share = MEMORY / (Arc::strong_count(&self.peers) - 1).max(2);
-        if builder.is_full(share.max(LEAST_MEMORY)) { self.flush() } else { Ok(()) }
+        let share = memory_share(Arc::strong_count(&self.peers) - 1);
+        if builder.is_full(share) { self.flush() } else { Ok(()) }
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -131,11 +133,14 @@ impl Batch for EmbeddedBatch<'_> {
             root.next_id = root.next_id.checked_add(1).ok_or(Error::Exhausted)?;
             root.next_id - 1
         };
-        self.add_as(id, document)?;
+        self.add_as(id, document).inspect_err(|_| self.has_failed = true)?;
         Ok(id)
     }
 
     fn finish(mut self: Box<Self>) -> Result<()> {
+        if self.has_failed {
+            return Err(Error::Incomplete);
+        }
         self.flush()
     }
 }

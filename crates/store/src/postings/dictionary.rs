@@ -1,4 +1,4 @@
-//! A segment's keys in order, each with its postings.
+//! Keys in order, each with its postings.
 //!
 //! A term is four varints and two strings: how many bytes it shares with the key before, how many
 //! follow, those bytes, the size of its postings, and those. A posting is a varint, twice the step
@@ -7,7 +7,7 @@
 
 use std::ops::ControlFlow;
 
-use super::segment::{put_varint, take_varint};
+use super::{put_varint, take_varint};
 
 const BLOCK: usize = 32;
 
@@ -60,6 +60,11 @@ pub struct Dictionary<'a> {
 }
 
 impl<'a> Dictionary<'a> {
+    /// Of terms without their table of blocks: every scan reads them from the start.
+    pub fn unindexed(terms: &'a [u8]) -> Dictionary<'a> {
+        Dictionary { terms, blocks: &[[0; 4]] }
+    }
+
     /// Visits the keys from `start` on, in order, with their encoded postings.
     pub fn scan(
         self,

@@ -1,0 +1,4 @@
+#[macro_use]
+mod contract;
+mod embedded;
+mod model;
