@@ -64,7 +64,12 @@ impl<K: Eq + Hash, V: Clone> Shelf<K, V> {
         // A value that is heavier than its shard is never kept, and some files are large.
         options.shards(2).weight_capacity(megabytes << 20).estimated_items_capacity(4096);
         let options = options.build().expect("both capacities are set");
-        Shelf(Cache::with_options(options, Scales(weigh), FxBuildHasher, DefaultLifecycle::default()))
+        Shelf(Cache::with_options(
+            options,
+            Scales(weigh),
+            FxBuildHasher,
+            DefaultLifecycle::default(),
+        ))
     }
 
     pub fn get<Q: Hash + quick_cache::Equivalent<K> + ?Sized>(&self, key: &Q) -> Option<V> {

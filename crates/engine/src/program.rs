@@ -69,7 +69,8 @@ impl Snapshot {
 impl Program for Snapshot {
     fn expect(&self, names: &[&str]) {
         let known = &self.kept.lookups.declarers;
-        let names: Vec<&str> = names.iter().copied().filter(|it| known.get(*it).is_none()).collect();
+        let names: Vec<&str> =
+            names.iter().copied().filter(|it| known.get(*it).is_none()).collect();
         let keys: Vec<Vec<u8>> = names.iter().map(|name| keys::word(name)).collect();
         let keys: Vec<&[u8]> = keys.iter().map(Vec::as_slice).collect();
         let found = self.noting(self.reader.postings(&keys, self.documents()).map_err(Into::into));

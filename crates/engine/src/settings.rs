@@ -87,7 +87,8 @@ impl PathGlobs {
         let patterns: Vec<String> = patterns.into_iter().map(Into::into).collect();
         let mut set = GlobSetBuilder::new();
         for pattern in &patterns {
-            let pattern = pattern.strip_prefix('.').filter(|it| it.starts_with('/')).unwrap_or(pattern);
+            let pattern =
+                pattern.strip_prefix('.').filter(|it| it.starts_with('/')).unwrap_or(pattern);
             let pattern = pattern.trim_end_matches('/');
             let depth = if pattern.contains('/') { "" } else { "**/" };
             for below in ["", "/**"] {

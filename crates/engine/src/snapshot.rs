@@ -120,7 +120,11 @@ impl Snapshot {
     /// The files and derived records that use an exact spelling in any of some ways.
     pub(crate) fn using(&self, spelling: &str, ways: Usage) -> Result<RoaringBitmap> {
         let postings = self.postings(&keys::word(spelling))?;
-        Ok(postings.iter().filter(|it| Usage::of(it.usage).intersects(ways)).map(|it| it.id).collect())
+        Ok(postings
+            .iter()
+            .filter(|it| Usage::of(it.usage).intersects(ways))
+            .map(|it| it.id)
+            .collect())
     }
 
     /// Visits the keys from a start up to an end, among files and derived records.

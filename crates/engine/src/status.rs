@@ -36,7 +36,8 @@ impl Question for Projects {
 
     fn answer(&self, view: &View, sink: Sink<ProjectStatus>) -> Result<Summary> {
         let statuses = view.snapshots().iter().map(|snapshot| {
-            let revisions = view.project(&snapshot.project).into_iter().flat_map(|it| &it.revisions);
+            let revisions =
+                view.project(&snapshot.project).into_iter().flat_map(|it| &it.revisions);
             let revisions = revisions.map(|revision| RevisionStatus {
                 name: revision.name.clone(),
                 commit: revision.commit.clone(),

@@ -32,7 +32,8 @@ pub struct Analyser {
 impl Analyser {
     pub fn new(settings: &ProjectSettings) -> Result<Analyser> {
         let overrides = settings.languages.iter().map(|(glob, name)| {
-            let unknown = || Error::BadRequest(format!("there is no language {name:?}, for {glob}"));
+            let unknown =
+                || Error::BadRequest(format!("there is no language {name:?}, for {glob}"));
             Ok((glob.clone(), Language::from_name(name).ok_or_else(unknown)?))
         });
         Ok(Analyser {
@@ -44,7 +45,11 @@ impl Analyser {
     }
 
     /// The text, if it has one; the language; and why there is no text, if there should be.
-    fn read<'a>(&self, path: &str, bytes: &'a [u8]) -> (Option<Cow<'a, str>>, Language, Option<String>) {
+    fn read<'a>(
+        &self,
+        path: &str,
+        bytes: &'a [u8],
+    ) -> (Option<Cow<'a, str>>, Language, Option<String>) {
         let note = match unpack(path, bytes, self.limit) {
             Ok(Some(inner)) => return (Some(inner.text.into()), inner.language, None),
             Ok(None) => None,

@@ -53,7 +53,8 @@ fn common_flags(root: &Path, commands: Vec<Command>) -> Preferences {
         while let Some((at, word)) = words.next() {
             let Some((flag @ ("-D" | "-I"), rest)) = word.split_at_checked(2) else { continue };
             let next = || words.next().map(|(_, word)| word);
-            let Some(value) = Some(rest.to_owned()).filter(|it| !it.is_empty()).or_else(next) else {
+            let Some(value) = Some(rest.to_owned()).filter(|it| !it.is_empty()).or_else(next)
+            else {
                 break;
             };
             let (counts, key) = match flag {

@@ -31,7 +31,8 @@ impl Update<'_> {
             let State::Indexed(version) = &mut entry.state else { continue };
             let Some(derivation) = &mut version.derivation else { continue };
             let known = base.get(&entry.path).and_then(Entry::version);
-            let known = known.filter(|it| it.id == version.id).and_then(|it| it.derivation.as_ref());
+            let known =
+                known.filter(|it| it.id == version.id).and_then(|it| it.derivation.as_ref());
             match known.filter(|known| known.inputs.is_none_or(|id| !outdated.contains(id))) {
                 Some(known) => derivation.clone_from(known),
                 None => stale.push((FileId(version.id), derivation)),

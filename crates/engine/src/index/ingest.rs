@@ -56,8 +56,12 @@ impl Update<'_> {
         let (id, header) = match self.stored_version(&listed.path, hash)? {
             Some(stored) => stored,
             None => {
-                let (header, document) =
-                    self.analyser.document(&listed.path, (&bytes, hash), modified, &mut worker.costs);
+                let (header, document) = self.analyser.document(
+                    &listed.path,
+                    (&bytes, hash),
+                    modified,
+                    &mut worker.costs,
+                );
                 self.added.fetch_add(1, Ordering::Relaxed);
                 (worker.add(&document)?, header)
             }

@@ -26,7 +26,9 @@ impl Engine {
                 None => return Err(Error::NoRevision { name: revision.clone() }),
                 Some(0) => {
                     let problem = format!("{revision} is the default revision of {name}");
-                    return Err(Error::BadRequest(format!("{problem}; remove the project instead")));
+                    return Err(Error::BadRequest(format!(
+                        "{problem}; remove the project instead"
+                    )));
                 }
                 Some(number) => drop(project.revisions.remove(number)),
             }

@@ -37,7 +37,10 @@ impl Listed {
 
 pub enum Fetched {
     /// With the time of its last change, in seconds since 1970.
-    File { bytes: Vec<u8>, modified: i64 },
+    File {
+        bytes: Vec<u8>,
+        modified: i64,
+    },
     LeftOut(String),
 }
 

@@ -278,11 +278,13 @@ impl<'a> Update<'a> {
             Ok(results)
         };
         let outcomes: Vec<Result<Vec<(usize, R)>>> = thread::scope(|scope| {
-            let spawn = |_| thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, labour);
+            let spawn =
+                |_| thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, labour);
             let count = self.run.thread_count().min(items.len().div_ceil(RUN));
             let others: Vec<_> = (1..count).flat_map(spawn).collect();
             let own = labour();
-            let others = others.into_iter().map(|it| it.join().unwrap_or_else(|it| resume_unwind(it)));
+            let others =
+                others.into_iter().map(|it| it.join().unwrap_or_else(|it| resume_unwind(it)));
             others.chain([own]).collect()
         });
         let mut results = Vec::with_capacity(items.len());

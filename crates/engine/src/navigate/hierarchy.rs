@@ -1,0 +1,91 @@
+//! Bases and derived classes, overrides, and the types of things.
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use symtrail_resolve::Declared;
+use utoipa::ToSchema;
+
+use super::declared::Candidate;
+use super::{Selection, checked_depth, select};
+use crate::{Coverage, Page, Question, Record, Result, Sink, Summary, View};
+
+/// The relatives of a class, a method or a variable. Each is followed by its own.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Hierarchy {
+    /// A name, a qualified name or its tail, `PATH:LINE:COLUMN`, `PATH:LINE`, or a pasted frame.
+    pub target: String,
+    pub relation: Relation,
+    /// How many levels to give; without it, one.
+    #[serde(default)]
+    pub depth: Option<u32>,
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Relation {
+    /// The direct bases of a class, or the methods that a method overrides.
+    Bases,
+    /// The classes derived directly from a class, or all the methods that override a method.
+    Derived,
+    /// The type of a variable or field, or the result of a function.
+    Type,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Relative {
+    #[serde(flatten)]
+    pub record: Record,
+    /// From 1.
+    pub depth: u32,
+}
+
+impl Question for Hierarchy {
+    const NAME: &'static str = "hierarchy";
+    type Item = Relative;
+
+    fn answer(&self, view: &View, sink: Sink<Relative>) -> Result<Summary> {
+        self.of(view, &select(view, &self.target)?, sink)
+    }
+}
+
+impl Hierarchy {
+    /// For selections that are already made, as in an editor's unsaved text.
+    pub fn of(
+        &self,
+        view: &View,
+        selections: &[Selection],
+        sink: Sink<Relative>,
+    ) -> Result<Summary> {
+        let deepest = checked_depth(self.depth)?;
+        let relation = match self.relation {
+            Relation::Bases => symtrail_resolve::Relation::Bases,
+            Relation::Derived => symtrail_resolve::Relation::Derived,
+            Relation::Type => symtrail_resolve::Relation::Type,
+        };
+        let mut open = Vec::new();
+        for selection in selections {
+            for symbol in selection.each()? {
+                open.extend(symbol.best()?.map(|best| (best, 0)));
+            }
+        }
+        open.reverse();
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some((candidate, depth)) = open.pop_if(|_| !view.budget.is_spent()) {
+            let snapshot = candidate.file.snapshot;
+            let related = (depth < deepest)
+                .then(|| snapshot.resolver().related(snapshot, &candidate.declared, relation));
+            let is_new = |it: &Declared| seen.insert((it.file, it.declaration.position));
+            let related =
+                related.into_iter().flatten().filter(is_new).map(|it| Candidate::new(snapshot, it));
+            let related = related.collect::<Result<Vec<_>>>()?;
+            open.extend(related.into_iter().rev().map(|it| (it, depth + 1)));
+            found.extend((depth > 0).then_some((candidate, depth)));
+        }
+        let relative = |(it, depth): (Candidate, u32)| Ok(Relative { record: it.record()?, depth });
+        let summary = self.page.serve_with(found, relative, sink)?;
+        let cut = Summary { coverage: Coverage::TimedOut, ..Summary::default() };
+        Ok(if open.is_empty() { summary } else { cut })
+    }
+}
