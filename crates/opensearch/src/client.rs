@@ -1,0 +1,206 @@
+//! Requests to the cluster, repeated on its other hosts and after pauses while a fault may pass.
+//!
+//! Invariant: every request that is sent through here can safely arrive twice.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use symtrail_store::{Error, Result};
+use ureq::Agent;
+use ureq::http::{Method, Request};
+use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::Timing;
+use crate::address::{Access, Address, CA_FILE, CREDENTIALS};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+/// Longer than the minute for which the cluster itself waits for a primary shard.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(70);
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+pub enum Fault {
+    /// The cluster is busy, or is moving shards after the loss of a node.
+    Passing(String),
+    Lasting(String),
+}
+
+pub struct Answer {
+    pub status: u16,
+    body: Vec<u8>,
+}
+
+impl Answer {
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Fault> {
+        match self.status {
+            200..300 => serde_json::from_slice(&self.body).map_err(|cause| {
+                Fault::Lasting(format!("the answer is not one that OpenSearch gives: {cause}"))
+            }),
+            status => Err(fault(status, &self.json()["error"])),
+        }
+    }
+
+    /// Null if it is none.
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+
+    pub fn is_error(&self, kind: &str) -> bool {
+        self.status >= 400 && self.json()["error"]["type"] == kind
+    }
+}
+
+/// For a whole request, or one item of it.
+pub fn fault(status: u16, error: &Value) -> Fault {
+    let told = match describe(error) {
+        Some(description) => format!("status {status}, {description}"),
+        None => format!("status {status}"),
+    };
+    match status {
+        401 | 403 if error["type"] != "cluster_block_exception" => Fault::Lasting(format!(
+            "the cluster refuses access ({told}); check {CREDENTIALS} and the user's permissions"
+        )),
+        429 => Fault::Passing(format!("the cluster is too busy, or its disks are full ({told})")),
+        _ if status >= 500
+            || status == 404 && error["type"] == "search_phase_execution_exception" =>
+        {
+            Fault::Passing(format!("the cluster is unwell; see its _cluster/health ({told})"))
+        }
+        _ if error.is_null() => Fault::Lasting(format!("this is no OpenSearch cluster ({told})")),
+        _ => Fault::Lasting(format!("the cluster refuses a request ({told})")),
+    }
+}
+
+fn describe(error: &Value) -> Option<String> {
+    let cause = [&error["root_cause"][0], &error["caused_by"]].into_iter().find_map(describe_one);
+    let text =
+        cause.or_else(|| describe_one(error)).or_else(|| Some(error.as_str()?.to_owned()))?;
+    Some(text.chars().filter(|c| !c.is_control()).take(400).collect())
+}
+
+fn describe_one(error: &Value) -> Option<String> {
+    Some(format!("{}: {}", error["type"].as_str()?, error["reason"].as_str()?))
+}
+
+pub struct Client {
+    pub address: Address,
+    pub timing: Timing,
+    agent: Agent,
+    authorization: Option<String>,
+    /// The host to ask first, modulo their number.
+    preferred: AtomicUsize,
+    /// Until a host has answered, the address is more likely wrong than the cluster restarting.
+    has_answered: AtomicBool,
+}
+
+impl Client {
+    pub fn new(address: Address, access: Access, timing: Timing) -> Client {
+        let roots = match &access.authorities[..] {
+            [] => RootCerts::WebPki,
+            authorities => RootCerts::new_with_certs(authorities),
+        };
+        let config = Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None)
+            .max_redirects(0)
+            .max_idle_connections(128)
+            .max_idle_connections_per_host(64)
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_per_read(Some(SILENCE_TIMEOUT))
+            .timeout_per_write(Some(SILENCE_TIMEOUT))
+            .tls_config(TlsConfig::builder().root_certs(roots).build());
+        Client {
+            preferred: fastrand::usize(..address.hosts.len()).into(),
+            address,
+            timing,
+            agent: config.build().new_agent(),
+            authorization: access.authorization,
+            has_answered: AtomicBool::new(false),
+        }
+    }
+
+    pub fn error(&self, cause: impl Into<String>) -> Error {
+        Error::Remote { location: self.address.url.clone(), cause: cause.into() }
+    }
+
+    pub fn reading<T>(&self, attempt: impl FnMut() -> Result<T, Fault>) -> Result<T> {
+        self.retrying(self.timing.read_patience, attempt)
+    }
+
+    pub fn writing<T>(&self, attempt: impl FnMut() -> Result<T, Fault>) -> Result<T> {
+        self.retrying(self.timing.write_patience, attempt)
+    }
+
+    pub fn retrying<T>(
+        &self,
+        patience: Duration,
+        mut attempt: impl FnMut() -> Result<T, Fault>,
+    ) -> Result<T> {
+        let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
+        loop {
+            match attempt() {
+                Ok(value) => return Ok(value),
+                Err(Fault::Passing(cause)) if start.elapsed() < patience => {
+                    tracing::debug!("asking again: {cause}");
+                    self.preferred.fetch_add(1, Relaxed);
+                    // Chance keeps clients that were refused together from returning together.
+                    thread::sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0));
+                    pause = LONGEST_PAUSE.min(patience / 8).min(pause * 2);
+                }
+                Err(Fault::Passing(cause) | Fault::Lasting(cause)) => return Err(self.error(cause)),
+            }
+        }
+    }
+
+    /// Makes an index unless it exists.
+    pub fn create_index(&self, name: &str, definition: &Value) -> Result<()> {
+        self.writing(|| match self.send(Method::PUT, name, &definition.to_string())? {
+            answer if answer.is_error("resource_already_exists_exception") => Ok(()),
+            answer => answer.parse::<Value>().map(drop),
+        })
+    }
+
+    /// Asks each host in turn, until one answers.
+    pub fn send(&self, method: Method, path: &str, body: &str) -> Result<Answer, Fault> {
+        let (hosts, first) = (&self.address.hosts, self.preferred.load(Relaxed));
+        let mut failures = Vec::new();
+        for turn in first..first + hosts.len() {
+            let (host, start) = (&hosts[turn % hosts.len()], Instant::now());
+            match self.send_to(method.clone(), &format!("{host}/{path}"), body) {
+                Ok(answer) => {
+                    let (sent, received, took) = (body.len(), answer.body.len(), start.elapsed());
+                    tracing::trace!(%method, path, sent, received, ?took);
+                    self.preferred.store(turn, Relaxed);
+                    self.has_answered.store(true, Relaxed);
+                    return Ok(answer);
+                }
+                Err(cause) if cause.to_string().contains("certificate") => {
+                    failures.push(format!("{host}: {cause}; {CA_FILE} names whom to trust"))
+                }
+                Err(cause) => failures.push(format!("{host}: {cause}")),
+            }
+        }
+        let cause = format!("cannot reach the cluster ({})", failures.join("; "));
+        Err(if self.has_answered.load(Relaxed) {
+            Fault::Passing(cause)
+        } else {
+            Fault::Lasting(cause)
+        })
+    }
+
+    fn send_to(&self, method: Method, url: &str, body: &str) -> Result<Answer, ureq::Error> {
+        let mut request = Request::builder().method(method).uri(url);
+        if let Some(authorization) = &self.authorization {
+            request = request.header("authorization", authorization);
+        }
+        let mut response = match body {
+            "" => self.agent.run(request.body(())?),
+            _ => self.agent.run(request.header("content-type", "application/json").body(body)?),
+        }?;
+        let body = response.body_mut().with_config().limit(u64::MAX).read_to_vec()?;
+        Ok(Answer { status: response.status().as_u16(), body })
+    }
+}

@@ -1,0 +1,119 @@
+//! A segment's keys and postings, in pages of the embedded store's dictionary format.
+//!
+//! Were each file a row with its keys, a common name would be an answer of 50,000 rows; here it is
+//! one row for each segment. The cluster finds the pages of a key by `stems`, a hash of each key up
+//! to its first NUL, and those of a range by the start of their `first` and `last` keys. Both may
+//! find too many pages, and neither has a limit on the length of a key.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use symtrail_store::postings::{Dictionary, DictionaryWriter, Inverter, decode_postings};
+use symtrail_store::{Posting, Result};
+
+use crate::bulk::Bulk;
+use crate::root::Segment;
+use crate::rows::{Rows, all_of, among, token};
+
+/// Looking up a key fetches its whole page, but each page costs the cluster a row.
+const PAGE_BYTES: usize = 2 << 10;
+const BOUND_BYTES: usize = 64;
+const PAGES_AT_ONCE: usize = 2000;
+
+#[derive(Default)]
+struct Page {
+    dictionary: DictionaryWriter,
+    stems: Vec<u32>,
+    first: Vec<u8>,
+    last: Vec<u8>,
+}
+
+fn stem(key: &[u8]) -> u32 {
+    crc32fast::hash(key.split(|&byte| byte == 0).next().unwrap_or_default())
+}
+
+/// A text that is in the order of the keys, where it differs.
+fn bound(key: &[u8]) -> String {
+    let digits = key.iter().take(BOUND_BYTES).flat_map(|byte| [byte >> 4, byte & 15]);
+    std::iter::once('k').chain(digits.map(|digit| char::from(b'a' + digit))).collect()
+}
+
+/// Writes at least one page, and returns the bytes of all.
+pub fn write(bulk: &mut Bulk, segment: u32, inverter: Inverter) -> Result<u64> {
+    let mut pages = vec![Page::default()];
+    inverter.finish(|key, postings| {
+        // A long list starts a page, so that it is not fetched with the keys before it.
+        let size = pages.last().map_or(0, |page| page.dictionary.terms.len());
+        if size > 0 && size + postings.len() > PAGE_BYTES {
+            pages.push(Page::default());
+        }
+        let page = pages.last_mut().expect("there is a first page");
+        if page.stems.is_empty() {
+            page.first = key.to_vec();
+        }
+        key.clone_into(&mut page.last);
+        page.stems.push(stem(key));
+        page.dictionary.add(key, postings);
+    });
+    for (piece, page) in pages.iter().enumerate() {
+        bulk.add(segment, (piece, pages.len()), |fields| {
+            fields.bytes("page", &page.dictionary.terms);
+            fields.tokens("stems", &page.stems);
+            fields.text("first", |text| text.push_str(&bound(&page.first)));
+            fields.text("last", |text| text.push_str(&bound(&page.last)));
+        })?;
+    }
+    Ok(pages.iter().map(|page| page.dictionary.terms.len() as u64).sum())
+}
+
+pub fn with_keys(keys: &[&[u8]]) -> Value {
+    json!({"terms": {"stems": Value::from_iter(keys.iter().map(|key| token(stem(key))))}})
+}
+
+pub fn with_range(start: &[u8], end: &[u8]) -> Value {
+    match end.strip_prefix(start) {
+        // Such keys are the start, or go on with a NUL, so they have its stem.
+        Some([1]) => with_keys(&[start]),
+        _ => all_of([
+            json!({"range": {"last": {"gte": bound(start)}}}),
+            json!({"range": {"first": {"lte": bound(end)}}}),
+        ]),
+    }
+}
+
+/// Visits the wanted keys of the pages that a query finds, each with its postings in one segment.
+pub fn scan(
+    rows: &Rows,
+    segments: &[Arc<Segment>],
+    query: Value,
+    is_wanted: impl Fn(&[u8]) -> bool,
+    mut visit: impl FnMut(&[u8], &mut Vec<Posting>) -> ControlFlow<()>,
+) -> Result<()> {
+    if segments.is_empty() {
+        return Ok(());
+    }
+    let segments: BTreeMap<u32, &Segment> = segments.iter().map(|it| (it.id, &**it)).collect();
+    let query = all_of([among(&segments.keys().collect()), query]);
+    let (mut page, mut postings) = (Vec::new(), Vec::new());
+    rows.scan(&query, &["page"], PAGES_AT_ONCE, |row| {
+        let unasked = || rows.client.error("the cluster answers with rows that were not asked for");
+        let segment = segments.get(&row.id()).ok_or_else(unasked)?;
+        page.clear();
+        row.append("page", &mut page)?;
+        let mut flow = Some(ControlFlow::Continue(()));
+        let scanned = Dictionary::unindexed(&page).scan(&[], |key, bytes| {
+            if is_wanted(key) {
+                postings.clear();
+                let decoded = decode_postings(bytes, |ordinal, usage| {
+                    postings.push(Posting { id: segment.document(ordinal)?, usage });
+                    Some(())
+                });
+                flow = decoded.map(|()| visit(key, &mut postings));
+            }
+            flow.unwrap_or(ControlFlow::Break(()))
+        });
+        scanned.and(flow).ok_or_else(|| segment.damaged())
+    })
+}

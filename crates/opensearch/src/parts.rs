@@ -1,0 +1,144 @@
+//! The headers, contents and facts of documents: cut into pieces, fetched in groups, and cached.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+use roaring::RoaringBitmap;
+use symtrail_store::{Bytes, Document, Part, Result};
+
+use crate::bulk::Bulk;
+use crate::plans;
+use crate::rows::{Rows, among};
+
+/// With the number of rows that are asked for at once, this bounds the size of an answer.
+const PIECE_BYTES: usize = 128 << 10;
+const DOCUMENTS_AT_ONCE: usize = 128;
+const HEADERS_AT_ONCE: usize = 4096;
+
+const CACHE_BYTES: u64 = 256 << 20;
+const MOST_EXPECTED: usize = 1 << 19;
+
+fn field(part: Part) -> &'static str {
+    match part {
+        Part::Header => "header",
+        Part::Contents => "contents",
+        Part::Facts => "facts",
+    }
+}
+
+/// Returns the bytes of its parts.
+pub fn write(bulk: &mut Bulk, id: u32, document: &Document) -> Result<u64> {
+    let Document { header, contents, facts, trigrams, .. } = document;
+    let parts = [(Part::Header, header), (Part::Contents, contents), (Part::Facts, facts)];
+    let pieces = parts.iter().fold(1, |most, it| it.1.len().div_ceil(PIECE_BYTES).max(most));
+    for piece in 0..pieces {
+        bulk.add(id, (piece, pieces), |fields| {
+            for (part, bytes) in parts {
+                fields.bytes(field(part), bytes.chunks(PIECE_BYTES).nth(piece).unwrap_or_default());
+            }
+            if piece == 0 {
+                plans::write(fields, id, trigrams);
+            }
+        })?;
+    }
+    Ok(parts.iter().map(|(_, bytes)| bytes.len() as u64).sum())
+}
+
+/// Documents never change, so all readers of a store share this.
+pub struct Parts {
+    cached: Cache<(u32, Part), Bytes, BySize>,
+    expected: Cache<(u32, Part), Arc<Group>>,
+}
+
+/// What is fetched together when the first of it is read, so that a search that stops early does
+/// not pay for the rest. Readers of the same group wait for its lock.
+struct Group {
+    unfetched: Mutex<RoaringBitmap>,
+    parts: Vec<Part>,
+}
+
+#[derive(Clone)]
+struct BySize;
+
+impl Weighter<(u32, Part), Bytes> for BySize {
+    fn weight(&self, _: &(u32, Part), bytes: &Bytes) -> u64 {
+        bytes.len() as u64 + 100
+    }
+}
+
+fn at_once(parts: &[Part]) -> usize {
+    if parts == [Part::Header] { HEADERS_AT_ONCE } else { DOCUMENTS_AT_ONCE }
+}
+
+impl Parts {
+    pub fn new() -> Parts {
+        Parts {
+            cached: Cache::with_weighter(100_000, CACHE_BYTES, BySize),
+            expected: Cache::new(MOST_EXPECTED),
+        }
+    }
+
+    pub fn expect(&self, ids: &[u32], parts: &[Part]) {
+        let is_wanted = |&id: &u32| parts.iter().any(|&it| !self.cached.contains_key(&(id, it)));
+        let ids: Vec<u32> = ids.iter().copied().filter(is_wanted).collect();
+        for ids in ids.chunks(at_once(parts)) {
+            let unfetched = Mutex::new(ids.iter().collect());
+            let group = Arc::new(Group { unfetched, parts: parts.to_vec() });
+            for (&id, &part) in ids.iter().flat_map(|id| parts.iter().map(move |it| (id, it))) {
+                self.expected.insert((id, part), group.clone());
+            }
+        }
+    }
+
+    /// None if the cluster lacks some of it.
+    pub fn get(&self, rows: &Rows, id: u32, part: Part) -> Result<Option<Bytes>> {
+        if let Some(bytes) = self.cached.get(&(id, part)) {
+            return Ok(Some(bytes));
+        }
+        if let Some((_, group)) = self.expected.remove(&(id, part)) {
+            let mut unfetched = group.unfetched.lock();
+            if !unfetched.is_empty() {
+                return self.fetch(rows, &std::mem::take(&mut unfetched), &group.parts, (id, part));
+            }
+        }
+        match self.cached.get(&(id, part)) {
+            None => self.fetch(rows, &[id].into(), &[part], (id, part)),
+            cached => Ok(cached),
+        }
+    }
+
+    /// Caches them all, and returns one, which the cache may not have room for.
+    fn fetch(
+        &self,
+        rows: &Rows,
+        ids: &RoaringBitmap,
+        parts: &[Part],
+        wanted: (u32, Part),
+    ) -> Result<Option<Bytes>> {
+        let fields: Vec<_> = parts.iter().copied().map(field).chain(["pieces"]).collect();
+        let (mut id, mut pieces, mut gathered) = (None, 0, Vec::new());
+        let mut found = None;
+        // A few more rows than documents, so that most groups take one request.
+        rows.scan(&among(ids), &fields, at_once(parts) * 5 / 4, |row| {
+            if id.replace(row.id()) != Some(row.id()) {
+                (pieces, gathered) = (0, vec![Vec::new(); parts.len()]);
+            }
+            pieces += 1;
+            for (&part, bytes) in parts.iter().zip(&mut gathered) {
+                row.append(field(part), bytes)?;
+                if row.pieces() == Some(pieces) {
+                    let bytes = Bytes::from(std::mem::take(bytes).into_boxed_slice());
+                    if (row.id(), part) == wanted {
+                        found = Some(bytes.clone());
+                    }
+                    self.cached.insert((row.id(), part), bytes);
+                }
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(found)
+    }
+}
