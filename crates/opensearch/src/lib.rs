@@ -8,8 +8,10 @@
 
 mod address;
 mod bulk;
+mod cache;
 mod client;
 mod lease;
+mod lookups;
 mod pages;
 mod parts;
 mod plans;

@@ -22,6 +22,9 @@ const PAGE_BYTES: usize = 2 << 10;
 const BOUND_BYTES: usize = 64;
 const PAGES_AT_ONCE: usize = 2000;
 
+/// Receives a key and its postings in one segment.
+pub type Visitor<'a> = &'a mut dyn FnMut(&[u8], &mut Vec<Posting>) -> ControlFlow<()>;
+
 #[derive(Default)]
 struct Page {
     dictionary: DictionaryWriter,
@@ -83,37 +86,70 @@ pub fn with_range(start: &[u8], end: &[u8]) -> Value {
     }
 }
 
-/// Visits the wanted keys of the pages that a query finds, each with its postings in one segment.
-pub fn scan(
+/// The pages with keys that start with a byte.
+pub fn in_field(byte: u8) -> Value {
+    with_range(&[byte], &[&[byte][..], &[0xff; BOUND_BYTES]].concat())
+}
+
+pub fn among_segments(segments: &[Arc<Segment>], query: Value) -> Value {
+    all_of([among(&segments.iter().map(|segment| segment.id).collect()), query])
+}
+
+/// Visits the pages that a query finds, those of a segment in order.
+pub fn fetch(
     rows: &Rows,
     segments: &[Arc<Segment>],
     query: Value,
-    is_wanted: impl Fn(&[u8]) -> bool,
-    mut visit: impl FnMut(&[u8], &mut Vec<Posting>) -> ControlFlow<()>,
+    mut visit: impl FnMut(&Segment, &[u8]) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
     if segments.is_empty() {
         return Ok(());
     }
-    let segments: BTreeMap<u32, &Segment> = segments.iter().map(|it| (it.id, &**it)).collect();
-    let query = all_of([among(&segments.keys().collect()), query]);
-    let (mut page, mut postings) = (Vec::new(), Vec::new());
-    rows.scan(&query, &["page"], PAGES_AT_ONCE, |row| {
+    let by_id: BTreeMap<u32, &Segment> = segments.iter().map(|it| (it.id, &**it)).collect();
+    let mut page = Vec::new();
+    rows.scan(&among_segments(segments, query), &["page"], PAGES_AT_ONCE, |row| {
         let unasked = || rows.client.error("the cluster answers with rows that were not asked for");
-        let segment = segments.get(&row.id()).ok_or_else(unasked)?;
         page.clear();
         row.append("page", &mut page)?;
-        let mut flow = Some(ControlFlow::Continue(()));
-        let scanned = Dictionary::unindexed(&page).scan(&[], |key, bytes| {
-            if is_wanted(key) {
-                postings.clear();
-                let decoded = decode_postings(bytes, |ordinal, usage| {
-                    postings.push(Posting { id: segment.document(ordinal)?, usage });
-                    Some(())
-                });
-                flow = decoded.map(|()| visit(key, &mut postings));
-            }
-            flow.unwrap_or(ControlFlow::Break(()))
-        });
-        scanned.and(flow).ok_or_else(|| segment.damaged())
+        visit(by_id.get(&row.id()).ok_or_else(unasked)?, &page)
     })
+}
+
+/// Visits the wanted keys of the pages that a query finds.
+pub fn scan(
+    rows: &Rows,
+    segments: &[Arc<Segment>],
+    query: Value,
+    is_wanted: &dyn Fn(&[u8]) -> bool,
+    visit: Visitor,
+) -> Result<()> {
+    fetch(rows, segments, query, |segment, page| {
+        read(segment, Dictionary::unindexed(page), (&[], None), is_wanted, visit)
+    })
+}
+
+/// Visits the wanted keys from a start up to an end, and says whether the visitor has had enough.
+pub fn read(
+    segment: &Segment,
+    dictionary: Dictionary,
+    (start, end): (&[u8], Option<&[u8]>),
+    is_wanted: &dyn Fn(&[u8]) -> bool,
+    visit: Visitor,
+) -> Result<ControlFlow<()>> {
+    let (mut postings, mut flow) = (Vec::new(), Some(ControlFlow::Continue(())));
+    let scanned = dictionary.scan(start, |key, bytes| {
+        if end.is_some_and(|end| key >= end) {
+            return ControlFlow::Break(());
+        }
+        if is_wanted(key) {
+            postings.clear();
+            let decoded = decode_postings(bytes, |ordinal, usage| {
+                postings.push(Posting { id: segment.document(ordinal)?, usage });
+                Some(())
+            });
+            flow = decoded.map(|()| visit(key, &mut postings));
+        }
+        flow.unwrap_or(ControlFlow::Break(()))
+    });
+    scanned.and(flow).ok_or_else(|| segment.damaged())
 }

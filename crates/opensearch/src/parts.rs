@@ -4,12 +4,12 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use roaring::RoaringBitmap;
 use symtrail_store::{Bytes, Document, Part, Result};
 
 use crate::bulk::Bulk;
+use crate::cache::{Weighed, weighed};
 use crate::plans;
 use crate::rows::{Rows, among};
 
@@ -17,6 +17,11 @@ use crate::rows::{Rows, among};
 const PIECE_BYTES: usize = 128 << 10;
 const DOCUMENTS_AT_ONCE: usize = 128;
 const HEADERS_AT_ONCE: usize = 4096;
+
+/// After so many single requests among so many neighbouring ids, the rest of those are fetched,
+/// which costs about as much again. Files of one directory have such ids, and are read together.
+const MOST_MISSES: u32 = 3;
+const NEIGHBOURS: u32 = 64;
 
 const CACHE_BYTES: u64 = 256 << 20;
 const MOST_EXPECTED: usize = 1 << 19;
@@ -49,8 +54,10 @@ pub fn write(bulk: &mut Bulk, id: u32, document: &Document) -> Result<u64> {
 
 /// Documents never change, so all readers of a store share this.
 pub struct Parts {
-    cached: Cache<(u32, Part), Bytes, BySize>,
+    cached: Weighed<(u32, Part), Bytes>,
     expected: Cache<(u32, Part), Arc<Group>>,
+    /// By the first of some neighbours.
+    misses: Cache<(u32, Part), u32>,
 }
 
 /// What is fetched together when the first of it is read, so that a search that stops early does
@@ -60,15 +67,6 @@ struct Group {
     parts: Vec<Part>,
 }
 
-#[derive(Clone)]
-struct BySize;
-
-impl Weighter<(u32, Part), Bytes> for BySize {
-    fn weight(&self, _: &(u32, Part), bytes: &Bytes) -> u64 {
-        bytes.len() as u64 + 100
-    }
-}
-
 fn at_once(parts: &[Part]) -> usize {
     if parts == [Part::Header] { HEADERS_AT_ONCE } else { DOCUMENTS_AT_ONCE }
 }
@@ -76,7 +74,8 @@ fn at_once(parts: &[Part]) -> usize {
 impl Parts {
     pub fn new() -> Parts {
         Parts {
-            cached: Cache::with_weighter(100_000, CACHE_BYTES, BySize),
+            cached: weighed(CACHE_BYTES, |_, bytes| bytes.len()),
+            misses: Cache::new(MOST_EXPECTED / NEIGHBOURS as usize),
             expected: Cache::new(MOST_EXPECTED),
         }
     }
@@ -94,9 +93,23 @@ impl Parts {
     }
 
     /// None if the cluster lacks some of it.
-    pub fn get(&self, rows: &Rows, id: u32, part: Part) -> Result<Option<Bytes>> {
+    pub fn get(
+        &self,
+        rows: &Rows,
+        documents: &RoaringBitmap,
+        id: u32,
+        part: Part,
+    ) -> Result<Option<Bytes>> {
         if let Some(bytes) = self.cached.get(&(id, part)) {
             return Ok(Some(bytes));
+        }
+        if !self.expected.contains_key(&(id, part)) {
+            let first = id - id % NEIGHBOURS;
+            let misses = self.misses.get(&(first, part)).unwrap_or(0) + 1;
+            self.misses.insert((first, part), misses % MOST_MISSES);
+            if misses == MOST_MISSES {
+                self.expect(&Vec::from_iter(documents.range(first..first + NEIGHBOURS)), &[part]);
+            }
         }
         if let Some((_, group)) = self.expected.remove(&(id, part)) {
             let mut unfetched = group.unfetched.lock();

@@ -1,28 +1,21 @@
 //! Answers from the rows that one root names.
 
-use std::hash::{BuildHasher, RandomState};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use quick_cache::Weighter;
-use quick_cache::sync::Cache;
 use roaring::{MultiOps, RoaringBitmap};
-use rustc_hash::FxHashMap;
 use symtrail_store::{
     Bytes, Catalogue, Error, KeyRange, Part, Posting, Reader, Result, TermVisitor, TrigramPlan,
 };
 
+use crate::lookups::{INDEXER_PAGES, Lookups, QUERY_PAGES};
 use crate::parts::Parts;
+use crate::plans;
 use crate::records::Records;
 use crate::root::{Holding, Root, Segment};
 use crate::rows::Rows;
-use crate::{pages, plans};
-
-const CACHE_BYTES: u64 = 128 << 20;
-/// The cluster allows 65,536, but each page of an answer asks for all of them again.
-const KEYS_AT_ONCE: usize = 1024;
 
 /// The part of the grace for which a root is trusted. The rest allows for clocks that differ.
 const TRUSTED_SHARE: u32 = 6;
@@ -36,23 +29,13 @@ pub struct ClusterReader {
     unpublished: RoaringBitmap,
     /// When the root was last known to be the newest.
     confirmed: Mutex<SystemTime>,
+    most_pages: u64,
     caches: Arc<Caches>,
 }
 
 struct Caches {
     parts: Parts,
-    /// By a hash of some segments' ids, and a key.
-    postings: Cache<(u64, Vec<u8>), Arc<[Posting]>, BySize>,
-    hasher: RandomState,
-}
-
-#[derive(Clone)]
-struct BySize;
-
-impl Weighter<(u64, Vec<u8>), Arc<[Posting]>> for BySize {
-    fn weight(&self, (_, key): &(u64, Vec<u8>), postings: &Arc<[Posting]>) -> u64 {
-        (key.len() + size_of_val(&**postings) + 100) as u64
-    }
+    lookups: Lookups,
 }
 
 impl ClusterReader {
@@ -60,11 +43,7 @@ impl ClusterReader {
     pub fn open(records: &Records, root: Root, earlier: Option<&ClusterReader>) -> ClusterReader {
         let caches = match earlier.filter(|earlier| earlier.root.identity == root.identity) {
             Some(earlier) => earlier.caches.clone(),
-            None => Arc::new(Caches {
-                parts: Parts::new(),
-                postings: Cache::with_weighter(100_000, CACHE_BYTES, BySize),
-                hasher: RandomState::new(),
-            }),
+            None => Arc::new(Caches { parts: Parts::new(), lookups: Lookups::new() }),
         };
         ClusterReader {
             records: records.clone(),
@@ -73,6 +52,7 @@ impl ClusterReader {
             root,
             unpublished: RoaringBitmap::new(),
             confirmed: Mutex::new(SystemTime::now()),
+            most_pages: QUERY_PAGES,
             caches,
         }
     }
@@ -83,6 +63,7 @@ impl ClusterReader {
         ClusterReader {
             unpublished: ids(&draft) - ids(&self.root),
             confirmed: Mutex::new(*self.confirmed.lock()),
+            most_pages: INDEXER_PAGES,
             ..ClusterReader::open(&self.records, draft, Some(self))
         }
     }
@@ -128,48 +109,15 @@ impl Reader for ClusterReader {
     }
 
     fn postings(&self, keys: &[&[u8]], within: &RoaringBitmap) -> Result<Vec<Vec<Posting>>> {
-        let (segments, Caches { postings: cache, hasher, .. }) =
-            (self.holding(within), &*self.caches);
-        let scope = hasher.hash_one(segments.iter().map(|it| it.id).collect::<Vec<_>>());
-        let mut all: FxHashMap<&[u8], _> =
-            keys.iter().map(|&key| (key, cache.get(&(scope, key.to_vec())))).collect();
-        let mut unknown: Vec<&[u8]> =
-            all.iter().filter(|it| it.1.is_none()).map(|it| *it.0).collect();
-        // Neighbours share pages.
-        unknown.sort_unstable();
-        for keys in unknown.chunks(KEYS_AT_ONCE) {
-            let mut found = vec![Vec::new(); keys.len()];
-            let is_wanted = |key: &[u8]| keys.binary_search(&key).is_ok();
-            pages::scan(
-                &self.rows,
-                &segments,
-                pages::with_keys(keys),
-                is_wanted,
-                |key, postings| {
-                    found[keys.partition_point(|&other| other < key)].append(postings);
-                    ControlFlow::Continue(())
-                },
-            )?;
-            self.vouch_for(within)?;
-            for (&key, mut postings) in keys.iter().zip(found) {
-                postings.sort();
-                let postings = Arc::<[Posting]>::from(postings);
-                cache.insert((scope, key.to_vec()), postings.clone());
-                all.insert(key, Some(postings));
-            }
-        }
-        let among = |key| all[key].iter().flat_map(|all| all.iter().copied());
-        Ok(keys
-            .iter()
-            .map(|key| among(key).filter(|it| within.contains(it.id)).collect())
-            .collect())
+        let lookup = self.caches.lookups.among(&self.rows, self.holding(within));
+        let all = lookup.postings(keys, self.most_pages, || self.vouch_for(within))?;
+        let among = |key| all[key].iter().copied().filter(|it| within.contains(it.id)).collect();
+        Ok(keys.iter().map(among).collect())
     }
 
     fn terms(&self, range: KeyRange, within: &RoaringBitmap, visit: TermVisitor) -> Result<()> {
-        let KeyRange { start, end, accept } = range;
-        let is_wanted = |key: &[u8]| start <= key && key < end && accept(key);
-        let query = pages::with_range(start, end);
-        pages::scan(&self.rows, &self.holding(within), query, is_wanted, |key, postings| {
+        let lookup = self.caches.lookups.among(&self.rows, self.holding(within));
+        lookup.terms(range, &mut |key, postings| {
             postings.retain(|posting| within.contains(posting.id));
             if postings.is_empty() { ControlFlow::Continue(()) } else { visit(key, postings) }
         })?;
@@ -183,7 +131,7 @@ impl Reader for ClusterReader {
 
     fn part(&self, id: u32, part: Part) -> Result<Bytes> {
         if self.documents.contains(id) {
-            match self.caches.parts.get(&self.rows, id, part)? {
+            match self.caches.parts.get(&self.rows, &self.documents, id, part)? {
                 Some(bytes) => return Ok(bytes),
                 None => self.vouch_for(&[id].into())?,
             }

@@ -182,13 +182,9 @@ impl Rows {
         Ok(self.search(json!({"query": query, "size": 0, "aggs": aggregations}))?.aggregations)
     }
 
-    pub fn has_any(&self, query: &Value) -> Result<bool> {
-        let mut has_any = false;
-        self.scan(query, &[], 1, |_| {
-            has_any = true;
-            Ok(ControlFlow::Break(()))
-        })?;
-        Ok(has_any)
+    pub fn count(&self, query: &Value) -> Result<u64> {
+        let found = self.aggregate(query, &json!({"rows": {"value_count": {"field": "place"}}}))?;
+        found["rows"]["value"].as_u64().ok_or_else(|| self.client.error("a count has no value"))
     }
 
     /// Whether a search finds every row of some ids.

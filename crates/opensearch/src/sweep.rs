@@ -58,20 +58,14 @@ fn merge(writer: &ClusterWriter, group: &[Arc<Segment>], live: &RoaringBitmap) -
         documents
             .extend((&segment.documents & live).iter().map(|id| (id, (Terms::default(), share))));
         let only = std::slice::from_ref(segment);
-        pages::scan(
-            rows,
-            only,
-            json!({"match_all": {}}),
-            |_| true,
-            |key, postings| {
-                for posting in postings {
-                    if let Some((terms, _)) = documents.get_mut(&posting.id) {
-                        terms.push(key, posting.usage);
-                    }
+        pages::scan(rows, only, json!({"match_all": {}}), &|_| true, &mut |key, postings| {
+            for posting in postings {
+                if let Some((terms, _)) = documents.get_mut(&posting.id) {
+                    terms.push(key, posting.usage);
                 }
-                ControlFlow::Continue(())
-            },
-        )?;
+            }
+            ControlFlow::Continue(())
+        })?;
     }
     let mut batch = writer.new_batch();
     for (id, (terms, share)) in documents {
@@ -97,7 +91,7 @@ fn delete_unneeded(writer: &ClusterWriter) -> Result<()> {
         (holding.retired.len() < before, unneeded)
     })?;
     rows.refresh()?;
-    if has_expired || rows.has_any(&unneeded)? {
+    if has_expired || rows.count(&unneeded)? > 0 {
         writer.commit()?;
         rows.delete(&unneeded)?;
     }

@@ -1,6 +1,7 @@
 //! The contract on a real cluster, and what only a cluster can go through.
 
 use std::collections::HashSet;
+use std::sync::mpsc;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -242,4 +243,23 @@ fn a_store_that_is_made_anew_shares_nothing_with_the_old() {
     Model::published(&*store, "one", 5, rng).assert_answers(&*store.read().unwrap(), 1, rng);
     site.ask("DELETE", "*", Value::Null);
     Model::published(&*site.open(), "one", 5, rng).assert_answers(&*store.read().unwrap(), 1, rng);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn reading_one_at_a_time_takes_few_requests() {
+    let (site, rng) = (Name::default(), &mut Rng::with_seed(9));
+    let model = Model::published(&*site.open(), "one", 400, rng);
+    let (sender, requests) = mpsc::channel();
+    let store = site.through(Timing::default(), move |request, host| {
+        sender.send(()).unwrap();
+        Some(request.send(host))
+    });
+    let (reader, all) = (store.read().unwrap(), model.ids());
+    all.iter().for_each(|id| drop(reader.part(id, Part::Header).unwrap()));
+    assert!(requests.try_iter().count() < 40);
+    for number in 0..1000 {
+        reader.postings(&[format!("a{number}").as_bytes()], &all).unwrap();
+    }
+    assert!(requests.try_iter().count() < 40);
 }

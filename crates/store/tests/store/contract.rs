@@ -39,6 +39,7 @@ macro_rules! contract_tests {
             writers_of_different_projects_lose_nothing
             large_documents_and_questions_are_answered_whole
             more_documents_than_one_segment_takes
+            many_single_lookups_are_answered_like_one_batch
             a_catalogue_comes_back_as_it_was_given
         );
     };
@@ -253,6 +254,21 @@ pub fn more_documents_than_one_segment_takes(site: &impl Site, _: &mut Rng) {
     let (reader, all) = (store.read().unwrap(), model.ids());
     assert!(reader.postings(&[b"all"], &all).unwrap()[0] == model.postings(&all)[&b"all"[..]]);
     model.assert_plan(&*reader, &TrigramPlan::Trigram(1), &all);
+}
+
+pub fn many_single_lookups_are_answered_like_one_batch(site: &impl Site, rng: &mut Rng) {
+    let store = site.open();
+    let model = Model::published(&*store, "one", 300, rng);
+    let (reader, all) = (store.read().unwrap(), model.ids());
+    let postings = model.postings(&all);
+    for key in (0..1000).map(|_| model::key(rng)) {
+        let expected = postings.get(&key).cloned().unwrap_or_default();
+        assert_eq!(reader.postings(&[&key], &all).unwrap(), [expected]);
+    }
+    for (&id, document) in &model.0 {
+        assert_eq!(reader.part(id, Part::Facts).unwrap(), document.facts);
+    }
+    model.assert_answers(&*reader, 10, rng);
 }
 
 pub fn a_catalogue_comes_back_as_it_was_given(site: &impl Site, _: &mut Rng) {
