@@ -36,7 +36,6 @@ impl Access {
 /// One published state, and the snapshots of it that have been opened.
 pub(crate) struct State {
     pub reader: Arc<dyn Reader>,
-    pub store: Arc<dyn Store>,
     library: Arc<Library>,
     /// By their roots, with the time of their last use.
     opened: Mutex<FxHashMap<u32, (Arc<Kept>, std::time::Instant)>>,
@@ -81,8 +80,7 @@ impl Engine {
         let projects = reader.catalogue().projects.values();
         let roots: BTreeSet<u32> = projects.flat_map(|project| project.roots()).collect();
         opened.retain(|root, _| roots.contains(root));
-        let store = self.store.clone();
-        let state = State { reader, store, library, opened: Mutex::new(opened) };
+        let state = State { reader, library, opened: Mutex::new(opened) };
         Ok(newest.insert(Arc::new(state)).clone())
     }
 }

@@ -24,6 +24,7 @@ pub use engine::{Access, Engine};
 pub use error::{Error, Fault, Result};
 pub use file::{File, Text};
 pub use opened::{Meaning, Opened};
+pub use parallel::STACK_SIZE;
 pub use question::{Coverage, Page, Question, Service, Sink, Summary};
 pub use record::{Extent, Location, Named, Record};
 pub use settings::{PathGlobs, ProjectSettings};

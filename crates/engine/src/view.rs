@@ -112,6 +112,11 @@ impl View {
         self.state.reader.catalogue().projects.get(name).filter(|_| self.access.allows(name))
     }
 
+    /// In bytes. It counts hidden projects too, so it is for administrators.
+    pub fn index_size(&self) -> Result<u64> {
+        Ok(self.state.reader.size()?)
+    }
+
     pub fn ask<Q: Question>(&self, question: &Q, sink: Sink<Q::Item>) -> Result<Summary> {
         let summary = question.answer(self, sink)?;
         self.snapshots.iter().try_for_each(Snapshot::check)?;

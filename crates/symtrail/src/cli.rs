@@ -1,0 +1,96 @@
+//! The list of commands, and the options that all of them take.
+
+use anyhow::Result;
+use clap::{Args, ColorChoice, Parser, Subcommand};
+
+use crate::commands::{calls, index, manual, navigate, status};
+use crate::context::{Context, Outcome};
+
+/// Code search and cross-reference for huge source trees, with no build.
+#[derive(Parser)]
+#[command(name = "symtrail", version, max_term_width = 100, after_help = EXIT_STATUS)]
+pub struct Cli {
+    #[command(flatten)]
+    pub options: Options,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 found or done, 1 nothing found, 2 error.";
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Options {
+    /// The index [default: that of the tree around the current directory, in your cache directory]
+    #[arg(long, global = true, env = "SYMTRAIL_INDEX", value_name = "DIR")]
+    pub index: Option<String>,
+    /// Only this project; it may be repeated
+    #[arg(long = "project", global = true, value_name = "NAME")]
+    pub projects: Vec<String>,
+    /// The revision to ask about; for `index`, a branch, tag or glob to add, and it may be repeated
+    #[arg(long = "rev", global = true, value_name = "REV")]
+    pub revisions: Vec<String>,
+    /// Print one JSON record a line
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Give at most this many results; 0 gives all [default: 100 on a terminal, else all]
+    #[arg(long, global = true, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Skip this many results
+    #[arg(long, global = true, value_name = "N", default_value_t, hide_default_value = true)]
+    pub offset: usize,
+    /// Stop after this many seconds, and say that the answer is cut
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<std::time::Duration>,
+    /// When to colour results
+    #[arg(long, global = true, value_name = "WHEN", default_value_t)]
+    pub color: ColorChoice,
+    /// Lay results out as on a terminal, even in a pipe
+    #[arg(long, global = true)]
+    pub pretty: bool,
+}
+
+fn seconds(text: &str) -> Result<std::time::Duration> {
+    Ok(std::time::Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+macro_rules! commands {
+    ($($variant:ident($arguments:ty),)*) => {
+        #[derive(Subcommand)]
+        pub enum Command {
+            $($variant($arguments),)*
+        }
+
+        impl Command {
+            pub fn run(self, context: &mut Context) -> Result<Outcome> {
+                match self {
+                    $(Command::$variant(command) => command.run(context),)*
+                }
+            }
+        }
+    };
+}
+
+// In the order of the help. Each command's doc comment is its help.
+commands! {
+    Index(index::Index),
+
+    Status(status::Status),
+
+    Def(navigate::Def),
+    Refs(navigate::Refs),
+    Describe(navigate::Describe),
+    Symbols(navigate::Symbols),
+    Callers(calls::Callers),
+    Callees(calls::Callees),
+    Bases(navigate::Bases),
+    Derived(navigate::Derived),
+    Overrides(navigate::Overrides),
+    Assignments(navigate::Assignments),
+    Includes(navigate::Includes),
+
+    Remove(index::Remove),
+
+    Completions(manual::Completions),
+    Man(manual::Man),
+}

@@ -1,0 +1,118 @@
+//! `index` and `remove`.
+
+use std::io::IsTerminal;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use anyhow::Result;
+use bytesize::ByteSize;
+use clap::Args;
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use symtrail_engine::Engine;
+use symtrail_engine::index::{Report, Run};
+use symtrail_store::Effort;
+
+use super::sources::{Plan, Sources};
+use crate::context::{Context, Outcome};
+use crate::output::{self, Layout};
+
+/// Build or update an index
+///
+/// Each source becomes a project. A later run reads only what has changed. With --json, it prints a
+/// report on each project, with the time and bytes of each stage.
+#[derive(Args)]
+pub struct Index {
+    #[command(flatten)]
+    sources: Sources,
+}
+
+impl Index {
+    pub fn run(self, context: &mut Context) -> Result<Outcome> {
+        let Plan { store, sources } = self.sources.plan(&context.options)?;
+        let engine = Engine::new(store);
+        let run = Run { threads: self.sources.threads.map(usize::from), ..Run::default() };
+        let (mut outcome, mut has_changed) = (Outcome::Done, false);
+        for source in sources {
+            match source.and_then(|source| Ok(with_progress(&run, || engine.index(&source, &run))?))
+            {
+                Ok(report) => {
+                    has_changed |= report.changed;
+                    tell(context, &report)?;
+                }
+                Err(error) => {
+                    output::complain(&error);
+                    outcome = Outcome::Failed;
+                }
+            }
+        }
+        if has_changed {
+            engine.store().sweep(Effort::Routine)?;
+        }
+        Ok(outcome)
+    }
+}
+
+pub fn tell(context: &mut Context, report: &Report) -> Result<()> {
+    report.warnings.iter().for_each(|warning| output::warn(warning));
+    if context.output.layout == Layout::Json {
+        return Ok(context.output.json(report)?);
+    }
+    let Report { project, files, bytes, seconds, .. } = report;
+    let mut line =
+        format!("{project}: {} files, {}", HumanCount(*files), ByteSize(*bytes).display().si());
+    if report.revisions > 1 {
+        line += &format!(", {} revisions", report.revisions);
+    }
+    line += &match report.changed {
+        true => format!("; {} new, in {seconds:.1} s", HumanCount(report.added)),
+        false => "; up to date".to_owned(),
+    };
+    if report.left_out + report.incomplete > 0 {
+        let (left_out, incomplete) = (HumanCount(report.left_out), HumanCount(report.incomplete));
+        line += &format!(
+            "; {left_out} left out, {incomplete} analysed in part (`symtrail status` says why)"
+        );
+    }
+    Ok(context.output.note(&line)?)
+}
+
+/// Shows a run's progress on stderr, if that is a terminal.
+pub fn with_progress<T>(run: &Run, work: impl FnOnce() -> T) -> T {
+    if !std::io::stderr().is_terminal() {
+        return work();
+    }
+    let (working, ended) = mpsc::channel::<()>();
+    let show = move || {
+        let style = |template| ProgressStyle::with_template(template).expect("it is a constant");
+        let counted = style("{msg} {wide_bar} {human_pos}/{human_len} {elapsed}");
+        let (uncounted, bar) = (style("{spinner} {msg} {elapsed}"), ProgressBar::no_length());
+        while ended.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+            let stage = run.progress.stage();
+            bar.set_style(if stage.total > 0 { counted.clone() } else { uncounted.clone() });
+            bar.set_length(stage.total);
+            bar.set_position(stage.done);
+            bar.set_message(format!("{}: {}", stage.project, stage.activity));
+            bar.tick();
+        }
+        bar.finish_and_clear();
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(show);
+        let _working = working;
+        work()
+    })
+}
+
+/// Remove a project, or with --rev some of its revisions, and free the space
+#[derive(Args)]
+pub struct Remove {
+    #[arg(value_name = "PROJECT")]
+    name: String,
+}
+
+impl Remove {
+    pub fn run(self, context: &mut Context) -> Result<Outcome> {
+        Engine::new(context.store()?).remove(&self.name, &context.options.revisions)?;
+        Ok(Outcome::Done)
+    }
+}

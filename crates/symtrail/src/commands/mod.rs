@@ -1,0 +1,8 @@
+//! One module for each family of commands. Each command is its arguments, with a `run` method.
+
+pub mod calls;
+pub mod index;
+pub mod manual;
+pub mod navigate;
+pub mod sources;
+pub mod status;

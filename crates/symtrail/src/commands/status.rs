@@ -1,0 +1,49 @@
+//! `status`.
+
+use anyhow::Result;
+use bytesize::ByteSize;
+use clap::Args;
+use indicatif::HumanCount;
+use symtrail_engine::status::{LeftOut, ProjectStatus, Projects};
+
+use crate::context::{Context, Outcome};
+use crate::output::styles::{FAINT, PATH, PLAIN, TITLE};
+use crate::output::{Layout, Output};
+
+/// Show the projects and revisions of an index, and every file left out, with the reason
+#[derive(Args)]
+pub struct Status {}
+
+impl Status {
+    pub fn run(self, context: &mut Context) -> Result<Outcome> {
+        let backend = context.backend()?;
+        if context.output.layout != Layout::Json
+            && let Some(size) = backend.size()?
+        {
+            let (location, size) = (context.store()?.location(), ByteSize(size).display().si());
+            context.output.line(PLAIN, &format!("Index {location}, {size}"))?;
+        }
+        context.answer(&Projects {}, project)?;
+        context.answer(&LeftOut { page: context.page() }, |output, omission| {
+            if output.layout == Layout::Terminal {
+                output.heading(0, TITLE, "Left out, or analysed in part")?;
+            }
+            output.put(PATH, &output.label(&omission.project, &omission.path))?;
+            let verdict = if omission.indexed { "analysed in part:" } else { "left out, because" };
+            output.line(PLAIN, &format!(": {verdict} {}", omission.reason))
+        })?;
+        Ok(Outcome::Done)
+    }
+}
+
+fn project(output: &mut Output, status: &ProjectStatus) -> std::io::Result<()> {
+    output.heading(0, TITLE, &format!("Project {}, from {}", status.project, status.source))?;
+    for revision in &status.revisions {
+        let (files, size) = (HumanCount(revision.files), ByteSize(revision.bytes).display().si());
+        output.put(PLAIN, &format!("  {}: {files} files, {size}", revision.name))?;
+        let time = jiff::Timestamp::from_second(revision.indexed_at).unwrap_or_default();
+        let commit = revision.commit.as_ref().map(|id| format!(", commit {id:.12}"));
+        output.line(FAINT, &format!("{}, indexed {time}", commit.unwrap_or_default()))?;
+    }
+    Ok(())
+}

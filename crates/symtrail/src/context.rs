@@ -1,0 +1,117 @@
+//! What a command runs in: its options, its index and its output.
+
+use std::io;
+use std::ops::ControlFlow;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use symtrail_engine::{Access, Budget, Coverage, Engine, Page, Question, Scope, Summary, status};
+use symtrail_store::Store;
+
+use crate::backend::Backend;
+use crate::cli::Options;
+use crate::location;
+use crate::output::{Layout, Output};
+
+/// How many results a terminal gets, unless more are asked for.
+const SCREENFULS: usize = 100;
+
+pub struct Context {
+    pub options: Options,
+    pub output: Output,
+    backend: Option<Rc<Backend>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+    NothingFound,
+    /// The reason has been printed.
+    Failed,
+}
+
+impl Context {
+    pub fn new(options: Options) -> Context {
+        Context { output: Output::new(&options), options, backend: None }
+    }
+
+    /// The one that is named, else that of the tree around the current directory.
+    pub fn store(&self) -> Result<Arc<dyn Store>> {
+        match &self.options.index {
+            Some(named) => location::store(named),
+            None => location::around(&location::current_directory()?, true),
+        }
+    }
+
+    pub fn scope(&self) -> Result<Scope> {
+        let rev = match &self.options.revisions[..] {
+            [] => None,
+            [rev] => Some(rev.clone()),
+            _ => bail!("a question is asked of one revision; give --rev once"),
+        };
+        Ok(Scope { projects: self.options.projects.clone(), rev })
+    }
+
+    pub fn backend(&mut self) -> Result<Rc<Backend>> {
+        if let Some(backend) = &self.backend {
+            return Ok(backend.clone());
+        }
+        let budget = self.options.timeout.map(Budget::within).unwrap_or_default();
+        let view = Engine::new(self.store()?).view(&self.scope()?, Access::Everything, budget)?;
+        let backend = Backend::Local(view);
+        if self.output.layout != Layout::Json {
+            self.output.names_projects = backend.collect(&status::Projects {})?.0.len() > 1;
+        }
+        Ok(self.backend.insert(Rc::new(backend)).clone())
+    }
+
+    pub fn page(&self) -> Page {
+        let default = (self.output.layout == Layout::Terminal).then_some(SCREENFULS);
+        let limit = self.options.limit.or(default).filter(|&limit| limit > 0);
+        Page { offset: self.options.offset, limit }
+    }
+
+    /// Asks a question, and prints each item as JSON or through `print`, then what is to be said.
+    pub fn answer<Q: Question>(
+        &mut self,
+        question: &Q,
+        mut print: impl FnMut(&mut Output, &Q::Item) -> io::Result<()>,
+    ) -> Result<Outcome> {
+        let (mut shown, mut written) = (0, Ok(()));
+        let summary = self.backend()?.ask(question, &mut |item| {
+            shown += 1;
+            written = match self.output.layout {
+                Layout::Json => self.output.json(&item),
+                _ => print(&mut self.output, &item),
+            };
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        written?;
+        self.conclude(&summary, shown)
+    }
+
+    /// Says on stderr what an answer lacks.
+    pub fn conclude(&mut self, summary: &Summary, shown: u64) -> Result<Outcome> {
+        let more =
+            summary.total.map(|total| total.saturating_sub(shown + self.options.offset as u64));
+        let rest = match (more, summary.files_left) {
+            (Some(more), _) if summary.total_is_exact => format!("{more} more"),
+            (Some(more), _) => format!("up to {more} more"),
+            (None, 0) => "more".to_owned(),
+            (None, 1) => "more in one file".to_owned(),
+            (None, files) => format!("more in up to {files} files"),
+        };
+        let cut = match summary.coverage {
+            Coverage::Complete => None,
+            Coverage::Capped => Some(format!("… and {rest}; --limit 0 gives all")),
+            Coverage::TimedOut => Some(format!("the time ran out, and there may be {rest}")),
+        };
+        cut.iter().chain(&summary.notes).try_for_each(|note| self.output.note(note))?;
+        Ok(match shown {
+            0 if summary.coverage == Coverage::TimedOut => Outcome::Failed,
+            0 => Outcome::NothingFound,
+            _ => Outcome::Done,
+        })
+    }
+}

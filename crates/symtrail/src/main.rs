@@ -1,0 +1,51 @@
+//! The command line. It translates arguments into questions and answers into text.
+
+mod backend;
+mod cli;
+mod commands;
+mod context;
+mod location;
+mod output;
+
+use std::io::ErrorKind;
+use std::process::exit;
+
+use clap::Parser;
+use context::{Context, Outcome};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() {
+    // The size of the main thread's stack is not ours to choose.
+    let thread = std::thread::Builder::new().stack_size(symtrail_engine::STACK_SIZE);
+    match thread.spawn(run).map(|thread| thread.join()) {
+        Err(error) => output::complain(&error.into()),
+        Ok(_) => exit(2),
+    }
+    exit(2)
+}
+
+fn run() -> ! {
+    let cli::Cli { options, command } = cli::Cli::parse();
+    let mut context = Context::new(options);
+    let outcome = command.run(&mut context).and_then(|outcome| {
+        context.output.flush()?;
+        Ok(outcome)
+    });
+    let is_closed_pipe = |error: &anyhow::Error| {
+        error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe)
+    };
+    // Leaving from here spares freeing every cache.
+    exit(match outcome {
+        Ok(Outcome::Done) => 0,
+        Ok(Outcome::NothingFound) => 1,
+        Ok(Outcome::Failed) => 2,
+        Err(error) if is_closed_pipe(&error) => 0,
+        Err(error) => {
+            context.output.flush().ok();
+            output::complain(&error);
+            2
+        }
+    })
+}

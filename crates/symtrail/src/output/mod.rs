@@ -1,0 +1,152 @@
+//! Writes results for a terminal, a pipe or a program.
+//!
+//! Invariant: on a terminal, no control character of a user's text gets through.
+
+mod records;
+pub mod styles;
+
+use std::borrow::Cow;
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use anstream::AutoStream;
+use anstyle::Style;
+use clap::ColorChoice;
+use serde::Serialize;
+
+use crate::cli::Options;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    Json,
+    /// Complete `path:line:column:text` lines.
+    Pipe,
+    /// Grouped, annotated and cut.
+    Terminal,
+}
+
+pub struct Output {
+    pub layout: Layout,
+    /// Whether paths start with their project's name.
+    pub names_projects: bool,
+    is_coloured: bool,
+    escapes: bool,
+    /// The last heading of each level.
+    headings: Vec<String>,
+    stream: BufWriter<AutoStream<io::Stdout>>,
+}
+
+impl Output {
+    pub fn new(options: &Options) -> Output {
+        let is_terminal = io::stdout().is_terminal();
+        let layout = match options.json {
+            true => Layout::Json,
+            false if is_terminal || options.pretty => Layout::Terminal,
+            false => Layout::Pipe,
+        };
+        let is_coloured = match options.color {
+            ColorChoice::Auto => AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+            choice => choice == ColorChoice::Always,
+        };
+        let stream = match is_coloured {
+            true => AutoStream::always(io::stdout()),
+            false => AutoStream::always_ansi(io::stdout()),
+        };
+        Output {
+            layout,
+            names_projects: false,
+            is_coloured,
+            escapes: is_terminal || options.pretty,
+            headings: Vec::new(),
+            stream: BufWriter::with_capacity(if is_terminal { 1 << 12 } else { 1 << 16 }, stream),
+        }
+    }
+
+    pub fn json(&mut self, item: &impl Serialize) -> io::Result<()> {
+        serde_json::to_writer(&mut self.stream, item)?;
+        self.end_line()
+    }
+
+    /// Writes part of a line.
+    pub fn put(&mut self, style: Style, text: &str) -> io::Result<()> {
+        let text = if self.escapes { harmless(text) } else { text.into() };
+        match self.is_coloured && !style.is_plain() {
+            true => write!(self.stream, "{style}{text}{style:#}"),
+            false => self.stream.write_all(text.as_bytes()),
+        }
+    }
+
+    pub fn end_line(&mut self) -> io::Result<()> {
+        self.stream.write_all(b"\n")
+    }
+
+    pub fn line(&mut self, style: Style, text: &str) -> io::Result<()> {
+        self.put(style, text)?;
+        self.end_line()
+    }
+
+    /// For what is not text for a reader, such as a script.
+    pub fn raw(&mut self) -> &mut impl Write {
+        &mut self.stream
+    }
+
+    /// Writes a heading, unless it stands already. Levels count from 0, and may be left out.
+    pub fn heading(&mut self, level: usize, style: Style, text: &str) -> io::Result<()> {
+        if self.headings.get(level).is_some_and(|last| last == text) {
+            return Ok(());
+        }
+        if self.headings.len() > level {
+            self.end_line()?;
+        }
+        self.headings.resize(level, String::new());
+        self.headings.push(text.to_owned());
+        self.line(style, text)
+    }
+
+    /// A path as commands take it.
+    pub fn label<'a>(&self, project: &str, path: &'a str) -> Cow<'a, str> {
+        if self.names_projects { format!("{project}/{path}").into() } else { path.into() }
+    }
+
+    /// Writes to stderr, after the results so far.
+    pub fn note(&mut self, text: &str) -> io::Result<()> {
+        self.flush()?;
+        tell(styles::FAINT, "", text);
+        Ok(())
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.stream.flush()
+    }
+}
+
+pub fn complain(error: &anyhow::Error) {
+    // Our own errors name their causes themselves.
+    let causes = error.chain().map(ToString::to_string);
+    let message = causes
+        .reduce(|all, cause| if all.contains(&cause) { all } else { format!("{all}: {cause}") });
+    tell(styles::ERROR, "error: ", &message.unwrap_or_default());
+}
+
+pub fn warn(text: &str) {
+    tell(styles::GUESS, "warning: ", text);
+}
+
+fn tell(style: Style, label: &str, text: &str) {
+    let text = itertools::join(text.lines().map(harmless), "\n");
+    let (label, text) = if label.is_empty() { (&*text, "") } else { (label, &*text) };
+    writeln!(anstream::stderr(), "{style}{label}{style:#}{text}").ok();
+}
+
+/// Control characters, and those that turn text around, become visible.
+fn harmless(text: &str) -> Cow<'_, str> {
+    let is_harmful = |c: char| {
+        (c.is_control() && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(is_harmful) {
+        return text.into();
+    }
+    text.chars()
+        .map(|c| if is_harmful(c) { c.escape_default().to_string() } else { c.into() })
+        .collect()
+}

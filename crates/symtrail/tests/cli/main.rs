@@ -1,0 +1,5 @@
+//! Tests of the real binary, on trees in temporary directories.
+
+mod indexing;
+mod navigation;
+mod project;

@@ -1,0 +1,135 @@
+use crate::project::Project;
+
+const SHAPES: &str = "
+//= shape.h
+/// Has an area.
+struct Shape {
+    virtual int area() const; // In square metres.
+};
+struct Square : Shape { int area() const override; int side; };
+struct Tile : Square {};
+//= shape.cpp
+#include \"shape.h\"
+int Square::area() const { return side * side; }
+int total(Square *square, Unknown other) {
+    int area = square->area();
+    return area + other.area();
+}
+";
+
+const LOGGING: &str = "
+//= log.h
+void write_line(const char *text);
+#define say(text) write_line(text)
+struct port { void (*send)(const char *); };
+//= log.c
+#include \"log.h\"
+void write_line(const char *text) {}
+static struct port console = { .send = write_line };
+static void greet(int hour) {
+    switch (hour) {
+    case 6:
+    case 7:
+#ifdef POLITE
+        say(\"good morning\");
+#endif
+    }
+}
+int main(void) { greet(6); }
+";
+
+#[test]
+fn a_qualified_name_gives_its_symbol_and_then_the_guesses() {
+    let project = Project::with(SHAPES);
+    assert_eq!(
+        project.fields("refs Square::area", "path line role certain"),
+        [
+            "shape.cpp 2 definition true",
+            "shape.h 5 declaration true",
+            "shape.cpp 4 call true",
+            "shape.cpp 5 call false",
+        ]
+    );
+    assert!(project.run("refs Square::area").stderr.contains("1 line is a guess"));
+    assert_eq!(project.fields("refs Square::area --certain --role call", "line"), ["4"]);
+    assert_eq!(project.fields("refs shape.cpp:5:12", "line kind"), ["4 local", "5 local"]);
+}
+
+#[test]
+fn pages_neither_repeat_nor_drop() {
+    let project = Project::with(SHAPES);
+    let page = |offset| {
+        project.fields(&format!("refs area --limit 2 --offset {offset}"), "path line column")
+    };
+    let paged = itertools::sorted([0, 2, 4, 6].into_iter().flat_map(page));
+    assert!(paged.eq(itertools::sorted(project.fields("refs area", "path line column"))));
+    assert!(project.run("refs area --limit 2").stderr.contains("… and more"));
+}
+
+#[test]
+fn a_plain_name_gives_globals_before_locals() {
+    let project = Project::with(SHAPES);
+    assert_eq!(project.fields("def area", "symbol kind"), ["Square::area method", "area local"]);
+    assert_eq!(project.fields("def Shape::area", "role"), ["declaration"]);
+    assert_eq!(project.fields("def Square::area --declarations", "line"), ["2", "5"]);
+}
+
+#[test]
+fn what_people_paste_is_a_target() {
+    let project = Project::with(LOGGING);
+    for pasted in ["/build/x/../log.c:9: warning: unused", "greet+0x1a/0x40 [mod]", "greet.isra.0"]
+    {
+        project.run_with(&["def", pasted]).prints(&["log.c:4:13:static void greet(int hour) {"]);
+    }
+    project.run("def log.c:99").fails_with("has 13 lines");
+    project.run("def gone.c:1:1").fails_with("not in the index");
+}
+
+#[test]
+fn callers_pass_through_wrapper_macros() {
+    let project = Project::with(LOGGING);
+    assert_eq!(
+        project.fields("callers write_line --depth 2", "depth caller/symbol callee/symbol via"),
+        ["1 say write_line -", "1 greet write_line [\"say\"]", "2 main greet -"]
+    );
+    assert_eq!(project.fields("callers say", "cases condition"), ["[\"6\",\"7\"] defined(POLITE)"]);
+    assert_eq!(
+        project.fields("callees main --depth 3", "depth name"),
+        ["1 greet", "2 say", "3 write_line"]
+    );
+    let graph = project.run("callers write_line --format dot").stdout;
+    assert_eq!((graph.matches(" -> ").count(), graph.matches("label=\"say\"").count()), (2, 2));
+}
+
+#[test]
+fn relatives_assignments_and_includes_are_found_both_ways() {
+    let project = Project::with(&[SHAPES, LOGGING].concat());
+    assert_eq!(project.fields("derived Shape --depth 2", "depth name"), ["1 Square", "2 Tile"]);
+    assert_eq!(project.fields("bases Tile", "name"), ["Square"]);
+    assert_eq!(project.fields("overrides Shape::area", "symbol"), ["Square::area"]);
+    assert_eq!(project.fields("assignments port::send", "symbol"), ["write_line"]);
+    assert_eq!(project.fields("assignments write_line", "symbol"), ["port::send"]);
+    assert_eq!(project.fields("includes log.c", "included"), ["log.h"]);
+    assert_eq!(project.fields("includes log.h --reverse", "path line"), ["log.c 1"]);
+}
+
+#[test]
+fn a_description_has_the_signature_and_the_comment() {
+    let project = Project::with(SHAPES);
+    assert_eq!(
+        project.fields("describe Shape", "signature documentation"),
+        ["struct Shape Has an area."]
+    );
+    assert_eq!(project.fields("describe Shape::area", "documentation"), ["In square metres."]);
+    assert_eq!(
+        project.fields("symbols shape.cpp --outline", "name extent/first_line extent/last_line"),
+        ["area 2 2", "total 3 6"]
+    );
+}
+
+#[test]
+fn a_terminal_gets_no_control_characters() {
+    let project = Project::with("//= a.c\nint bell; // \u{1b}]0;title\u{7}\n");
+    let shown = project.run("def bell --pretty").stdout;
+    assert!(shown.contains("\\u{1b}]0;title\\u{7}"), "{shown}");
+}
