@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::{Args, ColorChoice, Parser, Subcommand};
 
-use crate::commands::{calls, index, manual, navigate, status};
+use crate::commands::{calls, copy, index, manual, navigate, status};
 use crate::context::{Context, Outcome};
 
 /// Code search and cross-reference for huge source trees, with no build.
@@ -21,7 +21,8 @@ const EXIT_STATUS: &str = "Exit status: 0 found or done, 1 nothing found, 2 erro
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Options {
-    /// The index [default: that of the tree around the current directory, in your cache directory]
+    /// A directory, or opensearch+http://HOST:PORT/NAME [default: the index of the tree around the
+    /// current directory, in your cache directory]
     #[arg(long, global = true, env = "SYMTRAIL_INDEX", value_name = "DIR")]
     pub index: Option<String>,
     /// Only this project; it may be repeated
@@ -90,6 +91,7 @@ commands! {
     Includes(navigate::Includes),
 
     Remove(index::Remove),
+    CopyIndex(copy::CopyIndex),
 
     Completions(manual::Completions),
     Man(manual::Man),

@@ -3,12 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use symtrail_opensearch::{Access, OpenSearchStore, Timing, is_address};
 use symtrail_store::Store;
 use symtrail_store::embedded::EmbeddedStore;
 
 /// What `--index` names.
 pub fn store(location: &str) -> Result<Arc<dyn Store>> {
+    if is_address(location) {
+        let (access, cache) = (Access::from_environment()?, cache()?.join("opensearch"));
+        return Ok(Arc::new(OpenSearchStore::new(location, access, Timing::default(), &cache)?));
+    }
+    let is_url = ["http://", "https://"].iter().any(|scheme| location.starts_with(scheme));
+    ensure!(!is_url, "an index is a directory, or opensearch+http://HOST:PORT/NAME, or +https");
     Ok(Arc::new(EmbeddedStore::new(location)))
 }
 

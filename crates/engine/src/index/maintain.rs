@@ -83,6 +83,8 @@ struct Stored<'a> {
 
 impl Tree for Stored<'_> {
     fn list(&self, _: &FileRules) -> Result<Vec<Listed>> {
+        let ids: Vec<u32> = self.manifest.versions().map(|version| version.id).collect();
+        self.reader.expect(&ids, &[Part::Header, Part::Contents])?;
         let listed = self.manifest.entries.iter().map(|Entry { path, stamp, state }| match state {
             State::Indexed(_) => Listed { path: path.clone(), stamp: *stamp, ..Listed::default() },
             State::LeftOut(reason) => Listed::left_out(path.clone(), reason.clone()),

@@ -199,7 +199,8 @@ fn an_indexer_cut_off_at_any_request_leaves_the_old_state_or_the_new() {
 #[ignore = "needs a cluster"]
 fn a_rejected_or_vanished_row_stops_the_publishing() {
     let (site, rng) = (Name::default(), &mut Rng::with_seed(6));
-    let edits: [(fn(&str) -> String, _); 2] = [
+    type Edit = fn(&str) -> String;
+    let edits: [(Edit, _); 2] = [
         (|body| body.replacen("\"owner\"", "\"unknown\"", 1), "strict_dynamic_mapping_exception"),
         (|body| body.replacen("\"_id\":\"", "\"_id\":\"same\",\"routing\":\"", 2), "are gone"),
     ];

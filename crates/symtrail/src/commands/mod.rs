@@ -1,6 +1,7 @@
 //! One module for each family of commands. Each command is its arguments, with a `run` method.
 
 pub mod calls;
+pub mod copy;
 pub mod index;
 pub mod manual;
 pub mod navigate;
