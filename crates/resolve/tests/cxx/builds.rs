@@ -1,0 +1,46 @@
+use symtrail_facts::Preferences;
+
+use crate::{check, check_with};
+
+#[test]
+fn defines_settle_the_arm() {
+    let tree = |mark| {
+        format!(
+            "
+//= a.c
+#ifdef CONFIG_SMP
+int «1»cpus(void) {{ return 8; }}
+#else
+int cpus(void) {{ return 1; }}
+#endif
+int f(void) {{ return {mark}cpus(); }}
+"
+        )
+    };
+    check(&tree("‸?1"));
+    check_with(Preferences { defines: vec!["CONFIG_SMP".into()], paths: Vec::new() }, &tree("‸1"));
+}
+
+#[test]
+fn the_own_or_the_preferred_architecture_wins() {
+    let tree = |mark| {
+        format!(
+            "
+//= arch/arm/include/asm/io.h
+static int «1»inb(void) {{ return 0; }}
+//= arch/mips/include/asm/io.h
+static int «2»inb(void) {{ return 0; }}
+//= arch/x86/include/asm/io.h
+static int «3»inb(void) {{ return 0; }}
+//= arch/arm/boot.c
+#include <asm/io.h>
+int f(void) {{ return ‸1inb(); }}
+//= drivers/port.c
+#include <asm/io.h>
+int f(void) {{ return {mark}inb(); }}
+"
+        )
+    };
+    check(&tree("‸?3"));
+    check_with(Preferences { defines: Vec::new(), paths: vec!["arch/mips".into()] }, &tree("‸2"));
+}
