@@ -63,6 +63,23 @@ impl Engine {
         View::new(state, scope, access, budget)
     }
 
+    /// The same, but before there is an index, a view with no projects.
+    pub fn view_even_if_missing(
+        &self,
+        scope: &Scope,
+        access: Access,
+        budget: Budget,
+    ) -> Result<View> {
+        match self.view(scope, access.clone(), budget.clone()) {
+            Err(Error::Store(symtrail_store::Error::Missing { .. })) => {
+                let reader = Arc::new(crate::vacancy::Vacancy::default());
+                let state = State { reader, library: Arc::default(), opened: Mutex::default() };
+                View::new(Arc::new(state), scope, access, budget)
+            }
+            view => view,
+        }
+    }
+
     /// All projects at their default revisions, with no deadline.
     pub fn view_all(&self) -> Result<View> {
         self.view(&Scope::default(), Access::Everything, Budget::default())

@@ -18,6 +18,7 @@ mod record;
 mod settings;
 mod snapshot;
 pub mod status;
+mod vacancy;
 mod view;
 
 pub use engine::{Access, Engine};

@@ -47,9 +47,16 @@ impl Budget {
         self.is_cancelled.store(true, Ordering::Relaxed);
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn is_cancelled(&self) -> bool {
         self.is_cancelled.load(Ordering::Relaxed)
-            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    pub fn time_left(&self) -> Option<Duration> {
+        self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.is_cancelled() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 }
 
@@ -112,15 +119,14 @@ impl View {
         self.state.reader.catalogue().projects.get(name).filter(|_| self.access.allows(name))
     }
 
-    /// In bytes. It counts hidden projects too, so it is for administrators.
-    pub fn index_size(&self) -> Result<u64> {
-        Ok(self.state.reader.size()?)
+    /// Fails if the store did while names were resolved, which makes what was found unsound.
+    pub fn check(&self) -> Result<()> {
+        self.snapshots.iter().try_for_each(Snapshot::check)
     }
 
     pub fn ask<Q: Question>(&self, question: &Q, sink: Sink<Q::Item>) -> Result<Summary> {
         let summary = question.answer(self, sink)?;
-        self.snapshots.iter().try_for_each(Snapshot::check)?;
-        Ok(summary)
+        self.check().map(|()| summary)
     }
 
     pub fn collect<Q: Question>(&self, question: &Q) -> Result<(Vec<Q::Item>, Summary)> {

@@ -1,32 +1,20 @@
-//! Whoever answers a command's questions.
+//! Whoever answers a command's questions, with the scope and the deadline that its options give.
 
 use anyhow::Result;
-use symtrail_engine::{Question, Sink, Summary, View};
+use symtrail_engine::{Budget, Question, Scope, Sink, Summary};
 
-pub enum Backend {
-    Local(View),
+pub struct Backend {
+    pub client: symtrail_client::Backend,
+    pub scope: Scope,
+    pub budget: Budget,
 }
 
 impl Backend {
     pub fn ask<Q: Question>(&self, question: &Q, sink: Sink<Q::Item>) -> Result<Summary> {
-        match self {
-            Backend::Local(view) => Ok(view.ask(question, sink)?),
-        }
-    }
-
-    /// The bytes that a local index takes.
-    pub fn size(&self) -> Result<Option<u64>> {
-        match self {
-            Backend::Local(view) => Ok(Some(view.index_size()?)),
-        }
+        Ok(self.client.ask(&self.scope, &self.budget, question, sink)?)
     }
 
     pub fn collect<Q: Question>(&self, question: &Q) -> Result<(Vec<Q::Item>, Summary)> {
-        let mut items = Vec::new();
-        let summary = self.ask(question, &mut |item| {
-            items.push(item);
-            std::ops::ControlFlow::Continue(())
-        })?;
-        Ok((items, summary))
+        Ok(self.client.collect(&self.scope, &self.budget, question)?)
     }
 }

@@ -25,6 +25,15 @@ pub struct Options {
     /// current directory, in your cache directory]
     #[arg(long, global = true, env = "SYMTRAIL_INDEX", value_name = "DIR")]
     pub index: Option<String>,
+    /// Ask a running server instead of an index; SYMTRAIL_TOKEN holds your token, if it needs one
+    #[arg(
+        long,
+        global = true,
+        env = "SYMTRAIL_SERVER",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
+    pub server: Option<String>,
     /// Only this project; it may be repeated
     #[arg(long = "project", global = true, value_name = "NAME")]
     pub projects: Vec<String>,
@@ -75,6 +84,7 @@ macro_rules! commands {
 // In the order of the help. Each command's doc comment is its help.
 commands! {
     Index(index::Index),
+    Serve(crate::commands::serve::Serve),
 
     Status(status::Status),
 

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use symtrail_engine::{Access, Budget, Coverage, Engine, Page, Question, Scope, Summary, status};
+use symtrail_client::Remote;
+use symtrail_engine::{Budget, Coverage, Engine, Page, Question, Scope, Summary, status};
 use symtrail_store::Store;
 
 use crate::backend::Backend;
@@ -53,13 +54,23 @@ impl Context {
         Ok(Scope { projects: self.options.projects.clone(), rev })
     }
 
+    /// The server, if one is named, else the index.
+    pub fn client(&self) -> Result<symtrail_client::Backend> {
+        Ok(match &self.options.server {
+            Some(url) => symtrail_client::Backend::Remote(Remote::new(
+                url,
+                std::env::var("SYMTRAIL_TOKEN").ok(),
+            )?),
+            None => symtrail_client::Backend::Local(Arc::new(Engine::new(self.store()?))),
+        })
+    }
+
     pub fn backend(&mut self) -> Result<Rc<Backend>> {
         if let Some(backend) = &self.backend {
             return Ok(backend.clone());
         }
         let budget = self.options.timeout.map(Budget::within).unwrap_or_default();
-        let view = Engine::new(self.store()?).view(&self.scope()?, Access::Everything, budget)?;
-        let backend = Backend::Local(view);
+        let backend = Backend { client: self.client()?, scope: self.scope()?, budget };
         if self.output.layout != Layout::Json {
             self.output.names_projects = backend.collect(&status::Projects {})?.0.len() > 1;
         }

@@ -5,5 +5,6 @@ pub mod copy;
 pub mod index;
 pub mod manual;
 pub mod navigate;
+pub mod serve;
 pub mod sources;
 pub mod status;

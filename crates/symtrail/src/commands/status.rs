@@ -16,11 +16,10 @@ pub struct Status {}
 
 impl Status {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
-        let backend = context.backend()?;
-        if context.output.layout != Layout::Json
-            && let Some(size) = backend.size()?
-        {
-            let (location, size) = (context.store()?.location(), ByteSize(size).display().si());
+        if context.output.layout != Layout::Json && context.options.server.is_none() {
+            let store = context.store()?;
+            let (location, size) =
+                (store.location(), ByteSize(store.read()?.size()?).display().si());
             context.output.line(PLAIN, &format!("Index {location}, {size}"))?;
         }
         context.answer(&Projects {}, project)?;

@@ -2,5 +2,7 @@
 
 mod copying;
 mod indexing;
+mod native_api;
 mod navigation;
 mod project;
+mod server;
