@@ -8,6 +8,7 @@
 
 mod address;
 mod bulk;
+mod bundles;
 mod cache;
 mod client;
 mod lease;

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use symtrail_store::postings::{Dictionary, DictionaryWriter, Inverter, decode_postings};
 use symtrail_store::{Posting, Result};
 
-use crate::bulk::Bulk;
+use crate::bulk::Fields;
 use crate::root::Segment;
 use crate::rows::{Rows, all_of, among, token};
 
@@ -26,7 +26,7 @@ const PAGES_AT_ONCE: usize = 2000;
 pub type Visitor<'a> = &'a mut dyn FnMut(&[u8], &mut Vec<Posting>) -> ControlFlow<()>;
 
 #[derive(Default)]
-struct Page {
+pub struct Page {
     dictionary: DictionaryWriter,
     stems: Vec<u32>,
     first: Vec<u8>,
@@ -43,8 +43,8 @@ fn bound(key: &[u8]) -> String {
     std::iter::once('k').chain(digits.map(|digit| char::from(b'a' + digit))).collect()
 }
 
-/// Writes at least one page, and returns the bytes of all.
-pub fn write(bulk: &mut Bulk, segment: u32, inverter: Inverter) -> Result<u64> {
+/// There is at least one.
+pub fn cut(inverter: Inverter) -> Vec<Page> {
     let mut pages = vec![Page::default()];
     inverter.finish(|key, postings| {
         // A long list starts a page, so that it is not fetched with the keys before it.
@@ -60,15 +60,20 @@ pub fn write(bulk: &mut Bulk, segment: u32, inverter: Inverter) -> Result<u64> {
         page.stems.push(stem(key));
         page.dictionary.add(key, postings);
     });
-    for (piece, page) in pages.iter().enumerate() {
-        bulk.add(segment, (piece, pages.len()), |fields| {
-            fields.bytes("page", &page.dictionary.terms);
-            fields.tokens("stems", &page.stems);
-            fields.text("first", |text| text.push_str(&bound(&page.first)));
-            fields.text("last", |text| text.push_str(&bound(&page.last)));
-        })?;
+    pages
+}
+
+impl Page {
+    pub fn bytes(&self) -> u64 {
+        self.dictionary.terms.len() as u64
     }
-    Ok(pages.iter().map(|page| page.dictionary.terms.len() as u64).sum())
+
+    pub fn fill(&self, fields: &mut Fields) {
+        fields.bytes("page", &self.dictionary.terms);
+        fields.tokens("stems", &self.stems);
+        fields.text("first", |text| text.push_str(&bound(&self.first)));
+        fields.text("last", |text| text.push_str(&bound(&self.last)));
+    }
 }
 
 pub fn with_keys(keys: &[&[u8]]) -> Value {

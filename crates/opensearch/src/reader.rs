@@ -11,7 +11,7 @@ use symtrail_store::{
 };
 
 use crate::lookups::{INDEXER_PAGES, Lookups, QUERY_PAGES};
-use crate::parts::Parts;
+use crate::parts::{Parts, Source};
 use crate::plans;
 use crate::records::Records;
 use crate::root::{Holding, Root, Segment};
@@ -25,6 +25,7 @@ pub struct ClusterReader {
     pub rows: Rows,
     pub root: Root,
     documents: RoaringBitmap,
+    segments: RoaringBitmap,
     /// The ids of a writer's own segments, which no published root names yet.
     unpublished: RoaringBitmap,
     /// When the root was last known to be the newest.
@@ -49,6 +50,7 @@ impl ClusterReader {
             records: records.clone(),
             rows: Rows::new(records.0.clone(), &root.identity),
             documents: root.segments().map(|segment| &segment.documents).union(),
+            segments: root.segments().map(|segment| segment.id).collect(),
             root,
             unpublished: RoaringBitmap::new(),
             confirmed: Mutex::new(SystemTime::now()),
@@ -59,9 +61,9 @@ impl ClusterReader {
 
     /// A reader of a writer's draft of this reader's root.
     pub fn of_draft(&self, draft: Root) -> ClusterReader {
-        let ids = |root: &Root| root.segments().map(|it| it.id).collect::<RoaringBitmap>();
+        let segments: RoaringBitmap = draft.segments().map(|segment| segment.id).collect();
         ClusterReader {
-            unpublished: ids(&draft) - ids(&self.root),
+            unpublished: segments - &self.segments,
             confirmed: Mutex::new(*self.confirmed.lock()),
             most_pages: INDEXER_PAGES,
             ..ClusterReader::open(&self.records, draft, Some(self))
@@ -131,7 +133,8 @@ impl Reader for ClusterReader {
 
     fn part(&self, id: u32, part: Part) -> Result<Bytes> {
         if self.documents.contains(id) {
-            match self.caches.parts.get(&self.rows, &self.documents, id, part)? {
+            let ClusterReader { rows, documents, segments, .. } = self;
+            match self.caches.parts.get(&Source { rows, documents, segments }, id, part)? {
                 Some(bytes) => return Ok(bytes),
                 None => self.vouch_for(&[id].into())?,
             }

@@ -42,7 +42,7 @@ pub struct Holding {
 /// Documents that were inverted together.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Segment {
-    /// That of its pages, which no document has.
+    /// That of its pages and bundles, which no document has.
     pub id: u32,
     #[serde(with = "bitmap")]
     pub documents: RoaringBitmap,

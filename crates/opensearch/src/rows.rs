@@ -1,4 +1,5 @@
-//! The large index. A row is one piece of a document, or one page of a segment, and never changes.
+//! The large index. A row is one piece of a document, or one page or bundle of a segment, and
+//! never changes.
 //!
 //! | Field | In | Holds |
 //! |---|---|---|
@@ -8,6 +9,7 @@
 //! | `header`, `contents`, `facts` | pieces | see [`crate::parts`] |
 //! | `trigrams`, `word`, `bit` | first pieces | see [`crate::plans`] |
 //! | `page`, `stems`, `first`, `last` | pages | see [`crate::pages`] |
+//! | `bundle`, `block` | bundles | see [`crate::bundles`] |
 //!
 //! Bytes are doc values and there is no `_source`: they are packed already, and a header is then
 //! read without the contents beside it.
@@ -128,6 +130,7 @@ impl Rows {
                     "trigrams": tokens, "word": value("integer"), "bit": value("long"),
                     "page": bytes, "stems": tokens,
                     "first": value("keyword"), "last": value("keyword"),
+                    "bundle": bytes, "block": {"type": "integer"},
                 },
             },
         });

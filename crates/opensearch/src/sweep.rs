@@ -1,6 +1,6 @@
 //! Merges a project's segments, retires what it no longer keeps, and deletes what nobody can need.
 //!
-//! A merge writes new pages only: the rows of documents stay where they are.
+//! A merge writes new pages and bundles only: the rows of documents stay where they are.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use roaring::RoaringBitmap;
 use serde_json::json;
 use symtrail_store::postings::merging::{Candidate, choose};
-use symtrail_store::{Effort, Project, Result, Terms, members};
+use symtrail_store::{Effort, Part, Project, Reader, Result, Terms, members};
 
 use crate::pages;
 use crate::root::{Retired, Segment, ids_of};
@@ -67,9 +67,10 @@ fn merge(writer: &ClusterWriter, group: &[Arc<Segment>], live: &RoaringBitmap) -
             ControlFlow::Continue(())
         })?;
     }
+    writer.base.expect(&Vec::from_iter(documents.keys().copied()), &[Part::Header])?;
     let mut batch = writer.new_batch();
     for (id, (terms, share)) in documents {
-        batch.post(id, &terms, share)?;
+        batch.post(id, &writer.base.part(id, Part::Header)?, &terms, share)?;
     }
     batch.flush()
 }

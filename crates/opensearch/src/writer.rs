@@ -9,6 +9,7 @@ use symtrail_store::postings::{Inverter, MOST_DOCUMENTS, memory_share};
 use symtrail_store::{Batch, Document, Error, Project, Reader, Result, Terms, Writer};
 
 use crate::bulk::Bulk;
+use crate::bundles::Bundles;
 use crate::lease::Lease;
 use crate::reader::ClusterReader;
 use crate::root::{Holding, Root, Segment, ids_of};
@@ -123,6 +124,7 @@ pub struct ClusterBatch<'a> {
 struct OpenSegment {
     documents: RoaringBitmap,
     inverter: Inverter,
+    bundles: Bundles,
     bytes: u64,
 }
 
@@ -138,9 +140,10 @@ impl ClusterBatch<'_> {
     }
 
     /// Posts a document whose parts, of so many bytes, have been written. Ids must ascend.
-    pub fn post(&mut self, id: u32, terms: &Terms, bytes: u64) -> Result<()> {
+    pub fn post(&mut self, id: u32, header: &[u8], terms: &Terms, bytes: u64) -> Result<()> {
         let open = &mut self.open;
         open.inverter.add(open.documents.len() as u16, terms);
+        open.bundles.add(id, header);
         open.documents.insert(id);
         open.bytes += bytes;
         let is_full = open.documents.len() == MOST_DOCUMENTS as u64
@@ -149,10 +152,19 @@ impl ClusterBatch<'_> {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        let OpenSegment { documents, inverter, mut bytes } = std::mem::take(&mut self.open);
+        let OpenSegment { documents, inverter, bundles, mut bytes } =
+            std::mem::take(&mut self.open);
         if !documents.is_empty() {
             let id = self.next_id()?;
-            bytes += pages::write(&mut self.bulk, id, inverter)?;
+            let (pages, bundles) = (pages::cut(inverter), bundles.rows());
+            let pieces = pages.len() + bundles.len();
+            for (piece, page) in pages.iter().enumerate() {
+                self.bulk.add(id, (piece, pieces), |fields| page.fill(fields))?;
+                bytes += page.bytes();
+            }
+            for (piece, fill) in (pages.len()..).zip(bundles) {
+                self.bulk.add(id, (piece, pieces), fill)?;
+            }
             self.bulk.flush()?;
             self.writer.draft.lock().unsettled.push(Arc::new(Segment::new(id, documents, bytes)));
         }
@@ -164,7 +176,7 @@ impl Batch for ClusterBatch<'_> {
     fn add(&mut self, document: &Document) -> Result<u32> {
         let added = self.next_id().and_then(|id| {
             let bytes = parts::write(&mut self.bulk, id, document)?;
-            self.post(id, &document.terms, bytes).map(|()| id)
+            self.post(id, &document.header, &document.terms, bytes).map(|()| id)
         });
         added.inspect_err(|_| self.has_failed = true)
     }

@@ -257,8 +257,10 @@ fn reading_one_at_a_time_takes_few_requests() {
         Some(request.send(host))
     });
     let (reader, all) = (store.read().unwrap(), model.ids());
-    all.iter().for_each(|id| drop(reader.part(id, Part::Header).unwrap()));
-    assert!(requests.try_iter().count() < 40);
+    for (part, most) in [(Part::Header, 10), (Part::Facts, 40)] {
+        all.iter().for_each(|id| drop(reader.part(id, part).unwrap()));
+        assert!(requests.try_iter().count() < most);
+    }
     for number in 0..1000 {
         reader.postings(&[format!("a{number}").as_bytes()], &all).unwrap();
     }
