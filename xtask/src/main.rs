@@ -1,0 +1,21 @@
+//! The project's own chores. They drive the built binary, so they build in seconds.
+
+mod bench;
+mod dist;
+mod programs;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    Bench(bench::Bench),
+    Dist(dist::Dist),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Bench(task) => task.run(),
+        Task::Dist(task) => task.run(),
+    }
+}
