@@ -21,7 +21,6 @@ pub struct Opened<'a> {
     pub analysis: Arc<Analysis>,
     /// Those of the analysis, under the names that macros give them.
     pub functions: Arc<[Function]>,
-    is_edited: bool,
 }
 
 impl<'a> File<'a> {
@@ -35,17 +34,7 @@ impl<'a> File<'a> {
             Ok(Arc::new(analysis))
         })?;
         let functions = self.functions()?;
-        Ok(Opened { file: self.clone(), text, analysis, functions, is_edited: false })
-    }
-
-    /// With an editor's text in the place of the stored one.
-    pub fn open_with(&self, text: &str) -> Result<Opened<'a>> {
-        if **self.text()? == *text {
-            return self.open();
-        }
-        let analysis = Arc::new(analyse(text, self.header.language, Depth::Full));
-        let (text, functions) = (Arc::new(Text::new(text)), analysis.functions.clone().into());
-        Ok(Opened { file: self.clone(), text, analysis, functions, is_edited: true })
+        Ok(Opened { file: self.clone(), text, analysis, functions })
     }
 
     /// Puts back what Universal Ctags found while indexing, so that no question runs it.
@@ -131,7 +120,7 @@ impl Opened<'_> {
         let snapshot = self.file.snapshot;
         let records = snapshot.derived_in(self.file.id);
         let mut made = FxHashMap::default();
-        if records.is_empty() || self.is_edited {
+        if records.is_empty() {
             return made;
         }
         for name in itertools::Itertools::unique(indexes.iter().map(|&index| self.name(index))) {

@@ -23,11 +23,14 @@ pub struct Scope {
     pub projects: Vec<String>,
     /// Without it, each project's default revision.
     pub rev: Option<String>,
+    /// Unsaved texts, which this question sees in the place of the stored ones.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<crate::index::Edit>,
 }
 
 impl Scope {
     pub fn of(project: &str, rev: Option<&str>) -> Scope {
-        Scope { projects: vec![project.to_owned()], rev: rev.map(str::to_owned) }
+        Scope { projects: vec![project.to_owned()], rev: rev.map(str::to_owned), edits: Vec::new() }
     }
 }
 
@@ -90,6 +93,9 @@ impl View {
             return Err(Error::NoRevision { name });
         }
         view.snapshots = snapshots;
+        if !scope.edits.is_empty() {
+            view.snapshots = view.edited(&scope.edits)?;
+        }
         Ok(view)
     }
 
@@ -101,7 +107,7 @@ impl View {
     /// The same projects at another revision.
     pub fn at_revision(&self, rev: &str) -> Result<View> {
         let projects = self.snapshots.iter().map(|it| it.project.clone()).collect();
-        self.with_scope(&Scope { projects, rev: Some(rev.to_owned()) })
+        self.with_scope(&Scope { projects, rev: Some(rev.to_owned()), edits: Vec::new() })
     }
 
     /// One for each project in scope, in order of name.

@@ -51,7 +51,7 @@ impl Context {
             [rev] => Some(rev.clone()),
             _ => bail!("a question is asked of one revision; give --rev once"),
         };
-        Ok(Scope { projects: self.options.projects.clone(), rev })
+        Ok(Scope { projects: self.options.projects.clone(), rev, edits: Vec::new() })
     }
 
     /// The server, if one is named, else the index.

@@ -8,7 +8,9 @@ mod analyser;
 mod build_flags;
 mod derive;
 mod directory;
+mod edits;
 mod ingest;
+mod layer;
 mod maintain;
 mod manifest;
 mod progress;
@@ -19,6 +21,7 @@ mod update;
 
 pub(crate) use analyser::analyse;
 pub(crate) use build_flags::preferences;
+pub use edits::Edit;
 pub(crate) use maintain::outdated;
 pub(crate) use manifest::{Manifest, Members, State};
 pub use progress::{Costs, Progress, Report, Run, Stage};

@@ -29,13 +29,7 @@ impl Question for Definitions {
     type Item = Record;
 
     fn answer(&self, view: &View, sink: Sink<Record>) -> Result<Summary> {
-        self.of(view, &select(view, &self.target)?, sink)
-    }
-}
-
-impl Definitions {
-    /// For selections that are already made, as in an editor's unsaved text.
-    pub fn of(&self, view: &View, selections: &[Selection], sink: Sink<Record>) -> Result<Summary> {
+        let selections = &select(view, &self.target)?;
         let mut candidates = Vec::new();
         for selection in selections {
             match (selection.resolution(), selection.best()?) {

@@ -6,7 +6,7 @@ use symtrail_resolve::Declared;
 use utoipa::ToSchema;
 
 use super::declared::Candidate;
-use super::{Selection, checked_depth, select};
+use super::{checked_depth, select};
 use crate::{Coverage, Page, Question, Record, Result, Sink, Summary, View};
 
 /// The relatives of a class, a method or a variable. Each is followed by its own.
@@ -46,18 +46,7 @@ impl Question for Hierarchy {
     type Item = Relative;
 
     fn answer(&self, view: &View, sink: Sink<Relative>) -> Result<Summary> {
-        self.of(view, &select(view, &self.target)?, sink)
-    }
-}
-
-impl Hierarchy {
-    /// For selections that are already made, as in an editor's unsaved text.
-    pub fn of(
-        &self,
-        view: &View,
-        selections: &[Selection],
-        sink: Sink<Relative>,
-    ) -> Result<Summary> {
+        let selections = &select(view, &self.target)?;
         let deepest = checked_depth(self.depth)?;
         let relation = match self.relation {
             Relation::Bases => symtrail_resolve::Relation::Bases,

@@ -40,19 +40,7 @@ impl Question for References {
     type Item = Record;
 
     fn answer(&self, view: &View, sink: Sink<Record>) -> Result<Summary> {
-        self.of(view, &select(view, &self.target)?, sink)
-    }
-}
-
-/// One step in finding references.
-enum Step<'s, 'a> {
-    Declared(&'s Selection<'a>, &'s Candidate<'a>),
-    File(&'s Selection<'a>, File<'a>),
-}
-
-impl References {
-    /// For selections that are already made, as in an editor's unsaved text.
-    pub fn of(&self, view: &View, selections: &[Selection], sink: Sink<Record>) -> Result<Summary> {
+        let selections = &select(view, &self.target)?;
         if self.skips_resolving(selections) {
             return self.find(view, selections, sink);
         }
@@ -72,7 +60,15 @@ impl References {
         Page::default().serve(records, sink)?;
         Ok(summary)
     }
+}
 
+/// One step in finding references.
+enum Step<'s, 'a> {
+    Declared(&'s Selection<'a>, &'s Candidate<'a>),
+    File(&'s Selection<'a>, File<'a>),
+}
+
+impl References {
     fn skips_resolving(&self, selections: &[Selection]) -> bool {
         self.unresolved && !self.certain && selections.iter().all(Selection::is_plain)
     }
