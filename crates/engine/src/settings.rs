@@ -32,6 +32,8 @@ pub struct ProjectSettings {
     pub defines: Vec<String>,
     /// Directories whose definitions win over their rivals, best first.
     pub preferred_paths: Vec<String>,
+    /// Whether a configuration file names the project. One that no longer does hides it.
+    pub configured: bool,
 }
 
 impl Default for ProjectSettings {
@@ -47,6 +49,7 @@ impl Default for ProjectSettings {
             rules: BTreeMap::new(),
             defines: Vec::new(),
             preferred_paths: Vec::new(),
+            configured: false,
         }
     }
 }

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use symtrail_history::{Git, History, RepoPath};
 
+use super::touched::Selection;
 use super::tree::{Fetched, FileRules, Listed, Stamp, Tree, is_version_control, stamp_of};
 use crate::{Error, Result};
 
@@ -20,7 +21,7 @@ use crate::{Error, Result};
 const SETTLING_TIME: Duration = Duration::from_secs(2);
 
 pub struct Directory {
-    root: PathBuf,
+    pub root: PathBuf,
     /// The index's own directory, which may lie in the tree.
     index: Option<PathBuf>,
     pub warnings: Mutex<Vec<String>>,
@@ -32,6 +33,8 @@ type Ignored = FxHashSet<String>;
 struct Walk<'a> {
     tree: &'a Directory,
     rules: &'a FileRules,
+    /// If there is one, nothing else is listed.
+    selection: Option<&'a Selection>,
     settled_before: SystemTime,
 }
 
@@ -39,6 +42,14 @@ impl Directory {
     pub fn new(root: &Path, index: &str) -> Directory {
         let index = fs::canonicalize(index).ok();
         Directory { root: root.to_owned(), index, warnings: Mutex::default() }
+    }
+
+    pub fn walk(&self, rules: &FileRules, selection: Option<&Selection>) -> Result<Vec<Listed>> {
+        let settled_before = SystemTime::now() - SETTLING_TIME;
+        let walk = Walk { tree: self, rules, selection, settled_before };
+        let git = Git::holding(&self.root).filter(|git| !git.is_bare());
+        let ignored = git.map(|git| walk.ignored(&git, &self.root, "")).unwrap_or_default();
+        walk.directory(&self.root, "", &ignored).map_err(Error::source(&self.root))
     }
 
     /// What a work tree ignores below one of its directories, whose path in the project is `prefix`.
@@ -49,7 +60,7 @@ impl Directory {
         match listing {
             Ok((paths, under)) => {
                 let paths = paths.iter().filter_map(|path| under.relative(path));
-                paths.map(|path| format!("{prefix}{path}")).collect()
+                paths.map(|path| format!("{prefix}{path}").trim_end_matches('/').into()).collect()
             }
             Err(error) => {
                 self.warnings.lock().push(format!("files that git ignores are indexed: {error}"));
@@ -61,10 +72,7 @@ impl Directory {
 
 impl Tree for Directory {
     fn list(&self, rules: &FileRules) -> Result<Vec<Listed>> {
-        let git = Git::holding(&self.root).filter(|git| !git.is_bare());
-        let ignored = git.map(|git| self.ignored(&git, &self.root, "")).unwrap_or_default();
-        let walk = Walk { tree: self, rules, settled_before: SystemTime::now() - SETTLING_TIME };
-        walk.directory(&self.root, "", &ignored).map_err(Error::source(&self.root))
+        self.walk(rules, None)
     }
 
     fn read(&self, listed: &Listed, limit: u64) -> Result<Fetched> {
@@ -89,11 +97,23 @@ fn unreadable(error: io::Error) -> String {
 }
 
 impl Walk<'_> {
+    /// What the repository of a directory ignores, among all that is to be listed.
+    fn ignored(&self, git: &Git, at: &Path, prefix: &str) -> Ignored {
+        let Some(selection) = self.selection.filter(|it| !it.covers(prefix)) else {
+            return self.tree.ignored(git, at, prefix);
+        };
+        let new = selection.new.iter().filter(|path| path.starts_with(prefix));
+        let new = new.map(|path| (self.tree.root.join(path), format!("{path}/")));
+        let own =
+            new.filter(|(place, _)| place.parent().and_then(Git::holding).as_ref() == Some(git));
+        own.flat_map(|(place, prefix)| self.tree.ignored(git, &place, &prefix)).collect()
+    }
+
     fn directory(&self, at: &Path, prefix: &str, ignored: &Ignored) -> io::Result<Vec<Listed>> {
         let entries = fs::read_dir(at)?.collect::<io::Result<Vec<DirEntry>>>()?;
         let is_nested = !prefix.is_empty() && entries.iter().any(|it| it.file_name() == ".git");
         let nested = is_nested.then(|| Git::open(at)).flatten();
-        let nested = nested.map(|git| self.tree.ignored(&git, at, prefix));
+        let nested = nested.map(|git| self.ignored(&git, at, prefix));
         let ignored = nested.as_ref().unwrap_or(ignored);
         let (mut listed, mut directories) = (Vec::with_capacity(entries.len()), Vec::new());
         for entry in entries {
@@ -103,6 +123,9 @@ impl Walk<'_> {
                 continue;
             }
             let path = format_compact!("{prefix}{name}");
+            if self.selection.is_some_and(|it| !it.covers(&path) && !it.lies_below(&path)) {
+                continue;
+            }
             let by_git = ignored.contains(path.as_str()).then(|| "git ignores it".to_owned());
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 let is_index = self.tree.index.as_deref() == Some(&entry.path());

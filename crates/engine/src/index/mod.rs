@@ -16,6 +16,7 @@ mod manifest;
 mod progress;
 mod source;
 mod standing;
+mod touched;
 mod tree;
 mod update;
 
@@ -26,4 +27,5 @@ pub(crate) use maintain::outdated;
 pub(crate) use manifest::{Manifest, Members, State};
 pub use progress::{Costs, Progress, Report, Run, Stage};
 pub use source::{Origin, Source};
+pub use tree::is_version_control;
 pub use update::WORK_TREE;

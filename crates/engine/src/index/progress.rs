@@ -17,6 +17,8 @@ pub struct Run {
     pub threads: Option<usize>,
     pub progress: Progress,
     pub budget: Budget,
+    /// Whether a project may get another source while its old one still exists.
+    pub may_move: bool,
 }
 
 impl Run {

@@ -10,7 +10,7 @@ use symtrail_store::Project;
 use super::tree::is_version_control;
 use crate::{Error, ProjectSettings, Result};
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Source {
     /// The project's.
     pub name: String,
@@ -18,7 +18,7 @@ pub struct Source {
     pub settings: ProjectSettings,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Origin {
     /// Absolute, and without links.
     Directory(PathBuf),
@@ -34,6 +34,24 @@ impl Source {
             None => return Source::at(Path::new(written)),
         };
         Ok(Source { name, origin, settings: ProjectSettings::default() })
+    }
+
+    /// For a source that may be missing now. [`Source::found_again`] makes it fit to be indexed.
+    pub fn expected(name: &str, written: &str, settings: ProjectSettings) -> Source {
+        let origin = match Remote::parse(written).filter(|_| !Path::new(written).exists()) {
+            Some(remote) => Origin::Remote(remote),
+            None => Origin::Directory(written.into()),
+        };
+        Source { name: name.to_owned(), origin, settings }
+    }
+
+    /// With what is at its path now, since a disk may have been mounted or a link changed.
+    pub fn found_again(&self) -> Result<Source> {
+        let origin = match self.origin.directory() {
+            Some(path) => Source::at(path)?.origin,
+            None => self.origin.clone(),
+        };
+        Ok(Source { origin, ..self.clone() })
     }
 
     pub fn at(written: &Path) -> Result<Source> {
@@ -80,6 +98,17 @@ impl Source {
             return Err(Error::BadRequest(format!("{name:?} cannot be the name of a project")));
         }
         Ok(())
+    }
+}
+
+impl Origin {
+    /// None for a URL.
+    pub fn directory(&self) -> Option<&Path> {
+        match self {
+            Origin::Directory(path) => Some(path),
+            Origin::Bare(git) => Some(symtrail_history::History::root(git)),
+            Origin::Remote(_) => None,
+        }
     }
 }
 

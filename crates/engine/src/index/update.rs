@@ -29,7 +29,7 @@ impl Engine {
         let mut update = Update::begin(self, &source.name, &source.settings, run)?;
         // A tree may be moved, but two trees must not take turns under one name.
         let is_other = |it: &&Project| it.source != origin && Source::recognise(&it.source).is_ok();
-        if let Some(other) = update.before.as_ref().filter(is_other) {
+        if let Some(other) = update.before.as_ref().filter(is_other).filter(|_| !run.may_move) {
             let (name, origin) = (source.name.clone(), other.source.clone());
             return Err(Error::NameTaken { name, origin });
         }

@@ -50,7 +50,7 @@ const OVERRIDES: &[&str] = &[
     "mailmap.file=/dev/null",
 ];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Git {
     root: PathBuf,
     is_bare: bool,

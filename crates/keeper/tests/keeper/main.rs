@@ -1,0 +1,5 @@
+//! Tests of updates from changed paths, and of the keeper on real directories.
+
+mod following;
+mod paths;
+mod tree;
