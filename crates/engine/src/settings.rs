@@ -69,6 +69,12 @@ impl ProjectSettings {
         Ok(rules)
     }
 
+    /// Whether a revision that was indexed under the one is the same under the other.
+    pub(crate) fn indexes_like(&self, other: &ProjectSettings) -> bool {
+        let (revisions, history) = (other.revisions.clone(), other.history);
+        ProjectSettings { revisions, history, ..self.clone() } == *other
+    }
+
     /// Whether a file that was analysed under the one needs no new analysis under the other.
     pub(crate) fn analyses_like(&self, other: &ProjectSettings) -> bool {
         (self.max_file_size, &self.languages, &self.ctags)

@@ -19,6 +19,12 @@ pub enum Error {
     #[error("`{program}` gave output that cannot be understood: {found:?}")]
     Output { program: &'static str, found: String },
 
+    #[error("the time ran out before `{program}` had answered")]
+    Stopped { program: &'static str },
+
+    #[error("only git repositories can compare whole directories; name a file")]
+    FilesOnly,
+
     #[error("no branch, tag or commit is named {revision:?}")]
     UnknownRevision { revision: String },
 

@@ -18,6 +18,7 @@ use std::path::Path;
 pub use error::{Error, Result};
 pub use git::Git;
 pub use model::*;
+pub use process::Stop;
 
 /// Receives commits, newest first, until it has had enough.
 pub type Visitor<'a> = &'a mut dyn FnMut(Commit) -> ControlFlow<()>;
@@ -38,9 +39,22 @@ pub trait History: Send + Sync {
     /// The commit that a branch, a tag or an id names.
     fn resolve(&self, revision: &str) -> Result<CommitId>;
 
-    /// Whether the oldest commits were left out of this copy.
-    fn is_shallow(&self) -> Result<bool> {
-        Ok(false)
+    /// Has the programs that it runs from now on ended early, with [`Error::Stopped`].
+    fn stop(&mut self, stop: Stop);
+
+    /// The commits whose parents were left out of a shallow copy.
+    fn cut_at(&self) -> Result<Vec<CommitId>> {
+        Ok(Vec::new())
+    }
+
+    /// The commit of the submodule that a commit has at a path.
+    fn submodule(&self, _path: &RepoPath, _at: &CommitId) -> Result<Option<CommitId>> {
+        Ok(None)
+    }
+
+    /// The files at or below a path that differ between two commits.
+    fn changes(&self, _path: &RepoPath, _old: &CommitId, _new: &CommitId) -> Result<Vec<Change>> {
+        Err(Error::FilesOnly)
     }
 
     /// The commits up to `from` that changed a path, with their changes to it. A file is followed

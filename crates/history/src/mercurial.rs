@@ -21,15 +21,19 @@ const TEMPLATE: &str = "{dict(node, user, date, desc, tags, file_adds, file_mods
 
 pub(crate) struct Mercurial {
     root: PathBuf,
+    stop: Stop,
 }
 
 impl Mercurial {
     pub fn open(directory: &Path) -> Option<Mercurial> {
-        directory.join(".hg/requires").is_file().then(|| Mercurial { root: directory.to_owned() })
+        directory
+            .join(".hg/requires")
+            .is_file()
+            .then(|| Mercurial { root: directory.to_owned(), stop: Stop::default() })
     }
 
     fn command(&self, name: &str) -> Program {
-        Program::new(HG, &self.root)
+        Program::new(HG, &self.root, &self.stop)
             .without_env(&["HGPLAINEXCEPT"])
             .env("HGPLAIN", "+strictflags")
             .env("HGRCPATH", "")
@@ -76,6 +80,10 @@ impl History for Mercurial {
 
     fn root(&self) -> &Path {
         &self.root
+    }
+
+    fn stop(&mut self, stop: Stop) {
+        self.stop = stop;
     }
 
     fn head(&self) -> Result<Option<CommitId>> {

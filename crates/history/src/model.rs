@@ -56,6 +56,13 @@ impl RepoPath {
         Ok(RepoPath(names.join("/")))
     }
 
+    /// The way from a repository's root to a directory in it.
+    pub fn between(root: &std::path::Path, directory: &std::path::Path) -> Result<RepoPath> {
+        let outside = |_| Error::BadPath { path: directory.display().to_string() };
+        let names = directory.strip_prefix(root).map_err(outside)?.iter();
+        RepoPath::new(&names.map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/"))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

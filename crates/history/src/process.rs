@@ -6,22 +6,62 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use crate::{Error, Result};
+
+/// Says when to give up on a program, which can work for minutes without printing anything.
+#[derive(Clone, Default)]
+pub struct Stop(Option<Arc<dyn Fn() -> bool + Send + Sync>>);
+
+impl Stop {
+    pub fn when(is_due: impl Fn() -> bool + Send + Sync + 'static) -> Stop {
+        Stop(Some(Arc::new(is_due)))
+    }
+
+    fn is_due(&self) -> bool {
+        self.0.as_ref().is_some_and(|is_due| is_due())
+    }
+
+    /// Ends the program when it is due, for as long as the result lives.
+    fn watch(&self, child: &Arc<Mutex<Child>>) -> Option<Sender<()>> {
+        let (is_due, child) = (self.0.clone()?, child.clone());
+        let (watching, ended) = mpsc::channel();
+        let watch = move || {
+            while ended.recv_timeout(Duration::from_millis(50)) == Err(RecvTimeoutError::Timeout) {
+                if is_due() {
+                    return drop(child.lock().kill());
+                }
+            }
+        };
+        std::thread::Builder::new().spawn(watch).ok().map(|_| watching)
+    }
+}
+
+impl std::fmt::Debug for Stop {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("Stop")
+    }
+}
 
 /// A command that is still being put together.
 pub(crate) struct Program {
     name: &'static str,
     root: PathBuf,
     command: Command,
+    stop: Stop,
 }
 
 impl Program {
-    pub fn new(name: &'static str, root: &Path) -> Program {
+    pub fn new(name: &'static str, root: &Path, stop: &Stop) -> Program {
         let mut command = Command::new(name);
         command.current_dir(root).stdin(Stdio::null()).stdout(Stdio::piped());
-        Program { name, root: root.to_owned(), command }
+        Program { name, root: root.to_owned(), command, stop: stop.clone() }
     }
 
     pub fn arg(mut self, argument: impl AsRef<std::ffi::OsStr>) -> Program {
@@ -66,7 +106,9 @@ impl Program {
             _ => self.io_error(cause),
         })?;
         let output = BufReader::with_capacity(1 << 16, child.stdout.take().expect("it is piped"));
-        Ok(Running { name: self.name, root: self.root, child, output, errors })
+        let (input, child) = (child.stdin.take(), Arc::new(Mutex::new(child)));
+        let Program { name, root, stop, .. } = self;
+        Ok(Running { name, root, _watch: stop.watch(&child), stop, child, input, output, errors })
     }
 
     pub fn bytes(self) -> Result<Vec<u8>> {
@@ -94,14 +136,17 @@ impl Program {
 pub(crate) struct Running {
     name: &'static str,
     root: PathBuf,
-    child: Child,
+    stop: Stop,
+    _watch: Option<Sender<()>>,
+    child: Arc<Mutex<Child>>,
+    input: Option<ChildStdin>,
     output: BufReader<ChildStdout>,
     errors: File,
 }
 
 impl Running {
     pub fn send(&mut self, text: &str) -> Result<()> {
-        let input = self.child.stdin.as_mut().expect("started with input");
+        let input = self.input.as_mut().expect("started with input");
         // A program that has stopped reading has a better explanation than "broken pipe".
         input.write_all(text.as_bytes()).or_else(|cause| {
             self.finish()?;
@@ -110,7 +155,7 @@ impl Running {
     }
 
     pub fn close_input(&mut self) {
-        self.child.stdin = None;
+        self.input = None;
     }
 
     /// The output up to the next `end`. At the end of the output, None or the program's failure.
@@ -137,8 +182,12 @@ impl Running {
 
     /// None on success, else what the program wrote to stderr, on one line.
     fn wait(&mut self) -> Result<Option<String>> {
-        if self.child.wait().map_err(|cause| self.io_error(cause))?.success() {
+        self.close_input();
+        if self.child.lock().wait().map_err(|cause| self.io_error(cause))?.success() {
             return Ok(None);
+        }
+        if self.stop.is_due() {
+            return Err(Error::Stopped { program: self.name });
         }
         let mut bytes = Vec::new();
         let read = self.errors.rewind().and_then(|()| self.errors.read_to_end(&mut bytes));
@@ -164,8 +213,9 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         // Both fail only if the program has already ended.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        let mut child = self.child.lock();
+        let _ = child.kill();
+        let _ = child.wait();
     }
 }
 

@@ -22,6 +22,7 @@ const NOT_FOUND: [&str; 4] = ["W170000", "E160013", "E195012", "E160006"];
 
 pub(crate) struct Subversion {
     root: PathBuf,
+    stop: Stop,
 }
 
 /// A file or directory in one revision.
@@ -37,11 +38,14 @@ struct Place {
 
 impl Subversion {
     pub fn open(directory: &Path) -> Option<Subversion> {
-        directory.join(".svn/wc.db").is_file().then(|| Subversion { root: directory.to_owned() })
+        directory
+            .join(".svn/wc.db")
+            .is_file()
+            .then(|| Subversion { root: directory.to_owned(), stop: Stop::default() })
     }
 
     fn command(&self, name: &str) -> Program {
-        Program::new(SVN, &self.root).args([name, "--non-interactive"])
+        Program::new(SVN, &self.root, &self.stop).args([name, "--non-interactive"])
     }
 
     /// The URL, the path in the repository, and whether it is a directory.
@@ -155,6 +159,10 @@ impl History for Subversion {
         &self.root
     }
 
+    fn stop(&mut self, stop: Stop) {
+        self.stop = stop;
+    }
+
     /// A commit updates only the files it changed, so the newest revision is looked for everywhere.
     fn head(&self) -> Result<Option<CommitId>> {
         let options = ["--recursive", "--show-item", "last-changed-revision"];
@@ -209,12 +217,21 @@ impl History for Subversion {
         Ok(())
     }
 
+    /// A commit's parent is here the one before it that changed the working copy.
     fn commits(&self, tip: &CommitId, known: &[CommitId], visit: Visitor) -> Result<()> {
-        let first = known.iter().map(number).max().unwrap_or(0) + 1;
-        match self.place(&RepoPath::default(), tip)? {
-            Some(top) if first <= number(tip) => self.walk(top, &format!("{tip}:{first}"), visit),
-            _ => Ok(()),
+        let newest = known.iter().max_by_key(|id| number(id));
+        let first = newest.map_or(0, number) + 1;
+        let top = self.place(&RepoPath::default(), tip)?.filter(|_| first <= number(tip));
+        let Some(top) = top else { return Ok(()) };
+        let commits = collect(|visit| self.walk(top, &format!("{tip}:{first}"), visit))?;
+        let mut commits = commits.into_iter().peekable();
+        while let Some(commit) = commits.next() {
+            let parent = commits.peek().map(|next| &next.id).or(newest).cloned();
+            if visit(Commit { parents: Vec::from_iter(parent), ..commit }).is_break() {
+                break;
+            }
         }
+        Ok(())
     }
 
     fn commit(&self, id: &CommitId) -> Result<Commit> {

@@ -28,6 +28,9 @@ pub struct Revision {
     pub name: String,
     /// Absent for a directory as it is on disk.
     pub commit: Option<String>,
+    /// When that commit was made, in seconds since 1970.
+    #[serde(default)]
+    pub committed_at: Option<i64>,
     /// The root that keeps its files.
     pub snapshot: u32,
     /// In seconds since 1970.

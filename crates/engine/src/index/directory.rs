@@ -54,9 +54,8 @@ impl Directory {
 
     /// What a work tree ignores below one of its directories, whose path in the project is `prefix`.
     fn ignored(&self, git: &Git, directory: &Path, prefix: &str) -> Ignored {
-        let below = directory.strip_prefix(git.root()).unwrap_or(Path::new(""));
-        let below = itertools::join(below.iter().map(|name| name.to_string_lossy()), "/");
-        let listing = RepoPath::new(&below).and_then(|under| Ok((git.ignored(&under)?, under)));
+        let listing = RepoPath::between(git.root(), directory)
+            .and_then(|under| Ok((git.ignored(&under)?, under)));
         match listing {
             Ok((paths, under)) => {
                 let paths = paths.iter().filter_map(|path| under.relative(path));

@@ -12,11 +12,21 @@ use crate::Result;
 use crate::snapshot::read_header;
 
 impl Update<'_> {
-    /// Files that `base` has under the same stamp are not read. No derivation is filled in yet.
-    pub(super) fn ingest(&self, tree: &dyn Tree, base: &Manifest) -> Result<Manifest> {
+    /// In order of path.
+    pub(super) fn list(&self, tree: &dyn Tree) -> Result<Vec<Listed>> {
         self.begin_stage("listing files", 0);
         let mut listing = self.timed("list", || self.pool()?.install(|| tree.list(&self.rules)))?;
         listing.sort_unstable_by(|a, b| (&a.path, &a.handle).cmp(&(&b.path, &b.handle)));
+        Ok(listing)
+    }
+
+    /// Files that `base` has under the same stamp are not read. No derivation is filled in yet.
+    pub(super) fn ingest(
+        &self,
+        tree: &dyn Tree,
+        listing: &[Listed],
+        base: &Manifest,
+    ) -> Result<Manifest> {
         let (mut entries, mut unread) = (Vec::with_capacity(listing.len()), Vec::new());
         let mut earlier = base.entries.iter().peekable();
         for (index, listed) in listing.iter().enumerate() {

@@ -1,9 +1,10 @@
 //! Removes projects, and makes them again from their stored contents.
 
 use symtrail_documents::{ANALYSER, Contents};
-use symtrail_store::{Catalogue, Effort, Part, Project, Reader};
+use symtrail_store::{Catalogue, Effort, Part, Project, Reader, Revision};
 
 use super::manifest::Entry;
+use super::revisions::{fits, mirror_of};
 use super::tree::{Fetched, FileRules, Listed, Tree};
 use super::update::Update;
 use super::{Manifest, Report, Run, State};
@@ -21,22 +22,12 @@ impl Engine {
         self.store().read()?;
         let writer = self.store().write(name, &|| {})?;
         let mut project = project_of(&*writer.read()?, name)?;
-        for revision in revisions {
-            match project.revisions.iter().position(|it| it.name == *revision) {
-                None => return Err(Error::NoRevision { name: revision.clone() }),
-                Some(0) => {
-                    let problem = format!("{revision} is the default revision of {name}");
-                    return Err(Error::BadRequest(format!(
-                        "{problem}; remove the project instead"
-                    )));
-                }
-                Some(number) => drop(project.revisions.remove(number)),
-            }
-        }
-        let mut settings = ProjectSettings::of(&project)?;
-        settings.revisions.retain(|pattern| !revisions.contains(pattern));
-        project.settings["revisions"] = settings.revisions.into();
+        revisions.iter().try_for_each(|pattern| remove_revisions(&mut project, name, pattern))?;
         writer.publish((!revisions.is_empty()).then_some(project))?;
+        let mirror = mirror_of(&self.store().scratch(), name);
+        if revisions.is_empty() && mirror.exists() {
+            std::fs::remove_dir_all(&mirror).map_err(Error::source(mirror))?;
+        }
         drop(writer);
         Ok(self.store().sweep(Effort::Thorough)?)
     }
@@ -68,6 +59,27 @@ impl Engine {
         update.publish(project.source, revisions)?;
         Ok(update.finish())
     }
+}
+
+/// Drops what a name or glob stands for, and keeps the next update from adding it again.
+fn remove_revisions(project: &mut Project, name: &str, pattern: &str) -> Result<()> {
+    let default = project.revisions.first().map(|it| it.name.clone()).unwrap_or_default();
+    if pattern == default {
+        let problem = format!("{pattern} is the default revision of {name}");
+        return Err(Error::BadRequest(format!("{problem}; remove the project instead")));
+    }
+    let mut patterns = ProjectSettings::of(project)?.revisions;
+    let is_removed = |it: &mut Revision| it.name != default && fits(pattern, &it.name);
+    let removed: Vec<_> = project.revisions.extract_if(.., is_removed).map(|it| it.name).collect();
+    if removed.is_empty() && !patterns.iter().any(|it| it == pattern) {
+        return Err(Error::NoRevision { name: pattern.to_owned() });
+    }
+    patterns.retain(|it| it.trim_start_matches('^') != pattern && !removed.contains(it));
+    if patterns.iter().any(|kept| removed.iter().any(|name| fits(kept, name))) {
+        patterns.push(format!("^{pattern}"));
+    }
+    project.settings["revisions"] = patterns.into();
+    Ok(())
 }
 
 fn project_of(reader: &dyn Reader, name: &str) -> Result<Project> {

@@ -6,6 +6,7 @@
 
 mod analyser;
 mod build_flags;
+mod commit_tree;
 mod derive;
 mod directory;
 mod edits;
@@ -14,6 +15,7 @@ mod layer;
 mod maintain;
 mod manifest;
 mod progress;
+mod revisions;
 mod source;
 mod standing;
 mod touched;

@@ -13,8 +13,8 @@ use symtrail_store::{Batch, Document, Project, Reader, Revision, Writer};
 
 use super::analyser::Analyser;
 use super::directory::Directory;
-use super::tree::{FileRules, Tree};
-use super::{Costs, Manifest, Members, Origin, Report, Run, Source, build_flags, preferences};
+use super::tree::{FileRules, Listed, Tree};
+use super::{Costs, Manifest, Members, Report, Run, Source, build_flags, preferences};
 use crate::parallel::STACK_SIZE;
 use crate::{Engine, Error, ProjectSettings, Result};
 
@@ -33,13 +33,7 @@ impl Engine {
             let (name, origin) = (source.name.clone(), other.source.clone());
             return Err(Error::NameTaken { name, origin });
         }
-        let revisions = match &source.origin {
-            Origin::Directory(root) => vec![update.work_tree(root, &self.store().location())?],
-            Origin::Bare(_) | Origin::Remote(_) => {
-                return Err(Error::BadRequest(format!("{origin} is not a directory of files")));
-            }
-        };
-        update.publish(origin, revisions)?;
+        update.revisions(&source.origin, &self.store().location(), &self.store().scratch())?;
         Ok(update.finish())
     }
 }
@@ -58,11 +52,13 @@ pub(super) struct Update<'a> {
     /// The file versions that need no new analysis.
     pub reusable: RoaringBitmap,
     /// Revisions whose files are among those, the latest last, each with its settings.
-    bases: Vec<(Revision, Arc<ProjectSettings>)>,
+    pub bases: Vec<Base>,
     pub added: AtomicU64,
     pub report: Mutex<Report>,
     start: Instant,
 }
+
+pub(super) type Base = (Revision, Arc<ProjectSettings>);
 
 /// What one thread adds documents through.
 pub(super) struct Worker<'a> {
@@ -121,7 +117,7 @@ impl<'a> Update<'a> {
         self.bases.clear();
     }
 
-    fn work_tree(&mut self, root: &std::path::Path, index: &str) -> Result<Revision> {
+    pub fn work_tree(&mut self, root: &std::path::Path, index: &str) -> Result<Revision> {
         let tree = Directory::new(root, index);
         let flags = build_flags::read(root).unwrap_or_else(|warning| {
             self.warn(warning);
@@ -143,11 +139,10 @@ impl<'a> Update<'a> {
 
     /// Stores a tree as the revision whose name, commit and build flags are given.
     pub fn revision(&mut self, wanted: Revision, tree: &dyn Tree) -> Result<Revision> {
-        let namesake = self.bases.iter().rfind(|(base, _)| base.name == wanted.name);
-        let base = namesake.or(self.bases.last()).cloned();
-        let read = |(base, _): &(Revision, _)| Manifest::read(&*self.reader, base.snapshot);
-        let earlier = base.as_ref().map(read).transpose()?.unwrap_or_default();
-        let mut manifest = self.ingest(tree, &earlier)?;
+        let listing = self.list(tree)?;
+        let (base, earlier) = self.timed("list", || self.nearest_base(&wanted.name, &listing))?;
+        let mut manifest = self.ingest(tree, &listing, &earlier)?;
+        drop(listing);
         self.reader = self.writer.read()?;
 
         let chosen = preferences(&self.settings, &wanted.build);
@@ -161,7 +156,7 @@ impl<'a> Update<'a> {
         // Whatever is worked out about a snapshot is kept by its root, so settings need a new one.
         let unchanged = base.filter(|(base, settings)| {
             (&base.name, &base.commit, &base.build) == (&wanted.name, &wanted.commit, &wanted.build)
-                && **settings == self.settings
+                && settings.indexes_like(&self.settings)
                 && manifest == earlier
         });
         let revision = match unchanged {
@@ -179,8 +174,27 @@ impl<'a> Update<'a> {
         Ok(revision)
     }
 
+    /// A revision's own past, else the recent revision that shares the most files with it.
+    fn nearest_base(&self, name: &str, listing: &[Listed]) -> Result<(Option<Base>, Manifest)> {
+        const MOST_TRIED: usize = 16;
+        let namesake = self.bases.iter().rfind(|(base, _)| base.name == name);
+        let recent = self.bases.iter().rev().take(MOST_TRIED).chain(self.bases.first());
+        let (mut nearest, mut most) = Default::default();
+        for base in namesake.into_iter().chain(recent.filter(|_| namesake.is_none())) {
+            let manifest = Manifest::read(&*self.reader, base.0.snapshot)?;
+            let is_shared = |listed: &&Listed| {
+                manifest.get(&listed.path).is_some_and(|entry| entry.stamp == listed.stamp)
+            };
+            let shared = listing.iter().step_by(1 + listing.len() / 4096).filter(is_shared).count();
+            if Some(shared) > most {
+                (nearest, most) = ((Some(base.clone()), manifest), Some(shared));
+            }
+        }
+        Ok(nearest)
+    }
+
     /// Reports on the first revision, which is the default one.
-    fn count(&mut self, manifest: &Manifest) {
+    pub fn count(&mut self, manifest: &Manifest) {
         let report = self.report.get_mut();
         if report.revisions == 0 {
             let noted = manifest.entries.iter().filter(|entry| entry.notes().next().is_some());

@@ -63,6 +63,31 @@ pub(super) fn one(git: &Git, id: &CommitId) -> Result<Commit> {
     found.pop().ok_or_else(|| Error::UnknownRevision { revision: id.to_string() })
 }
 
+pub(super) fn between(
+    git: &Git,
+    path: &RepoPath,
+    old: &CommitId,
+    new: &CommitId,
+) -> Result<Vec<Change>> {
+    let options = ["-r", "-z", "--raw", "-M", "--no-ext-diff", "--no-textconv"];
+    let compare = git.command("diff-tree").args(options).args([old.as_str(), new.as_str(), "--"]);
+    let mut output = compare.args((!path.is_root()).then(|| path.as_str())).start()?;
+    let mut changes = Vec::new();
+    while let Some(field) = output.until(0)? {
+        changes.push(change(&field, &mut output)?);
+    }
+    Ok(changes)
+}
+
+impl Git {
+    /// When a commit was made, which may be long after its author wrote it.
+    pub fn commit_time(&self, id: &CommitId) -> Result<jiff::Timestamp> {
+        let time =
+            self.command("rev-list").args(["--timestamp", "-1", id.as_str(), "--"]).text()?;
+        Ok(timestamp(time.split(' ').next().and_then(|seconds| seconds.parse().ok())))
+    }
+}
+
 fn read(mut output: Running, visit: Visitor) -> Result<()> {
     let mut current: Option<Commit> = None;
     while let Some(field) = output.until(0)? {

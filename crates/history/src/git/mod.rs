@@ -17,7 +17,9 @@ pub use refs::Revision;
 pub use remote::Remote;
 
 use crate::process::Program;
-use crate::{Blame, Child, Commit, CommitId, History, RepoPath, Result, System, Visitor};
+use crate::{
+    Blame, Change, Child, Commit, CommitId, History, RepoPath, Result, Stop, System, Visitor,
+};
 
 const GIT: &str = "git";
 
@@ -54,6 +56,7 @@ const OVERRIDES: &[&str] = &[
 pub struct Git {
     root: PathBuf,
     is_bare: bool,
+    stop: Stop,
 }
 
 impl Git {
@@ -65,7 +68,11 @@ impl Git {
             && directory.join("HEAD").is_file()
             && directory.join("objects").is_dir()
             && directory.join("refs").is_dir();
-        (has_work_tree || is_bare).then(|| Git { root: directory.to_owned(), is_bare })
+        (has_work_tree || is_bare).then(|| Git {
+            root: directory.to_owned(),
+            is_bare,
+            stop: Stop::default(),
+        })
     }
 
     /// The innermost git repository around an absolute path.
@@ -94,7 +101,7 @@ impl Git {
         // repository of another user be read.
         let place: &[&str] =
             if self.is_bare { &["--git-dir=."] } else { &["--git-dir=.git", "--work-tree=."] };
-        Program::new(GIT, &self.root)
+        Program::new(GIT, &self.root, &self.stop)
             .without_env(INHERITED)
             .env("LC_ALL", "C")
             .env("GIT_TERMINAL_PROMPT", "0")
@@ -119,6 +126,10 @@ impl History for Git {
         &self.root
     }
 
+    fn stop(&mut self, stop: Stop) {
+        self.stop = stop;
+    }
+
     fn head(&self) -> Result<Option<CommitId>> {
         refs::head(self)
     }
@@ -127,8 +138,19 @@ impl History for Git {
         refs::resolve(self, revision)
     }
 
-    fn is_shallow(&self) -> Result<bool> {
-        Ok(self.command("rev-parse").arg("--is-shallow-repository").text()?.trim() == "true")
+    fn cut_at(&self) -> Result<Vec<CommitId>> {
+        let path = self.command("rev-parse").args(["--git-path", "shallow"]).text()?;
+        let list = std::fs::read_to_string(self.root.join(path.trim_end_matches('\n')));
+        Ok(list.unwrap_or_default().lines().filter_map(CommitId::parse).collect())
+    }
+
+    fn submodule(&self, path: &RepoPath, at: &CommitId) -> Result<Option<CommitId>> {
+        let entry = self.entry(path, at)?.filter(|entry| entry.kind == EntryKind::Submodule);
+        Ok(entry.and_then(|entry| CommitId::parse(&entry.id)))
+    }
+
+    fn changes(&self, path: &RepoPath, old: &CommitId, new: &CommitId) -> Result<Vec<Change>> {
+        log::between(self, path, old, new)
     }
 
     fn log(&self, path: &RepoPath, from: &CommitId, visit: Visitor) -> Result<()> {

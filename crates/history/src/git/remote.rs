@@ -52,7 +52,7 @@ impl Remote {
             root: root.clone(),
             cause,
         })?;
-        let git = Git { root, is_bare: true };
+        let git = Git { root, is_bare: true, stop: Default::default() };
         // A stalled transfer would otherwise hold up every later update.
         let online =
             || git.trusting().args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=300"]);

@@ -100,8 +100,8 @@ fn rewritten_shallow_and_damaged_repositories() {
     );
     assert!(collect(|visit| history.commits(&old, &[], visit)).is_err());
 
-    assert!(!history.is_shallow().unwrap());
-    assert!(Git::open(&sandbox.top().join("shallow")).unwrap().is_shallow().unwrap());
+    assert_eq!(history.cut_at().unwrap(), []);
+    assert_eq!(Git::open(&sandbox.top().join("shallow")).unwrap().cut_at().unwrap(), [new]);
 
     sandbox.run("rm -rf .git/objects/??");
     assert!(history.head().unwrap_err().to_string().contains("damaged"));

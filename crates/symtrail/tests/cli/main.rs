@@ -5,4 +5,5 @@ mod indexing;
 mod native_api;
 mod navigation;
 mod project;
+mod revisions;
 mod server;
