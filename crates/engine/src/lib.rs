@@ -9,6 +9,7 @@ mod error;
 mod file;
 pub mod index;
 mod library;
+mod naming;
 pub mod navigate;
 mod opened;
 mod parallel;
@@ -18,6 +19,7 @@ mod record;
 mod settings;
 mod snapshot;
 pub mod status;
+pub mod trail;
 mod vacancy;
 mod view;
 
@@ -47,4 +49,6 @@ pub fn each_question(service: &mut impl Service) {
     service.offer::<navigate::Hierarchy>();
     service.offer::<navigate::Assignments>();
     service.offer::<navigate::Includes>();
+    service.offer::<trail::Trail>();
+    service.offer::<trail::Comparison>();
 }

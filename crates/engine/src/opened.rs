@@ -97,7 +97,8 @@ impl Opened<'_> {
     /// Every resolution of an occurrence passes through here.
     pub fn resolve(&self, indexes: &[usize]) -> Vec<Meaning> {
         let snapshot = self.file.snapshot;
-        let resolutions = snapshot.resolver().resolve(snapshot, self.unit(), indexes);
+        let mut resolutions = snapshot.resolver().resolve(snapshot, self.unit(), indexes);
+        self.apply_naming(indexes, &mut resolutions);
         let made = self.made_definitions(indexes);
         let meanings = indexes.iter().zip(resolutions).map(|(&index, resolution)| {
             let occurrence = &self.analysis.occurrences[index];

@@ -41,7 +41,7 @@ fn declarers(postings: &[Posting]) -> Arc<Declarers> {
 }
 
 impl Snapshot {
-    fn noting<T>(&self, result: Result<T>) -> Option<T> {
+    pub(crate) fn noting<T>(&self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.kept.failure.set(error.to_string())).ok()
     }
 

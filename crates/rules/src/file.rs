@@ -175,6 +175,16 @@ impl Form {
         self.line.is_some()
     }
 
+    /// The regular expression that such a line matches.
+    pub fn line_pattern(&self) -> Option<&str> {
+        self.line.as_ref().map(LinePattern::as_str)
+    }
+
+    /// Whether it adds nothing to its placeholder, so that any name may be such a spelling.
+    pub fn is_bare(&self) -> bool {
+        self.pattern().is_bare()
+    }
+
     pub fn holds_in(&self, language: Language) -> bool {
         self.languages.is_empty() || self.languages.contains(&language)
     }

@@ -12,7 +12,7 @@ use std::sync::{Arc, LazyLock};
 
 pub use file::{Form, Rule, RuleError, Stage};
 pub use naming::{Concept, Meaning, Naming, Spelling, Written};
-pub use values::Record;
+pub use values::{Record, is_value};
 
 use file::RuleSet;
 

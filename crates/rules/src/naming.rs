@@ -66,6 +66,12 @@ impl Meaning {
         self.form.as_ref().is_none_or(|form| form.yields)
     }
 
+    /// The spelling by which it was found, without further qualifiers or parts.
+    pub fn spelling(&self) -> Name {
+        let own = || self.declaration.name.clone();
+        self.form.as_ref().map_or_else(own, |form| form.pattern().write(&self.value))
+    }
+
     /// Equal for one definition, however many roots derive it.
     pub fn place(&self, program: &dyn Program) -> (Name, Position, Name) {
         let Declaration { position, name, .. } = &*self.declaration;
@@ -133,9 +139,19 @@ impl Naming {
 
     /// The definitions for which this is another spelling, in the order of the rules.
     pub fn meanings(&self, program: &dyn Program, written: Written<'_>) -> Vec<Meaning> {
+        self.meanings_by(program, written, &|_| true)
+    }
+
+    /// The same, by some of the forms only.
+    pub fn meanings_by(
+        &self,
+        program: &dyn Program,
+        written: Written<'_>,
+        admits: &dyn Fn(&Form) -> bool,
+    ) -> Vec<Meaning> {
         let mut found = Vec::new();
         for rule in self.rules().filter(|_| written.name.len() <= MAX_NAME) {
-            for form in &rule.spellings {
+            for form in rule.spellings.iter().filter(|form| admits(form)) {
                 if written.place.is_none_or(|(language, _)| form.holds_in(language)) {
                     found.extend(self.read(program, rule, form, written));
                 }
@@ -156,7 +172,7 @@ impl Naming {
             std::iter::successors(Some(name), |name: &&str| Some(name.rsplit_once(form.suffix?)?.0))
         };
         // `Intrinsic::abs` is not the builtin `abs`, though `X86::BIabs` is `BIabs`.
-        let is_bare = form.pattern().is_bare();
+        let is_bare = form.is_bare();
         let tails = tails(written.name)
             .filter(|tail| !is_bare || tail.contains("::") || tail.len() == written.name.len());
         let values = tails.flat_map(shortened).flat_map(|name| form.pattern().read(name));
@@ -214,9 +230,7 @@ impl Naming {
                 let is_unconditional = form.as_ref().is_some_and(|form| !form.needs_line());
                 if is_unconditional && names.insert(name.clone()) {
                     let written = Written { name: &name, place: None };
-                    pending.extend(self.meanings(program, written).into_iter().filter(|other| {
-                        other.form.as_ref().is_some_and(|form| !form.needs_line())
-                    }));
+                    pending.extend(self.meanings_by(program, written, &|it| !it.needs_line()));
                 }
                 concept.spellings.push(Spelling { name, meaning: concept.meanings.len(), form });
             }

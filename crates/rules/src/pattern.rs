@@ -166,6 +166,10 @@ impl TryFrom<String> for LinePattern {
 }
 
 impl LinePattern {
+    pub fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
+
     pub fn matches(&self, line: &str) -> bool {
         self.0.is_match(line.as_bytes())
     }

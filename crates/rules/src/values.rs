@@ -102,6 +102,11 @@ fn stored(record: &Declaration, variable: &Name, text: Name) -> Declaration {
     }
 }
 
+/// Whether a declaration only stores a value of the record at its place.
+pub fn is_value(declaration: &Declaration) -> bool {
+    variable_of(declaration).is_some()
+}
+
 /// The name that a rule gives the value, if this declaration stores one.
 pub(crate) fn variable_of(declaration: &Declaration) -> Option<&str> {
     let ty =

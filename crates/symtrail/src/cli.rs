@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::{Args, ColorChoice, Parser, Subcommand};
 
-use crate::commands::{calls, copy, index, manual, navigate, status};
+use crate::commands::{calls, copy, index, manual, navigate, status, trail};
 use crate::context::{Context, Outcome};
 
 /// Code search and cross-reference for huge source trees, with no build.
@@ -99,6 +99,7 @@ commands! {
     Overrides(navigate::Overrides),
     Assignments(navigate::Assignments),
     Includes(navigate::Includes),
+    Trail(trail::Trail),
 
     Remove(index::Remove),
     CopyIndex(copy::CopyIndex),

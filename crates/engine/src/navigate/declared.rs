@@ -143,6 +143,7 @@ impl<'a> Selection<'a> {
                 is_made,
             )
         });
+        self.add_ruled(&mut found)?;
         let place = |it: &Candidate| (it.file.id, it.declaration().position, it.declaration().kind);
         let found = itertools::Itertools::unique_by(found.into_iter(), place).collect();
         Ok(self.candidates.get_or_init(|| found))

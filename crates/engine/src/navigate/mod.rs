@@ -10,6 +10,7 @@ mod describe;
 mod hierarchy;
 mod includes;
 mod references;
+mod spellings;
 mod symbols;
 mod target;
 

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use symtrail_documents::keys::Usage;
@@ -10,6 +11,7 @@ use utoipa::ToSchema;
 
 use super::declared::Candidate;
 use super::{Selection, select};
+use crate::naming::Finder;
 use crate::question::Pager;
 use crate::{
     File, Meaning, Named, Opened, Page, PathGlobs, Question, Record, Result, Sink, Summary, View,
@@ -66,6 +68,7 @@ impl Question for References {
 enum Step<'s, 'a> {
     Declared(&'s Selection<'a>, &'s Candidate<'a>),
     File(&'s Selection<'a>, File<'a>),
+    SpelledOtherwise(&'s Selection<'a>, &'s Finder<'a>, File<'a>),
 }
 
 impl References {
@@ -103,6 +106,14 @@ impl References {
             files.extend(admitted.map(|file| Step::File(selection, file)));
         }
         steps.append(&mut files);
+        let finders: Vec<_> =
+            selections.iter().map(Selection::other_spellings).collect::<Result<_>>()?;
+        for (selection, finder) in selections.iter().zip(&finders) {
+            let Some(finder) = finder else { continue };
+            let admitted =
+                finder.files()?.into_iter().filter(admits).sorted_by_key(|it| it.header.standing);
+            steps.extend(admitted.map(|file| Step::SpelledOtherwise(selection, finder, file)));
+        }
 
         let skips_resolving = self.skips_resolving(selections);
         let read = |step: &Step| {
@@ -119,6 +130,12 @@ impl References {
                     (file, self.marked(selection, file)?)
                 }
                 Step::File(selection, file) => (file, self.within(selection, &file.open()?)?),
+                Step::SpelledOtherwise(selection, finder, file) => {
+                    let mut records =
+                        selection.spelled_otherwise(finder, file, !skips_resolving)?;
+                    records.retain(|it| it.named.as_ref().is_some_and(|it| self.wants(it.role)));
+                    (file, records)
+                }
             };
             let position =
                 |it: &Record| symtrail_facts::text::Position { line: it.line, column: it.column };

@@ -16,6 +16,8 @@ pub struct Selection<'a> {
     pub snapshot: &'a Snapshot,
     /// Unqualified, as its declarations have it.
     pub name: Name,
+    /// How the place that selected it spells it, with its qualifiers.
+    pub(crate) spelled_at: Option<Name>,
     pub(super) choice: Choice,
     pub(super) candidates: OnceLock<Vec<Candidate<'a>>>,
 }
@@ -94,7 +96,7 @@ fn named<'a>(view: &'a View, written: &str) -> Result<Vec<Selection<'a>>> {
             None => Selection::new(snapshot, written, Choice::Spelled),
         }
     });
-    Ok(selections.collect())
+    selections.map(Selection::or_by_rule).collect()
 }
 
 fn at_place<'a>(file: &File<'a>, place: &PastedPlace) -> Result<Option<Selection<'a>>> {
@@ -111,7 +113,11 @@ fn at_place<'a>(file: &File<'a>, place: &PastedPlace) -> Result<Option<Selection
         return Err(Error::BadRequest(problem));
     };
     if let Some(index) = opened.analysis.occurrence_at(offset) {
-        return Ok(Some(Selection::at(&opened, index)));
+        let spelled = crate::naming::written(&opened.text, opened.analysis.occurrences[index].span);
+        return Ok(Some(Selection {
+            spelled_at: spelled.map(Name::from),
+            ..Selection::at(&opened, index)
+        }));
     }
     // An operator or a destructor is declared without a name in code.
     let is_here = |it: &Declared| {
@@ -158,7 +164,8 @@ fn around<'a>(opened: &Opened<'a>, line: u32) -> Result<Option<Selection<'a>>> {
 
 impl<'a> Selection<'a> {
     pub(super) fn new(snapshot: &'a Snapshot, name: &str, choice: Choice) -> Selection<'a> {
-        Selection { snapshot, name: name.into(), choice, candidates: OnceLock::new() }
+        let (name, candidates) = (name.into(), OnceLock::new());
+        Selection { snapshot, name, spelled_at: None, choice, candidates }
     }
 
     /// The symbol that an occurrence means; if that is unknown, all that are spelled like it.
@@ -182,7 +189,7 @@ impl<'a> Selection<'a> {
     ) -> Selection<'a> {
         let file = resolution.target.file;
         let is_target = |it: &std::sync::Arc<symtrail_facts::Declaration>| {
-            it.position == resolution.target.position
+            it.position == resolution.target.position && !symtrail_rules::is_value(it)
         };
         let find = |name: &str| snapshot.declarations(file, name).into_iter().find(is_target);
         let declaration = find(spelling).or_else(|| {

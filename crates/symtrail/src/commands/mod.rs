@@ -8,3 +8,4 @@ pub mod navigate;
 pub mod serve;
 pub mod sources;
 pub mod status;
+pub mod trail;

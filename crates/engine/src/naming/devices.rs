@@ -1,0 +1,49 @@
+//! Leads from a device tree's `compatible` string to the drivers that list it.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use symtrail_documents::keys::{self, Usage};
+use symtrail_facts::{Class, Kind, Language, Place, Resolution};
+
+use crate::{Result, Snapshot};
+
+/// How many of the files that may hold the string are read.
+const MOST_FILES: usize = 200;
+
+impl Snapshot {
+    /// A guess, as nothing but the text of the string joins the two.
+    pub(crate) fn driver_of(&self, compatible: &str) -> Option<Resolution> {
+        let mut places = self.noting(self.drivers(compatible))?.into_iter();
+        Some(Resolution {
+            symbol: compatible.into(),
+            id: FxBuildHasher.hash_one(("compatible", compatible)),
+            kind: Kind::Node,
+            target: places.next()?,
+            certain: false,
+            symbol_is_certain: true,
+            alternatives: places.collect(),
+        })
+    }
+
+    fn drivers(&self, compatible: &str) -> Result<Vec<Place>> {
+        let mut sources = self.having(&keys::language(Language::C))?;
+        sources |= self.having(&keys::language(Language::Rust))?;
+        let files = self.sorted(&(self.holding(compatible, Usage::STRING)? & sources))?;
+        let (literal, mut found) = (format!("\"{compatible}\""), Vec::new());
+        for file in files.iter().take(MOST_FILES) {
+            let text = file.text()?;
+            for (offset, _) in text.match_indices(&literal) {
+                if file.marks()?.class_at(offset as u32) == Some(Class::String) {
+                    let position = text.line_index().position(offset as u32 + 1);
+                    // A table's row binds the driver, while other code only looks for the device.
+                    let line = text.line(position.line);
+                    let rank = (!line.contains(".compatible"), line.contains("compatible("));
+                    found.push(((file.header.standing, rank), Place { file: file.id, position }));
+                }
+            }
+        }
+        found.sort_by_key(|(rank, _)| *rank);
+        Ok(found.into_iter().map(|(_, place)| place).collect())
+    }
+}

@@ -1,0 +1,123 @@
+//! Lets names lead to definitions that are spelled otherwise, as a tree's naming rules say.
+//!
+//! Invariant: where the language's own rules settle a definition, no naming rule replaces it.
+
+mod devices;
+mod finder;
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use symtrail_facts::text::Span;
+use symtrail_facts::{Binding, Language, Place, Program, Resolution, Role};
+use symtrail_resolve::Declared;
+use symtrail_rules::{Form, Meaning, Naming, Written};
+
+use crate::{Opened, Result, Snapshot};
+pub(crate) use finder::{Finder, Hit};
+
+pub(crate) fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// A name with the qualifiers before it. A member of an object is nobody's spelling.
+pub(crate) fn written(text: &str, span: Span) -> Option<Cow<'_, str>> {
+    const MOST_QUALIFIERS: usize = 8;
+    let (mut before, mut name) = (&text[..span.start as usize], Cow::from(span.of(text)));
+    if before.ends_with('.') || before.ends_with("->") {
+        return None;
+    }
+    for _ in 0..MOST_QUALIFIERS {
+        let Some(rest) = before.trim_ascii_end().strip_suffix("::") else { break };
+        let length = rest.bytes().rev().take_while(|&byte| is_name_byte(byte)).count();
+        before = &rest[..rest.len() - length];
+        name = format!("{}::{name}", &rest[before.len()..]).into();
+    }
+    Some(name)
+}
+
+pub(crate) fn declared(meaning: &Meaning) -> Declared {
+    Declared { file: meaning.file, declaration: meaning.declaration.clone() }
+}
+
+impl Snapshot {
+    /// The rules that this tree switches on.
+    pub(crate) fn naming(&self) -> Result<Arc<Naming>> {
+        self.memo(|| Ok(self.settings().naming_rules()?.naming(self)))
+    }
+
+    /// The definitions that the first of these rules gives, as one answer for a file at a path.
+    pub(crate) fn settle(&self, meanings: &[Meaning], from: &str) -> Option<Resolution> {
+        let rule = &meanings.first()?.rule;
+        let mut rivals: Vec<_> = meanings.iter().filter(|it| Arc::ptr_eq(&it.rule, rule)).collect();
+        rivals.sort_by_cached_key(|it| {
+            let path = &self.file(it.file).path;
+            let shared = path.split('/').zip(from.split('/')).take_while(|(a, b)| a == b).count();
+            let preferred = self.preferences().paths.iter().position(|it| path.starts_with(it));
+            let standing = self.header(it.file).map(|header| header.standing).unwrap_or_default();
+            (standing, Reverse(shared), preferred.unwrap_or(usize::MAX))
+        });
+        let best = self.identify(&declared(rivals[0]))?;
+        let is_same =
+            |it: &&Meaning| self.identify(&declared(it)).is_some_and(|it| it.id == best.id);
+        let place = |it: &&Meaning| Place { file: it.file, position: it.declaration.position };
+        Some(Resolution {
+            target: place(&rivals[0]),
+            certain: rivals.len() == 1,
+            symbol_is_certain: rivals[1..].iter().all(is_same),
+            alternatives: rivals[1..].iter().map(place).collect(),
+            ..best
+        })
+    }
+}
+
+impl Opened<'_> {
+    /// Puts the rules' answers in the place of those that the resolver lacks or has guessed.
+    pub(crate) fn apply_naming(&self, indexes: &[usize], resolutions: &mut [Option<Resolution>]) {
+        let (snapshot, language) = (self.file.snapshot, self.file.header.language);
+        let naming = snapshot.naming().ok().filter(|it| !it.is_empty());
+        if naming.is_none() && language != Language::DeviceTree {
+            return;
+        }
+        let mut known = FxHashMap::default();
+        for (&index, resolution) in indexes.iter().zip(resolutions) {
+            let (occurrence, name) = (self.analysis.occurrences[index], self.name(index));
+            if language == Language::DeviceTree
+                && self.text[..occurrence.span.start as usize].ends_with('"')
+            {
+                *resolution = snapshot.driver_of(name);
+                continue;
+            }
+            // IR declares each intrinsic that it calls.
+            let is_open = occurrence.binding == Binding::Free
+                || (language == Language::LlvmIr && occurrence.role != Role::Definition);
+            let Some(naming) = naming.as_ref().filter(|_| is_open) else { continue };
+            let defining = &snapshot.declarers(name).defining;
+            let is_settled = |it: &Resolution| {
+                it.symbol_is_certain && (it.kind.is_local() || defining.contains(it.target.file.0))
+            };
+            let written = written(&self.text, occurrence.span);
+            let Some(written) = written.filter(|_| !resolution.as_ref().is_some_and(is_settled))
+            else {
+                continue;
+            };
+            let has_rival = resolution.is_some() && !defining.is_empty();
+            let line = self.text.line(self.position(index).line);
+            let place = Written { name: &written, place: Some((language, line)) };
+            let by = |admits: &dyn Fn(&Form) -> bool| {
+                let meanings = naming.meanings_by(snapshot, place, admits);
+                let is_sure = defining.is_empty() || !meanings.first()?.yields();
+                let found = snapshot.settle(&meanings, self.file.path())?;
+                Some(Resolution { certain: found.certain && is_sure, ..found })
+            };
+            let anywhere = known
+                .entry((written.clone(), has_rival))
+                .or_insert_with(|| by(&|form| !form.needs_line() && !(form.yields && has_rival)));
+            if let Some(found) = anywhere.clone().or_else(|| by(&Form::needs_line)) {
+                *resolution = Some(found);
+            }
+        }
+    }
+}

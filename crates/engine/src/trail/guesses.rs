@@ -1,0 +1,32 @@
+//! Finds the string literals by which some code tests a name piece by piece.
+
+use symtrail_facts::Class;
+use symtrail_facts::text::Span;
+
+use crate::{File, Result};
+
+const SHORTEST_PIECE: usize = 3;
+
+/// The insides of the literals that could be a test for a dotted name.
+pub(super) fn pieces(file: &File, name: &str) -> Result<Vec<Span>> {
+    let (text, marks, name) = (file.text()?, file.marks()?, format!(".{name}."));
+    let strings = marks.tokens.iter().filter(|token| token.class == Class::String);
+    let insides = strings.filter_map(|token| {
+        let inside = token.span.of(&text).strip_prefix('"')?.strip_suffix('"')?;
+        let start = token.span.start as usize + 1;
+        singles_out(inside, &name).then(|| Span::new(start, start + inside.len()))
+    });
+    Ok(insides.collect())
+}
+
+/// Whether a piece starts a part of a name that has a dot at each end, and only what looks like
+/// types and sizes comes later. So `psll.d` singles out `x86.sse2.psll.dq`, and `sse2.` does not.
+fn singles_out(piece: &str, name: &str) -> bool {
+    let is_detail = |part: &str| part.len() <= 2 || part.contains(|c: char| c.is_ascii_digit());
+    let word = piece.trim_end_matches('.');
+    word.len() >= SHORTEST_PIECE
+        && name.match_indices('.').any(|(dot, _)| {
+            let rest = &name[dot + 1..];
+            rest.starts_with(piece) && rest[word.len()..].split('.').skip(1).all(is_detail)
+        })
+}

@@ -1,0 +1,110 @@
+//! Follows one thing through its spellings and languages, stage by stage.
+//!
+//! Invariant: what *is* the thing is kept apart from what its `case` arms use, and the latter is
+//! followed one step only.
+
+mod arms;
+mod compare;
+mod guesses;
+mod stages;
+mod walk;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Page, Question, Record, Result, Sink, Summary, View};
+pub use compare::{Comparison, Difference};
+use walk::{Folded, Walk};
+
+/// One thing across its spellings and languages: its definitions, then its uses by stage.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Trail {
+    /// Any spelling of something that a naming rule covers, or a place that names it.
+    pub target: String,
+    /// In a folded stage, such as the tests, gives only the first step of each file.
+    #[serde(default)]
+    pub brief: bool,
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+/// A place on a trail.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Step {
+    #[serde(flatten)]
+    pub record: Record,
+    /// The text that starts at the column.
+    pub spelling: String,
+    /// What it spells, such as `intrinsic Intrinsic::ctpop`.
+    pub thing: String,
+    pub link: Link,
+    /// Why it is on the trail, for a reader.
+    pub reason: String,
+    /// A stage of the naming rules, or `other`.
+    pub stage: String,
+    /// The place of its stage among all stages, from 0.
+    pub stage_order: usize,
+    /// Whether the rules ask for its stage to be shown as a summary.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub folded: bool,
+    /// In a brief trail, how many further steps in this file it stands for.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub more: usize,
+    /// Only for a definition: all the spellings of its thing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spellings: Vec<Alias>,
+    /// Names a step further, in its `case` arm or among the arm's labels, each the target of a trail.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub next: Vec<String>,
+}
+
+/// How a step is joined to the start of its trail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Link {
+    /// It spells the very thing that was asked for.
+    Same,
+    /// It names another thing, in a `case` arm or a branch of the first.
+    Arm,
+    /// It spells that other thing elsewhere.
+    Followed,
+    /// It is a string that fits a part of a name, or lies in an arm that may be for other labels.
+    Guess,
+}
+
+/// One way to spell a thing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Alias {
+    pub name: String,
+    /// What this spelling is.
+    pub about: String,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+impl Step {
+    pub fn is_definition(&self) -> bool {
+        !self.spellings.is_empty()
+    }
+}
+
+/// The next trails that some steps offer, those that most of them offer first.
+pub fn next_trails<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<&'a str> {
+    use itertools::Itertools;
+    let names: Vec<&str> = steps.into_iter().flat_map(|it| &it.next).map(String::as_str).collect();
+    let counts = names.iter().copied().counts();
+    names.into_iter().unique().sorted_by_key(|name| std::cmp::Reverse(counts[name])).collect()
+}
+
+impl Question for Trail {
+    const NAME: &'static str = "trail";
+    type Item = Step;
+
+    fn answer(&self, view: &View, sink: Sink<Step>) -> Result<Summary> {
+        let mut walk = Walk::new(view, if self.brief { Folded::Brief } else { Folded::Whole });
+        let steps = walk.steps(&self.target)?;
+        Ok(walk.conclude(self.page.serve(steps, sink)?))
+    }
+}
