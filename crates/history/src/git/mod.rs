@@ -52,11 +52,17 @@ const OVERRIDES: &[&str] = &[
     "mailmap.file=/dev/null",
 ];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Git {
     root: PathBuf,
     is_bare: bool,
     stop: Stop,
+}
+
+impl PartialEq for Git {
+    fn eq(&self, other: &Git) -> bool {
+        self.root == other.root
+    }
 }
 
 impl Git {
