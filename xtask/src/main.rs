@@ -2,6 +2,8 @@
 
 mod bench;
 mod dist;
+#[cfg(unix)]
+mod opensearch;
 mod programs;
 
 use clap::Parser;
@@ -11,11 +13,15 @@ use clap::Parser;
 enum Task {
     Bench(bench::Bench),
     Dist(dist::Dist),
+    #[cfg(unix)]
+    Opensearch(opensearch::Cluster),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(task) => task.run(),
         Task::Dist(task) => task.run(),
+        #[cfg(unix)]
+        Task::Opensearch(task) => task.run(),
     }
 }
