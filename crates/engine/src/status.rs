@@ -1,10 +1,14 @@
 //! What an index holds, and what it lacks.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
+use symtrail_history::{Git, System};
+use symtrail_store::Revision;
 use utoipa::ToSchema;
 
 use crate::index::State;
-use crate::{Page, Question, Result, Sink, Summary, View};
+use crate::{Page, Question, Result, Sink, Snapshot, Summary, View};
 
 /// The projects in scope, with their revisions.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -49,6 +53,43 @@ impl Question for Projects {
             ProjectStatus { project, source, revisions: revisions.collect() }
         });
         Page::default().serve(statuses.collect(), sink)
+    }
+}
+
+/// The state of a repository of a project.
+pub struct RepositoryStatus {
+    pub system: System,
+    pub head: Option<String>,
+    pub branch: Option<String>,
+    /// Of a project that is fetched.
+    pub url: Option<String>,
+}
+
+impl Snapshot {
+    /// The repository around the project's root, or one whose root is a directory in it.
+    pub fn repository_at(&self, directory: &str) -> Result<Option<RepositoryStatus>> {
+        let Revision { name, commit, .. } = &self.revision;
+        let root = Path::new(&self.source);
+        if commit.is_some() {
+            let (head, branch) = (commit.clone(), Some(name.clone()));
+            let url = (!root.is_absolute()).then(|| self.source.clone());
+            return Ok(directory.is_empty().then_some(RepositoryStatus {
+                system: System::Git,
+                head,
+                branch,
+                url,
+            }));
+        }
+        let history = match directory {
+            "" => symtrail_history::holding(root),
+            _ if self.files_at(directory)?.is_empty() => None,
+            _ => symtrail_history::open(&root.join(directory)),
+        };
+        let Some(history) = history else { return Ok(None) };
+        let head = history.head()?.map(|id| id.to_string());
+        let branch =
+            Git::open(history.root()).map(|git| git.default_branch()).transpose()?.flatten();
+        Ok(Some(RepositoryStatus { system: history.system(), head, branch, url: None }))
     }
 }
 

@@ -7,3 +7,4 @@ mod navigation;
 mod project;
 mod revisions;
 mod server;
+mod updates;
