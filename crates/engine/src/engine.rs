@@ -36,6 +36,8 @@ impl Access {
 /// One published state, and the snapshots of it that have been opened.
 pub(crate) struct State {
     pub reader: Arc<dyn Reader>,
+    /// The store's directory for mirrors.
+    pub scratch: std::path::PathBuf,
     library: Arc<Library>,
     /// By their roots, with the time of their last use.
     opened: Mutex<FxHashMap<u32, (Arc<Kept>, std::time::Instant)>>,
@@ -73,7 +75,12 @@ impl Engine {
         match self.view(scope, access.clone(), budget.clone()) {
             Err(Error::Store(symtrail_store::Error::Missing { .. })) => {
                 let reader = Arc::new(crate::vacancy::Vacancy::default());
-                let state = State { reader, library: Arc::default(), opened: Mutex::default() };
+                let state = State {
+                    reader,
+                    scratch: self.store.scratch(),
+                    library: Arc::default(),
+                    opened: Mutex::default(),
+                };
                 View::new(Arc::new(state), scope, access, budget)
             }
             view => view,
@@ -97,7 +104,8 @@ impl Engine {
         let projects = reader.catalogue().projects.values();
         let roots: BTreeSet<u32> = projects.flat_map(|project| project.roots()).collect();
         opened.retain(|root, _| roots.contains(root));
-        let state = State { reader, library, opened: Mutex::new(opened) };
+        let state =
+            State { reader, scratch: self.store.scratch(), library, opened: Mutex::new(opened) };
         Ok(newest.insert(Arc::new(state)).clone())
     }
 }

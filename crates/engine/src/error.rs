@@ -25,6 +25,11 @@ pub enum Error {
     NoRevision { name: String },
     #[error("{path:?} is not in the index{hint}")]
     NoPath { path: String, hint: String },
+    #[error("the history of {project} cannot be shown: {reason}")]
+    NoHistory { project: String, reason: String },
+    /// Of a question that has no partial answer.
+    #[error("the time ran out before the answer was ready")]
+    TimedOut,
     /// The store failed while names were being resolved.
     #[error("{0}")]
     Unreadable(String),
@@ -58,11 +63,15 @@ impl Error {
             Error::BadRequest(_)
             | Error::NameTaken { .. }
             | Error::History(
-                History::BadGlob(_) | History::BadPath { .. } | History::TooLarge { .. },
+                History::BadGlob(_)
+                | History::FilesOnly
+                | History::BadPath { .. }
+                | History::TooLarge { .. },
             ) => Fault::BadRequest,
             Error::NoProject { .. }
             | Error::NoRevision { .. }
             | Error::NoPath { .. }
+            | Error::NoHistory { .. }
             | Error::History(
                 History::UnknownRevision { .. }
                 | History::NoMatch { .. }

@@ -7,6 +7,7 @@ pub mod browse;
 mod engine;
 mod error;
 mod file;
+pub mod history;
 pub mod index;
 mod library;
 mod naming;
@@ -51,4 +52,5 @@ pub fn each_question(service: &mut impl Service) {
     service.offer::<navigate::Includes>();
     service.offer::<trail::Trail>();
     service.offer::<trail::Comparison>();
+    history::each_question(service);
 }

@@ -21,6 +21,7 @@ pub struct Library {
     pub imports: Shelf<FileId, Arc<[Import]>>,
     pub chunks: Shelf<(FileId, usize), Arc<Chunk>>,
     pub analyses: Shelf<FileId, Arc<Analysis>>,
+    pub blames: Shelf<String, Arc<symtrail_history::Blame>>,
 }
 
 impl Default for Library {
@@ -34,6 +35,7 @@ impl Default for Library {
             functions: Shelf::new(16, |it| size_of_val(&**it)),
             imports: Shelf::new(32, |it| size_of_val(&**it)),
             chunks: Shelf::new(48, |it| it.weight()),
+            blames: Shelf::new(16, |it| size_of_val(&*it.lines) + size_of_val(&*it.origins) * 3),
             analyses: Shelf::new(96, |it| {
                 // An expression or declaration owns about as much again on the heap.
                 size_of_val(&*it.occurrences)

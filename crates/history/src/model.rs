@@ -137,6 +137,18 @@ pub enum ChangeKind {
     Copied,
 }
 
+impl ChangeKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            ChangeKind::Added => "added",
+            ChangeKind::Modified => "modified",
+            ChangeKind::Deleted => "deleted",
+            ChangeKind::Renamed => "renamed",
+            ChangeKind::Copied => "copied",
+        }
+    }
+}
+
 /// Turns each copy whose source the same commit deleted into a rename, and orders by path.
 pub(crate) fn pair_renames(changes: &mut Vec<Change>) {
     let deleted = changes.iter().filter(|change| change.kind == ChangeKind::Deleted);

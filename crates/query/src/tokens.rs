@@ -92,6 +92,10 @@ pub fn field_tokens(field: Field, text: &str) -> Vec<String> {
         Field::Defs | Field::Refs => {
             all.filter(|it| it.starts_with(starts_word)).map(String::from).collect()
         }
+        // A commit's id may start with digits.
+        Field::Hist if text.len() >= 7 && text.bytes().all(|it| it.is_ascii_hexdigit()) => {
+            vec![text.to_owned()]
+        }
         Field::Hist => {
             let is_stop_word =
                 |token: &str| STOP_WORDS.iter().any(|it| it.eq_ignore_ascii_case(token));

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::{Args, ColorChoice, Parser, Subcommand};
 
-use crate::commands::{calls, copy, index, manual, navigate, status, trail};
+use crate::commands::{calls, copy, history, index, manual, navigate, status, trail};
 use crate::context::{Context, Outcome};
 
 /// Code search and cross-reference for huge source trees, with no build.
@@ -100,6 +100,13 @@ commands! {
     Assignments(navigate::Assignments),
     Includes(navigate::Includes),
     Trail(trail::Trail),
+
+    Log(history::Log),
+    Blame(history::Blame),
+    Diff(history::Diff),
+    Show(history::Show),
+    Since(history::Since),
+    DiffRefs(history::DiffRefs),
 
     Remove(index::Remove),
     CopyIndex(copy::CopyIndex),

@@ -25,6 +25,8 @@ pub struct Directory {
     /// The index's own directory, which may lie in the tree.
     index: Option<PathBuf>,
     pub warnings: Mutex<Vec<String>>,
+    /// The directories below the root that hold repositories of their own.
+    pub nested: Mutex<Vec<String>>,
 }
 
 /// The paths in the project that git ignores.
@@ -41,7 +43,12 @@ struct Walk<'a> {
 impl Directory {
     pub fn new(root: &Path, index: &str) -> Directory {
         let index = fs::canonicalize(index).ok();
-        Directory { root: root.to_owned(), index, warnings: Mutex::default() }
+        Directory {
+            root: root.to_owned(),
+            index,
+            warnings: Mutex::default(),
+            nested: Mutex::default(),
+        }
     }
 
     pub fn walk(&self, rules: &FileRules, selection: Option<&Selection>) -> Result<Vec<Listed>> {
@@ -119,6 +126,7 @@ impl Walk<'_> {
             let name = entry.file_name();
             let name = name.to_string_lossy();
             if is_version_control(&name) {
+                self.tree.nested.lock().extend(prefix.strip_suffix('/').map(str::to_owned));
                 continue;
             }
             let path = format_compact!("{prefix}{name}");

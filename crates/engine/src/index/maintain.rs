@@ -8,6 +8,7 @@ use super::revisions::{fits, mirror_of};
 use super::tree::{Fetched, FileRules, Listed, Tree};
 use super::update::Update;
 use super::{Manifest, Report, Run, State};
+use crate::history::commits::Ledger;
 use crate::snapshot::read_header;
 use crate::{Engine, Error, ProjectSettings, Result};
 
@@ -23,6 +24,9 @@ impl Engine {
         let writer = self.store().write(name, &|| {})?;
         let mut project = project_of(&*writer.read()?, name)?;
         revisions.iter().try_for_each(|pattern| remove_revisions(&mut project, name, pattern))?;
+        if !revisions.is_empty() {
+            Ledger::of(&*writer.read()?, &project)?.attach(&*writer, &mut project)?;
+        }
         writer.publish((!revisions.is_empty()).then_some(project))?;
         let mirror = mirror_of(&self.store().scratch(), name);
         if revisions.is_empty() && mirror.exists() {
@@ -50,13 +54,15 @@ impl Engine {
         // Another run may have published while this one waited for the writer.
         let locked = update.reader.clone();
         let reader = from.unwrap_or(&*locked);
-        let project = project_of(reader, name)?;
-        let mut revisions = Vec::new();
-        for revision in project.revisions {
+        let mut project = Project { analyser: ANALYSER, ..project_of(reader, name)? };
+        for revision in &mut project.revisions {
             let tree = Stored { reader, manifest: Manifest::read(reader, revision.snapshot)? };
-            revisions.push(update.revision(revision, &tree)?);
+            *revision = update.revision(revision.clone(), &tree)?;
         }
-        update.publish(project.source, revisions)?;
+        update.copy_commits(reader, &mut project)?;
+        run.check()?;
+        project.settings = update.kept_settings()?;
+        update.publish_as(project)?;
         Ok(update.finish())
     }
 }

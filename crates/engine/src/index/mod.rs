@@ -7,6 +7,7 @@
 mod analyser;
 mod build_flags;
 mod commit_tree;
+mod commits;
 mod derive;
 mod directory;
 mod edits;
@@ -28,6 +29,8 @@ pub use edits::Edit;
 pub(crate) use maintain::outdated;
 pub(crate) use manifest::{Manifest, Members, State};
 pub use progress::{Costs, Progress, Report, Run, Stage};
+pub(crate) use revisions::mirror_of;
 pub use source::{Origin, Source};
+pub(crate) use tree::FileRules;
 pub use tree::is_version_control;
 pub use update::WORK_TREE;

@@ -76,6 +76,8 @@ pub struct Report {
     pub revisions: u64,
     /// How many file versions were new.
     pub added: u64,
+    /// How many commits were new.
+    pub commits: u64,
     /// Whether anything was published.
     pub changed: bool,
     pub seconds: f64,

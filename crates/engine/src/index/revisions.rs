@@ -66,18 +66,27 @@ impl Repository {
 }
 
 impl Update<'_> {
-    /// Indexes and publishes all revisions, each as soon as it is ready.
-    pub(super) fn revisions(&mut self, origin: &Origin, index: &str, scratch: &Path) -> Result<()> {
+    /// Indexes and publishes all revisions, each as soon as it is ready. Returns the directory in
+    /// which the project's history is found.
+    pub(super) fn revisions(
+        &mut self,
+        origin: &Origin,
+        index: &str,
+        scratch: &Path,
+    ) -> Result<PathBuf> {
         let source = origin.to_string();
         let repository = match origin {
-            Origin::Directory(root) => return self.work_tree_and_revisions(root, index, source),
+            Origin::Directory(root) => {
+                return self.work_tree_and_revisions(root, index, source).map(|()| root.clone());
+            }
             Origin::Bare(git) => Repository::whole(git.clone()),
             Origin::Remote(remote) => Repository::whole(self.fetch(remote, scratch)?),
         };
         let default = repository.default_revision(origin)?;
         let others = self.chosen(&repository, &default.name)?;
         let default = self.commit(&repository, &default)?;
-        self.add_revisions(source, default, &repository, &others)
+        self.add_revisions(source, default, &repository, &others)?;
+        Ok(repository.git.root().to_owned())
     }
 
     fn work_tree_and_revisions(&mut self, root: &Path, index: &str, source: String) -> Result<()> {

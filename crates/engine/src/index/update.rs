@@ -33,7 +33,9 @@ impl Engine {
             let (name, origin) = (source.name.clone(), other.source.clone());
             return Err(Error::NameTaken { name, origin });
         }
-        update.revisions(&source.origin, &self.store().location(), &self.store().scratch())?;
+        let root =
+            update.revisions(&source.origin, &self.store().location(), &self.store().scratch())?;
+        update.commits(&root)?;
         Ok(update.finish())
     }
 }
@@ -53,6 +55,8 @@ pub(super) struct Update<'a> {
     pub reusable: RoaringBitmap,
     /// Revisions whose files are among those, the latest last, each with its settings.
     pub bases: Vec<Base>,
+    /// The directories of the work tree that hold repositories of their own.
+    pub nested: Vec<String>,
     pub added: AtomicU64,
     pub report: Mutex<Report>,
     start: Instant,
@@ -97,6 +101,7 @@ impl<'a> Update<'a> {
             analyser,
             reusable: RoaringBitmap::new(),
             bases: Vec::new(),
+            nested: Vec::new(),
             added: AtomicU64::new(0),
             report: Mutex::new(Report { project: name.to_owned(), ..Report::default() }),
             start: Instant::now(),
@@ -127,6 +132,7 @@ impl<'a> Update<'a> {
         let wanted = Revision { name: WORK_TREE.into(), build, ..Revision::default() };
         let revision = self.revision(wanted, &tree)?;
         self.report.get_mut().warnings.append(&mut tree.warnings.lock());
+        self.nested = std::mem::take(&mut tree.nested.lock());
         let had_files = |it: &Project| it.revisions.first().is_some_and(|first| first.files > 0);
         // An unmounted disk leaves an empty directory behind.
         let is_empty = || std::fs::read_dir(root).map_or(true, |mut it| it.next().is_none());
@@ -215,10 +221,14 @@ impl<'a> Update<'a> {
     /// The project keeps its attachments.
     pub fn publish(&mut self, source: String, revisions: Vec<Revision>) -> Result<()> {
         self.run.check()?;
-        let settings = serde_json::to_value(&self.settings)
-            .map_err(|error| Error::BadRequest(format!("a setting cannot be kept: {error}")))?;
+        let settings = self.kept_settings()?;
         let attachments = self.before.as_ref().map(|it| it.attachments.clone()).unwrap_or_default();
         self.publish_as(Project { source, settings, analyser: ANALYSER, revisions, attachments })
+    }
+
+    pub fn kept_settings(&self) -> Result<serde_json::Value> {
+        serde_json::to_value(&self.settings)
+            .map_err(|error| Error::BadRequest(format!("a setting cannot be kept: {error}")))
     }
 
     pub fn publish_as(&mut self, project: Project) -> Result<()> {

@@ -63,6 +63,9 @@ pub fn tell(context: &mut Context, report: &Report) -> Result<()> {
     if report.revisions > 1 {
         line += &format!(", {} revisions", report.revisions);
     }
+    if report.commits > 0 {
+        line += &format!(", {} new commits", HumanCount(report.commits));
+    }
     line += &match report.changed {
         true => format!("; {} new, in {seconds:.1} s", HumanCount(report.added)),
         false => "; up to date".to_owned(),

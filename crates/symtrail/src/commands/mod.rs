@@ -2,6 +2,7 @@
 
 pub mod calls;
 pub mod copy;
+pub mod history;
 pub mod index;
 pub mod manual;
 pub mod navigate;

@@ -1,0 +1,110 @@
+//! Who last changed each line of a file.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use symtrail_facts::text::decode;
+use symtrail_history::diff::line_origins;
+use utoipa::ToSchema;
+
+use super::Place;
+use crate::{Extent, Page, Question, Result, Sink, Summary, View};
+
+/// Each line of a file with the commit that wrote it, across renames, and past the commits that
+/// `.git-blame-ignore-revs` lists. `offset` and `limit` count lines.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Blame {
+    pub path: String,
+    /// A branch, a tag or a commit, indexed or not. Without it, the revision in scope.
+    #[serde(default)]
+    pub at: Option<String>,
+    /// Keeps only these lines.
+    #[serde(default)]
+    pub lines: Option<Extent>,
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct BlamedLine {
+    pub project: String,
+    pub path: String,
+    pub line: u32,
+    pub text: String,
+    /// The full id. This field and those below are null for a line that is not committed.
+    pub commit: Option<String>,
+    pub author: Option<String>,
+    pub email: Option<String>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub date: Option<Timestamp>,
+    pub summary: Option<String>,
+    /// The file's path in that commit; also null if it was then outside the project.
+    pub original_path: Option<String>,
+    pub original_line: Option<u32>,
+    /// What to blame to see the line before that commit; also null if the file was new.
+    pub previous: Option<Previous>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Previous {
+    pub commit: String,
+    pub path: String,
+}
+
+impl Question for Blame {
+    const NAME: &'static str = "blame";
+    type Item = BlamedLine;
+
+    fn answer(&self, view: &View, sink: Sink<BlamedLine>) -> Result<Summary> {
+        let place = view.place(&self.path, self.at.as_deref())?;
+        let mut lines = place.blame()?;
+        if let Some(wanted) = self.lines {
+            let wanted = place.checked(wanted, lines.len())?;
+            lines.retain(|line| wanted.contains(&line.line));
+        }
+        Ok(self.page.serve(lines, sink)?.with_notes(place.notes()?))
+    }
+}
+
+impl Place {
+    pub fn blame(&self) -> Result<Vec<BlamedLine>> {
+        let text = self.text()?;
+        let committed = self.committed_bytes()?;
+        let blame = committed.as_ref().map(|_| self.committed_blame()).transpose()?.flatten();
+        let origins = line_origins(&decode(&committed.unwrap_or_default()), &text);
+        let lines =
+            text.split_terminator('\n').zip(origins).zip(1..).map(|((text, index), line)| {
+                let (project, path) = (self.snapshot.project.clone(), self.path.clone());
+                let plain =
+                    BlamedLine { project, path, line, text: text.into(), ..Default::default() };
+                let Some((blame, index)) = blame.as_ref().zip(index) else { return plain };
+                let Some(blamed) = blame.lines.get(index) else { return plain };
+                let origin = &blame.origins[blamed.origin];
+                BlamedLine {
+                    commit: Some(origin.commit.to_string()),
+                    author: Some(origin.author.clone()),
+                    email: Some(origin.email.clone()),
+                    date: Some(origin.date),
+                    summary: Some(origin.summary.clone()),
+                    original_path: self.shown_path(&origin.path),
+                    original_line: Some(blamed.line),
+                    previous: origin.previous.as_ref().and_then(|(commit, path)| {
+                        Some(Previous { commit: commit.to_string(), path: self.shown_path(path)? })
+                    }),
+                    ..plain
+                }
+            });
+        Ok(lines.collect())
+    }
+
+    /// It takes seconds in a long history, and readers come back to it.
+    fn committed_blame(&self) -> Result<Option<Arc<symtrail_history::Blame>>> {
+        let (Some(commit), history) = (&self.commit, self.history()) else { return Ok(None) };
+        // The newest commit's list of commits to ignore counts too.
+        let state = (history.head()?, history.cut_at()?);
+        let key = format!("{:?}", (history.root(), &self.own_path, commit, state));
+        let read = || Ok(Arc::new(history.blame(&self.own_path, commit)?));
+        self.snapshot.library.blames.get_or(key, read).map(Some)
+    }
+}

@@ -1,0 +1,39 @@
+//! Questions about the past: logs, blame, differences, old files, and the history of a symbol.
+//!
+//! Logs and contents come from the repository when they are asked for; only the search of commits
+//! uses the index. Invariant: nothing is shown of a path outside the project, or of one that its
+//! settings leave out.
+
+mod blame;
+pub(crate) mod commits;
+mod contents;
+mod diff;
+mod log;
+mod place;
+mod record;
+pub(crate) mod repository;
+mod symbol;
+
+pub use blame::{Blame, BlamedLine, Previous};
+pub use commits::SearchCommits;
+pub use contents::{ListAt, OldChild, OldLine, ReadAt};
+pub use diff::{Diff, FileDiff};
+pub use log::{Log, ShowCommit};
+pub use place::Place;
+pub use record::CommitRecord;
+pub use symbol::{Lifetime, Presence, ReferenceChange, ReferenceChanges, SymbolLog};
+pub use symtrail_history::diff::{DiffLine, Hunk};
+pub use symtrail_history::{Change, ChangeKind};
+
+pub(crate) fn each_question(service: &mut impl crate::Service) {
+    service.offer::<Log>();
+    service.offer::<ShowCommit>();
+    service.offer::<SearchCommits>();
+    service.offer::<Blame>();
+    service.offer::<Diff>();
+    service.offer::<ReadAt>();
+    service.offer::<ListAt>();
+    service.offer::<SymbolLog>();
+    service.offer::<Lifetime>();
+    service.offer::<ReferenceChanges>();
+}

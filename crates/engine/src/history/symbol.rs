@@ -1,0 +1,221 @@
+//! The history of a symbol: who changed it, which revisions have it, and how its uses differ.
+
+use std::cmp::Ordering;
+
+use itertools::Itertools;
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use symtrail_facts::Role;
+use symtrail_history::ChangeKind;
+use symtrail_store::Revision;
+use utoipa::ToSchema;
+
+use super::{CommitRecord, Log};
+use crate::navigate::{Definitions, References, select};
+use crate::question::Pager;
+use crate::{Coverage, Error, Extent, Page, Question, Record, Result, Scope, Sink, Summary, View};
+
+/// The commits that changed the lines of a target's best definition, newest first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct SymbolLog {
+    /// A name, a qualified name or its tail, `PATH:LINE:COLUMN` or `PATH:LINE`.
+    pub target: String,
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+fn best_definitions(view: &View, target: &str, most: usize) -> Result<Vec<Record>> {
+    let (target, page) = (target.to_owned(), Page::first(most));
+    let (found, summary) = view.collect(&Definitions { target, declarations: false, page })?;
+    whole(found, &summary)
+}
+
+/// A part of a list would give a wrong answer, not a partial one.
+fn whole<T>(items: Vec<T>, summary: &Summary) -> Result<Vec<T>> {
+    if summary.coverage == Coverage::TimedOut { Err(Error::TimedOut) } else { Ok(items) }
+}
+
+impl Question for SymbolLog {
+    const NAME: &'static str = "symbol-log";
+    type Item = CommitRecord;
+
+    fn answer(&self, view: &View, sink: Sink<CommitRecord>) -> Result<Summary> {
+        let definitions = best_definitions(view, &self.target, 2)?;
+        let Some((best, snapshot)) = definitions.first().and_then(|best| {
+            Some((best, view.snapshots().iter().find(|it| it.project == best.project)?))
+        }) else {
+            let note = format!("nothing defines {}", self.target);
+            return Ok(self.page.serve(Vec::new(), sink)?.with_notes([note]));
+        };
+        let line = Extent { first_line: best.line, last_line: best.line };
+        let lines = best.named.as_ref().and_then(|named| named.extent).unwrap_or(line);
+        let log = Log { lines: Some(lines), page: self.page, ..Log::default() };
+        let note = (definitions.len() > 1).then(|| {
+            let Record { path, line, .. } = best;
+            format!("this is the definition at {path}:{line}; give PATH:LINE for another one")
+        });
+        Ok(log.of(&view.place_in(snapshot, &best.path, None)?, sink)?.with_notes(note))
+    }
+}
+
+/// A place means nothing in another revision, so it becomes the name of its symbol.
+fn portable(view: &View, target: &str) -> Result<String> {
+    let selections = select(view, target)?;
+    let resolution = selections.iter().find_map(|selection| selection.resolution());
+    Ok(resolution.map_or_else(|| target.to_owned(), |it| it.symbol.to_string()))
+}
+
+/// Each indexed revision, oldest first, with the target's best definition in it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Lifetime {
+    /// A name, a qualified name or its tail, or a place in the revision in scope.
+    pub target: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Presence {
+    pub project: String,
+    pub rev: String,
+    /// This field and the next are null for the files on disk.
+    pub commit: Option<String>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub date: Option<Timestamp>,
+    /// A declaration if there is no definition; null if there is neither.
+    pub definition: Option<Record>,
+    /// Whether this is the first revision that has it.
+    pub first: bool,
+    /// Whether this is the last.
+    pub last: bool,
+}
+
+/// By the times of their commits; then by the numbers in their names, with no number as the newest.
+fn by_age(a: &&Revision, b: &&Revision) -> Ordering {
+    let key = |it: &Revision| {
+        let numbers = it.name.split(|c: char| !c.is_ascii_digit());
+        let numbers: Vec<u64> = numbers.filter_map(|digits| digits.parse().ok()).collect();
+        (it.committed_at.unwrap_or(i64::MAX), numbers.is_empty(), numbers)
+    };
+    key(a).cmp(&key(b))
+}
+
+impl Question for Lifetime {
+    const NAME: &'static str = "lifetime";
+    type Item = Presence;
+
+    fn answer(&self, view: &View, sink: Sink<Presence>) -> Result<Summary> {
+        let target = portable(view, &self.target)?;
+        let mut pager = Pager::new(Page::default(), sink);
+        for project in view.snapshots().iter().map(|snapshot| &snapshot.project) {
+            let revisions = view.project(project).into_iter().flat_map(|it| &it.revisions);
+            let mut presences = Vec::new();
+            for revision in revisions.sorted_by(by_age) {
+                if view.budget.is_spent() {
+                    return Err(Error::TimedOut);
+                }
+                let view = view.with_scope(&Scope::of(project, Some(&revision.name)))?;
+                let definition = best_definitions(&view, &target, 1)?.pop();
+                let is_local = |it: &Record| {
+                    it.named.as_ref().and_then(|it| it.kind).is_some_and(|it| it.is_local())
+                };
+                presences.push(Presence {
+                    project: project.clone(),
+                    rev: revision.name.clone(),
+                    commit: revision.commit.clone(),
+                    date: revision.committed_at.and_then(|it| Timestamp::from_second(it).ok()),
+                    definition: definition.filter(|it| !is_local(it)),
+                    first: false,
+                    last: false,
+                });
+            }
+            let having = presences.iter().positions(|it| it.definition.is_some());
+            let Some((first, last)) = having.minmax().into_option() else { continue };
+            (presences[first].first, presences[last].last) = (true, true);
+            if pager.extend(presences).is_break() {
+                break;
+            }
+        }
+        Ok(pager.summary())
+    }
+}
+
+/// The references that one indexed revision has and another lacks, in order of path. One that only
+/// moved, with its line and its function unchanged, is no change.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct ReferenceChanges {
+    /// A name, a qualified name or its tail, or a place in the revision in scope.
+    pub target: String,
+    pub from: String,
+    /// Without it, the revision in scope.
+    #[serde(default)]
+    pub to: Option<String>,
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ReferenceChange {
+    /// `added` or `deleted`.
+    pub change: ChangeKind,
+    /// In the revision that has it.
+    #[serde(flatten)]
+    pub record: Record,
+}
+
+impl Question for ReferenceChanges {
+    const NAME: &'static str = "reference-changes";
+    type Item = ReferenceChange;
+
+    fn answer(&self, view: &View, sink: Sink<ReferenceChange>) -> Result<Summary> {
+        let target = portable(view, &self.target)?;
+        let references = |view: &View| {
+            let all = References { target: target.clone(), unresolved: true, ..Default::default() };
+            view.collect(&all).and_then(|(records, summary)| whole(records, &summary))
+        };
+        // A project that lacks either revision has nothing to compare.
+        let has =
+            |project: &String, rev: &String| view.with_scope(&Scope::of(project, Some(rev))).ok();
+        let (mut changes, mut has_compared) = (Vec::new(), false);
+        for snapshot in view.snapshots() {
+            let to = self.to.as_ref().unwrap_or(&snapshot.revision.name);
+            let views = has(&snapshot.project, &self.from).zip(has(&snapshot.project, to));
+            let Some((old, new)) = views else { continue };
+            let mut sides = [references(&old)?, references(&new)?];
+            cancel(&mut sides, |record| &record.path);
+            cancel(&mut sides, |_| "");
+            for (records, change) in sides.into_iter().zip([ChangeKind::Deleted, ChangeKind::Added])
+            {
+                changes
+                    .extend(records.into_iter().map(|record| ReferenceChange { change, record }));
+            }
+            has_compared = true;
+        }
+        if !has_compared {
+            view.at_revision(&self.from)?;
+            return Err(Error::NoRevision { name: self.to.as_ref().unwrap_or(&self.from).clone() });
+        }
+        changes.sort_by_cached_key(|ReferenceChange { record, .. }| {
+            (record.project.clone(), record.path.clone(), record.line)
+        });
+        self.page.serve(changes, sink)
+    }
+}
+
+/// Takes away the pairs of an old and a new reference that read the same, in the same home.
+fn cancel(sides: &mut [Vec<Record>; 2], home: fn(&Record) -> &str) {
+    let key = |record: &Record| -> (String, Option<String>, Option<Role>, String) {
+        let text = record.text.iter().flat_map(|text| text.split_whitespace()).collect();
+        let role = record.named.as_ref().map(|named| named.role);
+        (home(record).to_owned(), record.scope.clone(), role, text)
+    };
+    let mut counts: FxHashMap<_, [usize; 2]> = FxHashMap::default();
+    for (side, records) in sides.iter().enumerate() {
+        records.iter().for_each(|record| counts.entry(key(record)).or_default()[side] += 1);
+    }
+    for (side, records) in sides.iter_mut().enumerate() {
+        records.retain(|record| {
+            let unpaired = &mut counts.entry(key(record)).or_default()[1 - side];
+            unpaired.checked_sub(1).map(|fewer| *unpaired = fewer).is_none()
+        });
+    }
+}
