@@ -31,7 +31,7 @@ pub struct Serve {
 }
 
 fn routes() -> Routes {
-    symtrail_server::router()
+    symtrail_server::router().merge(symtrail_web::router())
 }
 
 impl Serve {

@@ -1,0 +1,49 @@
+// What every page does: keys, menus, the theme, and keeping the reader's place.
+
+import { command } from "./commands.js";
+import { all, one } from "./dom.js";
+import "./finder.js";
+import { keepScrollPlace } from "./memory.js";
+import { base } from "./server.js";
+
+const searchBox = /** @type {HTMLInputElement} */ (one("#search-box"));
+const scroller = all("#file-view, main.scroller, main .scroller:not(nav *)")[0] ?? one("main");
+
+keepScrollPlace(scroller);
+// The arrow and page keys scroll what has the focus.
+if (document.activeElement === document.body) {
+  (searchBox.closest(".home") ? searchBox : scroller).focus({ preventScroll: true });
+}
+
+command("search", ["/"], () => {
+  searchBox.focus();
+  searchBox.select();
+});
+command("help", ["?"], () => /** @type {HTMLDialogElement} */ (one("#key-help")).showModal());
+command("up", ["u"], () => all(".crumbs a").at(-2)?.click());
+
+command("rows", ["j", "k"], (key) => {
+  const rows = all("[data-row]");
+  const at = rows.findIndex((row) => row === document.activeElement);
+  rows[Math.max(0, at + (key === "j" ? 1 : -1))]?.focus();
+});
+
+command("theme", [], () => {
+  const { dataset } = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const opposite = system === "dark" ? "light" : "dark";
+  dataset.theme = dataset.theme === opposite ? "system" : opposite;
+  // The server reads it, so that no page starts in the wrong colours.
+  document.cookie = `symtrail-theme=${dataset.theme}; path=${base}/; max-age=34560000; samesite=lax`;
+});
+
+/** @param {EventTarget[]} spared */
+function closeMenus(spared) {
+  for (const menu of all(".menu[open]")) if (!spared.includes(menu)) menu.removeAttribute("open");
+}
+
+command("dismiss", ["Escape"], () => closeMenus([]));
+addEventListener("click", (event) => {
+  closeMenus(event.composedPath());
+  if (event.target instanceof HTMLDialogElement && event.target.id === "go-to") event.target.close();
+});

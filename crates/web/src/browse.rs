@@ -1,0 +1,111 @@
+//! Finds what a URL's path names, and leads `/xref` to the page of a file or a directory.
+
+use axum::response::Response;
+use itertools::Itertools;
+use symtrail_engine::{Error, File, Result, Scope, Snapshot, View};
+
+use crate::layout::Layout;
+use crate::links::{Link, Links};
+use crate::request::{Request, redirect};
+use crate::{directory, file};
+
+/// A path in one revision of one project, whether or not anything is there.
+pub struct Place<'a> {
+    pub request: &'a Request<'a>,
+    /// Holds that revision only.
+    pub view: View,
+    /// Without the project, and without a slash at either end.
+    pub path: String,
+}
+
+impl<'a> Place<'a> {
+    /// The path starts with a project's name, which a site with one project may leave out.
+    pub fn of(request: &'a Request) -> Result<Place<'a>> {
+        let path = request.path.split('/').filter(|name| !matches!(*name, "" | ".")).join("/");
+        let (first, rest) = path.split_once('/').unwrap_or((&path, ""));
+        let (name, path) = match request.view.snapshots() {
+            [only] if only.project != first => (only.project.as_str(), path.as_str()),
+            _ => (first, rest),
+        };
+        // OpenGrok's `r` is a commit. One that is indexed is shown with all its links.
+        let revisions = request.view.project(name).into_iter().flat_map(|it| &it.revisions);
+        let indexed = request.params.get("r").and_then(|r| {
+            let is_commit = |commit: &str| r.len() >= 7 && commit.starts_with(r);
+            revisions.clone().find(|it| it.name == r || it.commit.as_deref().is_some_and(is_commit))
+        });
+        let rev = indexed.map(|it| it.name.as_str()).or(request.params.get("rev"));
+        if let (Some(r), None) = (request.params.get("r"), indexed) {
+            return Err(Error::NoRevision { name: r.to_owned() });
+        }
+        let view = request.view.with_scope(&Scope::of(name, rev))?;
+        if view.snapshots().is_empty() {
+            return Err(Error::NoProject { name: name.to_owned() });
+        }
+        Ok(Place { request, view, path: path.to_owned() })
+    }
+
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.view.snapshots()[0]
+    }
+
+    pub fn links(&self) -> Links<'_> {
+        Links::new(self.request.base(), self.snapshot())
+    }
+
+    pub fn file(&self) -> Result<File<'_>> {
+        self.snapshot().file_at(&self.path)?.ok_or_else(|| self.view.no_path(&self.path))
+    }
+
+    /// The layout of a page about it, with its breadcrumb. `route` leads to the same page in the
+    /// project's other revisions.
+    pub fn layout(&self, title: &str, route: &str, is_directory: bool) -> Layout {
+        let (links, snapshot) = (self.links(), self.snapshot());
+        let mut crumbs = vec![Link::new(links.project, links.directory(""))];
+        let mut end = 0;
+        for name in self.path.split('/').filter(|name| !name.is_empty()) {
+            end += name.len() + usize::from(end > 0);
+            let (path, is_file) = (&self.path[..end], end == self.path.len() && !is_directory);
+            let href = if is_file { links.file(path) } else { links.directory(path) };
+            crumbs.push(Link::new(name, href));
+        }
+        let slash = if is_directory && !self.path.is_empty() { "/" } else { "" };
+        let all = self.view.project(links.project).into_iter().flat_map(|it| &it.revisions);
+        let revisions = all.enumerate().map(|(number, revision)| {
+            let there = Links { rev: (number > 0).then_some(revision.name.as_str()), ..links };
+            Link::new(&revision.name, there.to(route, &format!("{}{slash}", self.path)))
+                .current_if(revision.name == snapshot.revision.name)
+        });
+        let parent = self.path.rsplit_once('/').map_or("", |(parent, _)| parent);
+        Layout {
+            projects: vec![snapshot.project.clone()],
+            rev: links.rev.map(str::to_owned),
+            directory: match if is_directory { self.path.as_str() } else { parent } {
+                "" => String::new(),
+                below => format!("{}/{below}", snapshot.project),
+            },
+            crumbs,
+            revisions: revisions.collect(),
+            ..self.request.layout.titled(title)
+        }
+    }
+
+    /// Clients know a file's page by these words in its title.
+    pub fn title(&self) -> String {
+        let project = &self.snapshot().project;
+        let name = self.path.rsplit('/').next().filter(|it| !it.is_empty()).unwrap_or(project);
+        format!("{name} - cross reference for /{project}/{}", self.path)
+    }
+}
+
+pub fn show(request: &Request) -> Result<Response> {
+    let place = Place::of(request)?;
+    if let Some(file) = place.snapshot().file_at(&place.path)? {
+        return file::show(&place, &file);
+    }
+    let children = directory::children(&place)?;
+    if !request.path.ends_with('/') {
+        let path = if place.path.is_empty() { String::new() } else { format!("{}/", place.path) };
+        return redirect(place.links().with("xref", &path, request.params.clone()));
+    }
+    directory::show(&place, children)
+}

@@ -1,0 +1,118 @@
+//! The page of a directory: what it holds, and its README.
+
+use std::cmp::Reverse;
+
+use askama::Template;
+use axum::response::Response;
+use symtrail_engine::Result;
+use symtrail_engine::browse::{Child, List};
+
+use crate::browse::Place;
+use crate::layout::Layout;
+use crate::links::Link;
+use crate::request::render;
+use crate::{html, readme};
+
+/// A directory with more entries than this has no chains folded, which costs a listing each.
+const MOST_FOLDED: usize = 64;
+
+#[derive(Template)]
+#[template(path = "directory.html")]
+struct DirectoryPage {
+    layout: Layout,
+    columns: Vec<Link>,
+    parent: Option<String>,
+    rows: Vec<Row>,
+    /// Directories have no date, but clients need one in each row.
+    indexed: String,
+    readme: Option<(Link, String)>,
+}
+
+struct Row {
+    child: Child,
+    href: String,
+    size: String,
+    content: String,
+    date: Option<String>,
+}
+
+pub fn children(place: &Place) -> Result<Vec<Child>> {
+    list(place, &place.path)
+}
+
+fn list(place: &Place, path: &str) -> Result<Vec<Child>> {
+    Ok(place.view.collect(&List { path: path.to_owned(), ..List::default() })?.0)
+}
+
+pub fn show(place: &Place, mut children: Vec<Child>) -> Result<Response> {
+    let (links, params) = (place.links(), &place.request.params);
+    let order = params.get("sort").unwrap_or("name");
+    children.sort_by_key(|child| {
+        let measure = match order {
+            "size" => child.size as i64,
+            "lines" => child.lines.map_or(child.files as i64, i64::from),
+            "date" => child.modified.unwrap_or_default(),
+            _ => 0,
+        };
+        (!child.is_directory, Reverse(measure))
+    });
+    let columns = ["Name", "Lines", "Size", "Date"].map(|title| {
+        let key = title.to_lowercase();
+        Link::new(title, params.clone().with("sort", &key).to_string()).current_if(key == order)
+    });
+    if children.iter().filter(|child| child.is_directory).count() <= MOST_FOLDED {
+        children.iter_mut().try_for_each(|child| fold(place, child))?;
+    }
+    let mut layout = place.layout(&place.title(), "xref", true);
+    let (files, bytes) =
+        children.iter().fold((0, 0), |sum, it| (sum.0 + it.files, sum.1 + it.size));
+    layout.facts = vec![html::count(files, "file"), html::size(bytes)];
+    let parent = place.path.rsplit_once('/').map_or("", |(parent, _)| parent);
+    render(&DirectoryPage {
+        layout,
+        columns: columns.into(),
+        parent: (!place.path.is_empty()).then(|| links.directory(parent)),
+        indexed: html::date(place.snapshot().revision.indexed_at),
+        readme: find_readme(place, &children)?,
+        rows: children.into_iter().map(|child| row(place, child)).collect(),
+    })
+}
+
+/// Follows a chain of directories that each hold only the next.
+fn fold(place: &Place, child: &mut Child) -> Result<()> {
+    while child.is_directory && child.files > 0 {
+        match &list(place, &child.path)?[..] {
+            [only] if only.is_directory => {
+                (child.name, child.path) =
+                    (format!("{}/{}", child.name, only.name), only.path.clone());
+            }
+            _ => break,
+        }
+    }
+    Ok(())
+}
+
+fn row(place: &Place, child: Child) -> Row {
+    let links = place.links();
+    let (href, content) = match child.is_directory {
+        true => (links.directory(&child.path), html::count(child.files, "file")),
+        false => {
+            let lines = child.lines.map(|lines| html::grouped(lines.into()));
+            (links.file(&child.path), lines.unwrap_or_default())
+        }
+    };
+    // Clients that mount the site know no unit above KiB, and would cut a larger file short.
+    let size = match child.is_directory || child.size < 1 << 20 {
+        true => html::size(child.size),
+        false => format!("{} KiB", child.size.div_ceil(1024)),
+    };
+    Row { href, content, size, date: child.modified.map(html::date), child }
+}
+
+fn find_readme(place: &Place, children: &[Child]) -> Result<Option<(Link, String)>> {
+    let texts = children.iter().filter(|it| it.lines.is_some() && it.size <= readme::LARGEST);
+    let ranked = texts.filter_map(|child| Some((readme::rank(&child.name)?, child)));
+    let Some((_, child)) = ranked.min_by_key(|(rank, _)| *rank) else { return Ok(None) };
+    let html = readme::render(place.links(), &child.path, &place.view.file(&child.path)?.text()?);
+    Ok(Some((Link::new(&child.name, place.links().file(&child.path)), html)))
+}

@@ -1,0 +1,39 @@
+//! The site: every HTML page, on OpenGrok's routes.
+//!
+//! A page is a function from a [`Request`](request::Request) to a response, whose template extends
+//! `layout.html`.
+//!
+//! Invariants: every page can be read without script, and users' text reaches a page only through
+//! a template's escaping or [`html::push_text`].
+
+mod assets;
+mod browse;
+mod code;
+mod directory;
+mod file;
+mod home;
+mod html;
+mod layout;
+mod links;
+mod params;
+mod raw;
+mod readme;
+mod request;
+mod snippet;
+mod symbol;
+
+use request::page;
+use symtrail_server::Routes;
+
+pub fn router() -> Routes {
+    Routes::default()
+        .get("/", page(home::show))
+        .get("/xref", page(home::show))
+        .get("/xref/", page(home::show))
+        .get("/xref/{*path}", page(browse::show))
+        .get("/symbol", page(symbol::show))
+        .get("/raw/{*path}", page(raw::show))
+        .get("/download/{*path}", page(raw::download))
+        .get("/assets/{version}/{*name}", assets::serve)
+        .fallback(page(request::not_found))
+}

@@ -1,0 +1,154 @@
+//! Lays out a call graph: callers to the left of a function, and what it calls to the right.
+//!
+//! Each side is a tree, in which a function stands once, beside the first that leads to it. So no
+//! two edges cross.
+
+use rustc_hash::FxHashMap;
+use symtrail_engine::navigate::{Call, Callees, Callers, Node};
+use symtrail_engine::{Coverage, Page, Result, Summary, View};
+
+use super::links_of;
+use crate::params::Params;
+
+pub const DEEPEST: u32 = 3;
+const MOST_CALLS: usize = 600;
+/// Of one function, on each level.
+const MOST_BRANCHES: [usize; DEEPEST as usize] = [30, 8, 5];
+const LONGEST_LABEL: usize = 36;
+/// In pixels, for the font of `symbol.css`.
+const LETTER: f32 = 7.3;
+const ROW: f32 = 30.0;
+const GAP: f32 = 56.0;
+const PADDING: f32 = 8.0;
+
+pub struct Graph {
+    pub width: f32,
+    pub height: f32,
+    pub nodes: Vec<Drawn>,
+    /// The data of a path, and whether the call is a guess.
+    pub edges: Vec<(String, bool)>,
+}
+
+#[derive(Default)]
+pub struct Drawn {
+    pub label: String,
+    pub title: String,
+    /// The graph around it.
+    pub href: Option<String>,
+    pub x: f32,
+    /// Of its middle.
+    pub y: f32,
+    pub width: f32,
+    /// Negative among callers.
+    pub column: i32,
+    children: Vec<usize>,
+    is_guess: bool,
+}
+
+impl Drawn {
+    fn new(symbol: &str, column: i32) -> Drawn {
+        let surplus = symbol.chars().count().saturating_sub(LONGEST_LABEL);
+        let tail: String = symbol.chars().skip(surplus).collect();
+        let label = if surplus > 0 { format!("…{tail}") } else { tail };
+        let width = (label.chars().count() as f32 * LETTER + 2.0 * PADDING).ceil();
+        Drawn { label, title: symbol.to_owned(), width, column, ..Drawn::default() }
+    }
+}
+
+impl Graph {
+    /// None if there are no calls either way.
+    pub fn new(
+        view: &View,
+        base: &str,
+        target: &str,
+        name: &str,
+        depth: u32,
+    ) -> Result<(Option<Graph>, Summary)> {
+        let (target, page) = (target.to_owned(), Page::first(MOST_CALLS));
+        let callers = Callers { target: target.clone(), depth: Some(depth), certain: false, page };
+        let callees = Callees { target, depth: Some(depth), certain: false, page };
+        let sides = [(-1, view.collect(&callers)?), (1, view.collect(&callees)?)];
+
+        let (mut nodes, mut is_cut, mut placed) = (vec![Drawn::new(name, 0)], false, Vec::new());
+        for (side, (calls, summary)) in &sides {
+            let start = nodes.len();
+            is_cut |= grow(&mut nodes, calls, *side, base, depth)
+                | (summary.coverage != Coverage::Complete);
+            let mut height = 0.0;
+            stack(&mut nodes, 0, &mut height);
+            // Each side is moved so that the function in the middle lies at zero.
+            let middle = nodes[0].y;
+            nodes[start..].iter_mut().for_each(|node| node.y -= middle);
+            placed.append(&mut nodes[0].children);
+        }
+        (nodes[0].y, nodes[0].children) = (0.0, placed);
+        let note = "There are more calls than fit here. Callers and Callees list them all.";
+        let summary = Summary::default().with_notes(is_cut.then(|| note.to_owned()));
+        Ok(((nodes.len() > 1).then(|| Graph::arrange(nodes)), summary))
+    }
+
+    fn arrange(mut nodes: Vec<Drawn>) -> Graph {
+        let top = nodes.iter().map(|node| node.y).fold(0.0, f32::min) - ROW / 2.0;
+        let mut x = PADDING;
+        for column in -(DEEPEST as i32)..=DEEPEST as i32 {
+            let own: Vec<_> = nodes.iter_mut().filter(|node| node.column == column).collect();
+            let Some(width) = own.iter().map(|node| node.width).reduce(f32::max) else { continue };
+            own.into_iter().for_each(|it| (it.x, it.y, it.width) = (x, it.y - top, width));
+            x += width + GAP;
+        }
+        let pairs =
+            nodes.iter().flat_map(|node| node.children.iter().map(move |&child| (node, child)));
+        let edges = pairs.map(|(near, far)| {
+            let far = &nodes[far];
+            let (from, to) = if far.column < 0 { (far, near) } else { (near, far) };
+            let (start, bend) = (from.x + from.width, to.x - GAP / 2.0);
+            let path =
+                format!("M{start} {0}C{bend} {0} {bend} {1} {2} {1}h6", from.y, to.y, to.x - 7.0);
+            (path, far.is_guess)
+        });
+        let height = nodes.iter().map(|node| node.y).fold(0.0, f32::max) + ROW / 2.0;
+        Graph { width: x - GAP + PADDING, height, edges: edges.collect(), nodes }
+    }
+}
+
+/// Adds one side's functions, and tells whether any were left out.
+fn grow(nodes: &mut Vec<Drawn>, calls: &[Call], side: i32, base: &str, depth: u32) -> bool {
+    let (mut seen, mut is_cut) = (FxHashMap::<&Node, usize>::default(), false);
+    // The function on each level that the following calls belong to, unless it is left out.
+    let mut open = vec![Some(0)];
+    for call in calls {
+        open.resize(call.depth as usize, None);
+        let far = if side < 0 { call.caller.as_ref() } else { Some(&call.callee) };
+        let (Some(far), Some(&Some(parent))) = (far, open.last()) else { continue };
+        let level = nodes[parent].column.unsigned_abs() as usize;
+        let has_room =
+            MOST_BRANCHES.get(level).is_some_and(|&most| nodes[parent].children.len() < most);
+        if has_room && !seen.contains_key(far) {
+            let href = far.target.as_ref().map(|at| {
+                let target = format!("{}:{}:{}", at.path, at.line, at.column);
+                let params = Params::default().and("target", target).and("show", "graph");
+                links_of(base, &call.record).asking("symbol", params.and("depth", depth))
+            });
+            let is_guess = call.record.named.as_ref().is_none_or(|it| !it.certain);
+            let number = nodes.len();
+            nodes.push(Drawn {
+                href,
+                is_guess,
+                ..Drawn::new(&far.symbol, nodes[parent].column + side)
+            });
+            nodes[parent].children.push(number);
+            seen.insert(far, number);
+        }
+        is_cut |= !seen.contains_key(far);
+        open.push(seen.get(far).copied());
+    }
+    is_cut
+}
+
+/// Gives each leaf the next row, and puts each other function level with the middle of its own.
+fn stack(nodes: &mut [Drawn], node: usize, next_row: &mut f32) {
+    let (children, first_row) = (nodes[node].children.clone(), *next_row);
+    children.iter().for_each(|&child| stack(nodes, child, next_row));
+    *next_row = next_row.max(first_row + ROW);
+    nodes[node].y = (first_row + *next_row - ROW) / 2.0;
+}
