@@ -21,6 +21,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(300);
 ///
 /// The command finds the address of the cluster in SYMTRAIL_TEST_OPENSEARCH, and the process ids of
 /// its nodes in SYMTRAIL_TEST_NODES. It needs Java, and OPENSEARCH_HOME or micromamba.
+/// For a measurement, set OPENSEARCH_JAVA_OPTS=-XX:TieredStopAtLevel=4.
 #[derive(clap::Args)]
 pub struct Cluster {
     /// Two data nodes and a small third that keeps the quorum, instead of one node
@@ -99,9 +100,10 @@ impl Cluster {
             "cluster.routing.allocation.disk.threshold_enabled: false".into(),
         ];
         fs::write(directory.join("opensearch.yml"), settings.join("\n"))?;
+        // In a run of minutes, the optimising compiler costs more than it saves.
         let options = format!(
-            "-Xms{heap}m\n-Xmx{heap}m\n-XX:+UseSerialGC\n-Djava.io.tmpdir={path}\n\
-             18-23:-Djava.security.manager=allow\n"
+            "-Xms{heap}m\n-Xmx{heap}m\n-XX:+UseSerialGC\n-XX:TieredStopAtLevel=1\n\
+             -Djava.io.tmpdir={path}\n18-23:-Djava.security.manager=allow\n"
         );
         fs::write(directory.join("jvm.options"), options)?;
         let logging = "appender.out.type = Console\nappender.out.name = out\n\

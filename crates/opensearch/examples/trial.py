@@ -32,10 +32,11 @@ SECONDS_OF_LOAD = 15
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def ask_cluster(method: str, path: str) -> Any:
+def ask_cluster(method: str, path: str, body: Any = None) -> Any:
     """Ask the second node, which is the one that survives."""
     url = f"http://{HOSTS.split(',')[1]}/{path}"
-    with DIRECT.open(urllib.request.Request(url, method=method)) as answer:
+    data, headers = body and json.dumps(body).encode(), {"content-type": "application/json"}
+    with DIRECT.open(urllib.request.Request(url, data, headers, method=method)) as answer:
         return json.load(answer)
 
 
@@ -44,7 +45,8 @@ def rows_index() -> str:
 
 
 def statistics_of_rows() -> Any:
-    return ask_cluster("GET", f"{rows_index()}/_stats")["_all"]["primaries"]
+    path = f"{rows_index()}/_stats?include_segment_file_sizes"
+    return ask_cluster("GET", path)["_all"]["primaries"]
 
 
 def cpu_seconds() -> tuple[float, float]:
@@ -98,14 +100,20 @@ class Trial:
                 process.kill()
 
     def index(self) -> None:
+        settings = {"number_of_shards": 2, "number_of_replicas": 1}
+        template = {"index_patterns": ["trial.*"], "template": {"settings": settings}}
+        ask_cluster("PUT", "_index_template/trial", template)
         for index in self.embedded, CLUSTER:
             with timed(f"index into {index}"):
                 self.run("index", self.tree, "--no-history", "--index", index)
         size = sum(path.stat().st_size for path in Path(self.embedded).iterdir())
         ask_cluster("POST", f"{rows_index()}/_flush")
         rows = statistics_of_rows()
-        copy, count = rows["store"]["size_in_bytes"], rows["docs"]["count"]
-        print(f"embedded {size / 1e6:.0f} MB; one copy {copy / 1e6:.0f} MB, {count} rows")
+        files = {kind: it["size_in_bytes"] for kind, it in rows["segments"]["file_sizes"].items()}
+        print(
+            f"embedded {size / 1e6:.0f} MB; one copy {sum(files.values()) / 1e6:.0f} MB in "
+            f"{rows['docs']['count']} rows, of which {files['fdt'] / 1e6:.0f} MB for recovery"
+        )
 
     def latency(self) -> None:
         with ExitStack() as stack:
