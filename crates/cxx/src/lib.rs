@@ -11,7 +11,7 @@ mod parser;
 mod scan;
 
 use symtrail_facts::text::Span;
-use symtrail_facts::{Analysis, Depth, ExpressionId, Flags, Language, Name, Type};
+use symtrail_facts::{Analysis, Depth, ExpressionId, Flags, Import, Language, Name, Type};
 
 pub use lexer::{Lex, Lexeme, Lexer};
 use parser::Parser;
@@ -44,6 +44,14 @@ pub struct Site {
     flags: Flags,
     /// The type of the enumerators here.
     enumeration: Option<Type>,
+}
+
+impl Site {
+    /// Puts it in a namespace that a macro has opened.
+    pub fn enclose(&mut self, opened: &Import) {
+        self.namespace_length = opened.enclose(&self.container[..self.namespace_length]).len();
+        self.container = opened.enclose(&self.container);
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

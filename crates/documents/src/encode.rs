@@ -60,7 +60,8 @@ pub fn encode_derived(header: &Header, record: &DerivedRecord) -> Document {
     let mut vocabulary = Vocabulary::default();
     record.declarations.iter().for_each(|declaration| vocabulary.declare(declaration));
     vocabulary.post(&mut terms);
-    let facts = facts(&record.functions, &[], &Analysis::default(), &record.declarations, &[]);
+    let facts =
+        facts(&record.functions, &record.imports, &Analysis::default(), &record.declarations, &[]);
     Document { header: header.encode(), facts, terms, ..Document::default() }
 }
 

@@ -1,15 +1,11 @@
 //! Bounded caches of what has been unpacked. A document never changes, so all snapshots share them.
 
-use std::hash::Hash;
 use std::sync::Arc;
 
-use quick_cache::sync::{Cache, DefaultLifecycle};
-use quick_cache::{OptionsBuilder, Weighter};
-use rustc_hash::FxBuildHasher;
 use symtrail_documents::{Chunk, Header, Marks};
 use symtrail_facts::{Analysis, FileId, Function, Import, SourceFile};
 
-use crate::{Result, Text};
+use crate::{Error, Text};
 
 pub struct Library {
     pub headers: Shelf<FileId, Arc<Header>>,
@@ -47,47 +43,4 @@ impl Default for Library {
     }
 }
 
-pub struct Shelf<K, V>(Cache<K, V, Scales<V>, FxBuildHasher>);
-
-/// Says how many bytes a value takes.
-#[derive(Clone)]
-struct Scales<V>(fn(&V) -> usize);
-
-impl<K, V> Weighter<K, V> for Scales<V> {
-    fn weight(&self, _: &K, value: &V) -> u64 {
-        const ENTRY: usize = 96;
-        (ENTRY + self.0(value)) as u64
-    }
-}
-
-impl<K: Eq + Hash, V: Clone> Shelf<K, V> {
-    pub fn new(megabytes: u64, weigh: fn(&V) -> usize) -> Shelf<K, V> {
-        let mut options = OptionsBuilder::new();
-        // A value that is heavier than its shard is never kept, and some files are large.
-        options.shards(2).weight_capacity(megabytes << 20).estimated_items_capacity(4096);
-        let options = options.build().expect("both capacities are set");
-        Shelf(Cache::with_options(
-            options,
-            Scales(weigh),
-            FxBuildHasher,
-            DefaultLifecycle::default(),
-        ))
-    }
-
-    pub fn get<Q: Hash + quick_cache::Equivalent<K> + ?Sized>(&self, key: &Q) -> Option<V> {
-        self.0.get(key)
-    }
-
-    pub fn keep(&self, key: K, value: V) -> V {
-        self.0.insert(key, value.clone());
-        value
-    }
-
-    /// Two threads may both make a value: waiting for the other would cost more than it saves.
-    pub fn get_or(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<V> {
-        match self.0.get(&key) {
-            Some(value) => Ok(value),
-            None => Ok(self.keep(key, make()?)),
-        }
-    }
-}
+pub type Shelf<K, V> = symtrail_resolve::Shelf<K, V, Error>;

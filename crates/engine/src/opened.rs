@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use symtrail_facts::text::Position;
 use symtrail_facts::{
-    Analysis, Binding, Depth, Function, Name, Place, Program, RegionKind, Resolution, Role,
+    Analysis, Binding, Depth, Function, Kind, Name, Place, Program, RegionKind, Resolution, Role,
     function_at,
 };
 use symtrail_languages::Ctags;
@@ -106,7 +106,17 @@ impl Opened<'_> {
             let key = is_open.then(|| (self.position(index), self.name(index).into()));
             match key.and_then(|key| made.get(&key)).and_then(|it| snapshot.identify(it)) {
                 Some(own) => Meaning { index, role: Role::Definition, resolution: Some(own) },
-                None => Meaning { index, role: occurrence.role, resolution },
+                None => {
+                    let is_here = |it: &Resolution| {
+                        it.kind == Kind::Local
+                            && occurrence.binding == Binding::Free
+                            && it.target
+                                == Place { file: self.file.id, position: self.position(index) }
+                    };
+                    let is_made_local = resolution.as_ref().is_some_and(is_here);
+                    let role = if is_made_local { Role::Definition } else { occurrence.role };
+                    Meaning { index, role, resolution }
+                }
             }
         });
         meanings.collect()

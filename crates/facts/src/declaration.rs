@@ -42,6 +42,10 @@ bitflags::bitflags! {
         const SCOPED = 1 << 8;
         /// A specialisation of a template; see [`Detail::specialisation`].
         const SPECIALISED = 1 << 9;
+        /// A macro that its own file undefines again.
+        const WITHDRAWN = 1 << 10;
+        /// The container has been given the namespaces that macros open around it. Never stored.
+        const ENCLOSED = 1 << 11;
     }
 }
 
@@ -51,8 +55,9 @@ pub struct Detail {
     pub ty: Option<Type>,
     /// None for what cannot be called.
     pub parameters: Option<Vec<Parameter>>,
-    /// The type of each is its default.
+    /// The type of each is its default, or says that it is a pack.
     pub type_parameters: Vec<Parameter>,
+    /// Of a class. A constant that is given a literal has that here, as a [`Root::Value`].
     pub bases: Vec<Type>,
     /// The arguments for which this specialises a template.
     pub specialisation: Vec<Type>,
@@ -152,6 +157,18 @@ pub enum ImportKind {
     Module { local: Name },
     /// One name of a module or scope, under a local name: `from a import b as c`, `using a::b`.
     Member { name: Name, local: Name },
+    /// A namespace that one macro opens and another closes. The span is all that lies in it.
+    Opened,
+}
+
+impl Import {
+    /// For [`ImportKind::Opened`]: a container that was read without this namespace, with it.
+    pub fn enclose(&self, container: &str) -> Name {
+        let inner = container.strip_prefix(self.container.as_str()).unwrap_or(container);
+        let parts = [self.container.as_str(), &self.path, inner.trim_start_matches(':')];
+        let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        parts.join("::").into()
+    }
 }
 
 impl Declaration {

@@ -132,6 +132,7 @@ pub struct DerivedRecord {
     pub declarations: Vec<Declaration>,
     /// They take the place of the subject's own functions where the two overlap.
     pub functions: Vec<Function>,
+    pub imports: Vec<Import>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -122,6 +122,13 @@ impl<'a> Environment<'a> {
         self.arm(self.chosen[&key].as_ref()?, name).cloned()
     }
 
+    /// Whether a plain C++ build has the definition that a macro in the source stands for.
+    pub fn is_usual(&mut self, name: &str) -> bool {
+        let token = Token::new(name, symtrail_cxx::Lex::Name, self.place.offset, self.origin);
+        let defines = &self.program.preferences().defines;
+        self.lookup(&token, true).is_some_and(|definition| definition.holds(defines, true))
+    }
+
     /// The best of one file's definitions: the last that a plain build would see here.
     fn arm<'d>(&self, arms: &'d [Arc<Definition>], name: &str) -> Option<&'d Arc<Definition>> {
         let Place { condition, is_cxx, .. } = &self.place;

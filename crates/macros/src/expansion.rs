@@ -14,7 +14,10 @@ pub struct Expansion {
     /// In order.
     rows: Vec<Row>,
     words: Vec<Word>,
-    open_braces: usize,
+    /// For each brace that is still open, the namespace that it opens, if that is not inline.
+    pub open_braces: Vec<Name>,
+    /// How many braces of earlier expansions it closes.
+    pub closed_braces: usize,
     /// Set when a budget ran out: to the macro or file at fault, or to nothing if it was the file's.
     pub failure: Option<Name>,
 }
@@ -89,10 +92,11 @@ impl Expansion {
 
     fn push(&mut self, token: &Token) {
         match token.kind {
-            Lex::OpenBrace => self.open_braces += 1,
-            Lex::CloseBrace if self.open_braces > 0 => self.open_braces -= 1,
+            Lex::OpenBrace => self.open_braces.push(last_namespace(&self.text)),
+            Lex::CloseBrace if self.open_braces.pop().is_some() => {}
             // What came before is the end of a body that another macro opened.
             Lex::CloseBrace => {
+                self.closed_braces += 1;
                 self.rows.drain(..self.rows.len() - 1);
                 self.rows[0].offset = 0;
                 self.words.clear();
@@ -121,4 +125,17 @@ impl Expansion {
     pub fn row(&self, offset: u32) -> &Row {
         &self.rows[self.rows.partition_point(|row| row.offset <= offset) - 1]
     }
+}
+
+/// The name in a text that ends in `namespace a :: b `, or else nothing.
+fn last_namespace(text: &str) -> Name {
+    const LONGEST_HEAD: usize = 16;
+    let head = text.split(' ').rev().skip(1).take(LONGEST_HEAD);
+    let head: Vec<_> = head.take_while(|word| !matches!(*word, ";" | "{" | "}")).collect();
+    let keyword = head.iter().position(|word| *word == "namespace");
+    let Some(keyword) = keyword.filter(|&it| it > 0 && !head.contains(&"inline")) else {
+        return Name::default();
+    };
+    let qualifiers = head[1..keyword].iter().step_by(2).take_while(|word| **word == "::").count();
+    head[..=2 * qualifiers].iter().rev().copied().collect()
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_cxx::{Level, Site, SiteKind, analyse_expansion};
 use symtrail_facts::text::{LineIndex, Span};
-use symtrail_facts::{Declaration, DerivedRecord, FileId, Flags, Function, Kind, Program, Root};
+use symtrail_facts::{
+    Declaration, DerivedRecord, FileId, Flags, Function, Import, Kind, Program, Root,
+};
 
 use crate::condition::both;
 use crate::expansion::{Expansion, Word};
@@ -58,6 +60,10 @@ impl<'a> Harvest<'a> {
         self.next_number = FIRST_NUMBER | self.next_number.wrapping_add(length);
         let whole = Span { end: body.unwrap_or(site.span).end, ..site.span };
         let is_alone = parsed.declarations.len() == 1;
+        let is_closed = expansion.open_braces.is_empty() && site.kind != SiteKind::Include;
+        for import in parsed.imports.into_iter().filter(|_| is_closed) {
+            self.subject(self.origin).record.imports.push(Import { span: site.span, ..import });
+        }
         for mut declaration in parsed.declarations {
             let offset = declaration.position.column - 1;
             let Some(word) = expansion.word(offset) else { continue };
@@ -110,6 +116,25 @@ impl<'a> Harvest<'a> {
         }
     }
 
+    /// It is defined at the macro that opens it, unless that has the name for an argument.
+    pub fn add_namespace(&mut self, opened: Import) {
+        let Subject { lines, record, .. } = self.subject(self.origin);
+        let position = lines.position(opened.span.start);
+        let is_it = |it: &Declaration| it.position.line == position.line && it.name == opened.path;
+        if !record.declarations.iter().any(is_it) {
+            record.declarations.push(Declaration {
+                name: opened.path.clone(),
+                container: opened.container.clone(),
+                kind: Kind::Namespace,
+                flags: Flags::DEFINITION,
+                position,
+                span: opened.span,
+                detail: None,
+            });
+        }
+        record.imports.push(opened);
+    }
+
     fn is_of_use(&self, declaration: &Declaration, word: Word) -> bool {
         let name = declaration.name.as_str();
         let ty = declaration.detail.as_ref().and_then(|detail| detail.ty.as_ref());
@@ -147,15 +172,15 @@ impl<'a> Harvest<'a> {
         self.subjects.entry(file).or_insert_with(|| {
             let text =
                 if file == self.origin { self.text.clone() } else { self.program.text(file) };
-            let (declarations, functions) = Default::default();
-            let record = DerivedRecord { subject: file, declarations, functions };
+            let (declarations, functions, imports) = Default::default();
+            let record = DerivedRecord { subject: file, declarations, functions, imports };
             Subject { lines: LineIndex::new(&text), text, record }
         })
     }
 
     pub fn finish(self) -> Vec<DerivedRecord> {
         let mut records: Vec<_> = self.subjects.into_values().map(|it| it.record).collect();
-        records.retain(|record| !record.declarations.is_empty());
+        records.retain(|record| !(record.declarations.is_empty() && record.imports.is_empty()));
         records.sort_by_cached_key(|record| self.program.file(record.subject).path.clone());
         for record in &mut records {
             drop_repeats(&mut record.declarations);
@@ -180,6 +205,6 @@ fn drop_repeats(declarations: &mut Vec<Declaration>) {
         let overload: Vec<_> = parameters.map(|parameter| parameter.ty.clone()).collect();
         let (owner, is_const) = (detail.and_then(|it| it.owner), it.flags & Flags::CONST);
         let symbol = (it.name.clone(), it.container.clone(), it.kind, owner, overload, is_const);
-        seen.insert((it.position, symbol))
+        seen.insert((it.position, symbol, detail.map_or(0, |it| it.type_parameters.len())))
     });
 }

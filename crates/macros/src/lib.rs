@@ -15,6 +15,7 @@ mod expansion;
 mod harvest;
 mod includes;
 mod library;
+mod namespaces;
 mod skeleton;
 mod table;
 mod token;
@@ -28,6 +29,7 @@ use expand::{DEEPEST, Expander, TOKENS_PER_FILE, TOKENS_PER_USE};
 use expansion::Expansion;
 use harvest::Harvest;
 use library::{Library, undefinitions};
+use namespaces::Namespaces;
 
 /// One serves all files of one program, on all threads.
 #[derive(Default)]
@@ -46,7 +48,10 @@ impl Deriver {
             analysis.declarations.iter().filter(|it| it.kind == Kind::Macro).peekable();
         let mut undefines = undefinitions(&text).peekable();
         let mut note = None;
-        for site in &sites {
+        let mut namespaces = Namespaces::default();
+        for mut site in sites {
+            namespaces.enclose(&mut site);
+            let site = &site;
             let environment = &mut expander.environment;
             loop {
                 let define = defines.next_if(|define| define.span.start < site.span.start);
@@ -66,11 +71,17 @@ impl Deriver {
             {
                 note = Some(describe(culprit, &text[..site.name.start as usize]));
             }
+            let has_braces = expansion.closed_braces + expansion.open_braces.len() > 0;
+            if has_braces && site.level == Level::Namespace && site.kind != SiteKind::Include {
+                let is_usual = expander.environment.is_usual(site.name.of(&text));
+                namespaces.follow(site, &expansion, is_usual, text.len() as u32);
+            }
             harvest.add(site, expansion);
             if expander.is_exhausted() {
                 break;
             }
         }
+        namespaces.all.into_iter().for_each(|opened| harvest.add_namespace(opened));
         let mut inputs: Vec<_> = expander.environment.inputs.into_iter().collect();
         inputs.sort();
         Derivation { records: harvest.finish(), inputs, note }

@@ -2,13 +2,15 @@
 
 mod cxx;
 mod modules;
+mod shelf;
 pub mod testing;
 
 use std::sync::Arc;
 
 use symtrail_facts::{Analysis, Declaration, FileId, Import, Language, Program, Resolution};
 
-pub use cxx::assignments;
+pub use cxx::{assignments, is_source};
+pub use shelf::Shelf;
 
 /// Holds what is worth keeping between questions about one program. All threads share it.
 #[derive(Default)]

@@ -66,7 +66,7 @@ impl MemoryProgram {
             let subject = self.record(record.subject);
             let derived = Some(Provenance { origin, subject: record.subject });
             let file = SourceFile { derived, ..SourceFile::clone(&subject.file) };
-            let id = self.push(file, subject.text.clone(), record.declarations, Vec::new());
+            let id = self.push(file, subject.text.clone(), record.declarations, record.imports);
             self.records[record.subject.0 as usize].derived.push(id);
         }
     }

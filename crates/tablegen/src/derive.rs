@@ -159,7 +159,12 @@ impl Deriver {
         let records = files.iter().zip(declarations).filter(|(_, found)| !found.is_empty());
         let records = records.map(|(file, mut declarations)| {
             declarations.sort_by_key(|declaration: &Declaration| declaration.position);
-            DerivedRecord { subject: file.id, declarations, functions: Vec::new() }
+            DerivedRecord {
+                subject: file.id,
+                declarations,
+                functions: Vec::new(),
+                imports: Vec::new(),
+            }
         });
         Derivation { records: records.collect(), inputs: Vec::new(), note: evaluator.note() }
     }

@@ -1,10 +1,12 @@
 //! Declarations of variables, fields, typedefs and functions, in files, records and blocks.
 
 use symtrail_facts::{
-    Declaration, Detail, Expression, ExpressionId, Flags, Kind, Parameter, Role, Root, Type,
+    Declaration, Detail, Expression, ExpressionId, Flags, Kind, Parameter, Qualities, Role, Root,
+    Type,
 };
 
 use super::declarators::{Declarator, Setting};
+use super::names::segments;
 use super::shapes::starts_statement;
 use super::specifiers::Specifiers;
 use super::words::Naming;
@@ -95,7 +97,7 @@ impl Parser<'_> {
                 }
             } else {
                 if declarator.function.take().is_some() {
-                    declarator.ty.qualities |= symtrail_facts::Qualities::FUNCTION;
+                    declarator.ty.qualities |= Qualities::FUNCTION;
                     self.locals.release(mark);
                 }
                 self.trailing_macros(&mut declarator);
@@ -138,8 +140,33 @@ impl Parser<'_> {
             Setting::Member => (Kind::Field, true),
             _ => (Kind::Variable, has_initialiser || !specifiers.is_extern),
         };
-        let declaration = self.declaration_of(head, declarator, name, kind, defines);
+        let is_constant =
+            specifiers.is_inline || declarator.ty.qualities.contains(Qualities::CONST);
+        let is_literal =
+            self.at == before + 2 && matches!(self.kind_at(before + 1), Lex::Number | Lex::Boolean);
+        let mut declaration = self.declaration_of(head, declarator, name, kind, defines);
+        if kind == Kind::Variable && self.is_cxx && is_constant && is_literal {
+            let path = segments(self.text_at(before + 1));
+            let value = Type { path, root: Root::Value, ..Type::default() };
+            declaration.detail.get_or_insert_default().bases = vec![value];
+        }
+        if kind == Kind::Variable && defines && !self.is_cxx && !self.in_body {
+            self.settle_tentative(name, has_initialiser);
+        }
         self.declare(name, declaration);
+    }
+
+    /// In C, `int count;` only declares the variable if `int count = 1;` follows.
+    fn settle_tentative(&mut self, name: usize, has_initialiser: bool) {
+        if !has_initialiser {
+            self.tentative.insert(self.text_at(name), (name, self.analysis.declarations.len()));
+        } else if let Some((first, index)) = self.tentative.remove(self.text_at(name)) {
+            let later = self.alternatives.partition_point(|&(start, _)| start as usize <= first);
+            let mut arms = self.alternatives[later..].iter().take_while(|it| it.0 as usize <= name);
+            if !arms.any(|&(_, end)| name < end as usize) {
+                self.analysis.declarations[index].flags -= Flags::DEFINITION;
+            }
+        }
     }
 
     fn local_object(&mut self, head: &Head, name: Option<usize>, ty: &Type) {

@@ -75,6 +75,11 @@ impl Parser<'_> {
             self.skip();
         }
         let Some(name) = declarator.name else { return false };
+        if self.is_deduction_guide(head, &declarator) {
+            self.occurrence(name).role = Role::Use;
+            self.emit(|parser| Expression::Name { at: parser.offset_at(name) });
+            return false;
+        }
         let is_macro = declarator.is_made_by_macro
             || self.kind_at(name + 1) == Lex::OpenParen
                 && is_capitals(self.text_at(name))
@@ -116,6 +121,15 @@ impl Parser<'_> {
             self.declare(name, declaration);
         }
         has_body || shares_body
+    }
+
+    /// `Box(int) -> Box<long>;` declares no name.
+    fn is_deduction_guide(&self, head: &Head, declarator: &Declarator) -> bool {
+        let has_arrow = |it: &Signature| self.kind_at(self.after(it.open)) == Lex::Arrow;
+        !head.specifiers.has_type
+            && self.kind() == Lex::Semicolon
+            && declarator.name.is_some_and(|name| self.kind_at(name) == Lex::Name)
+            && declarator.function.as_ref().is_some_and(has_arrow)
     }
 
     /// The name in `friend void a::b();` is a use.

@@ -13,19 +13,22 @@ impl Parser<'_> {
 
     /// Reads any `= a`, `(a)` or `{a}` after a declarator, and returns the value.
     pub(super) fn initialiser(&mut self, ty: &Type, name: Option<usize>) -> ExpressionId {
-        let value = match self.kind() {
-            Lex::Assign => {
-                self.at += 1;
-                self.initialiser_value(ty)
-            }
-            Lex::OpenBrace => self.initialiser_value(ty),
+        match self.kind() {
+            Lex::Assign => self.at += 1,
+            Lex::OpenBrace => {}
             Lex::OpenParen => return self.arguments().first().copied().unwrap_or(UNKNOWN),
             _ => return UNKNOWN,
-        };
-        if let Some(name) = name {
-            let target = self.emit(|parser| Expression::Name { at: parser.offset_at(name) });
-            self.emit(|_| Expression::Assignment { target, value });
         }
+        let Some(name) = name else { return self.initialiser_value(ty) };
+        let target = self.emit(|parser| Expression::Name { at: parser.offset_at(name) });
+        if self.kind() == Lex::OpenBrace && ty.root != Root::Deduced {
+            // As in a cast, this has the written type and keeps the name in view.
+            let typed = self.typed(ty);
+            let whole = self.emit(|_| Expression::Assignment { target: typed, value: target });
+            return self.braces(whole);
+        }
+        let value = self.initialiser_value(ty);
+        self.emit(|_| Expression::Assignment { target, value });
         value
     }
 

@@ -82,8 +82,14 @@ impl Parser<'_> {
             Lex::Template | Lex::Namespace | Lex::Using | Lex::Access => true,
             _ => kind.closes() || is_specifier(kind) && kind != Lex::Const,
         };
+        let stands_apart = || {
+            let gap = self.tokens[name].span.end as usize..self.offset_at(next) as usize;
+            text.split('_').any(|word| matches!(word, "NAMESPACE" | "BEGIN" | "END"))
+                || self.text[gap].contains("\n\n")
+        };
         if !(is_capitals(text)
-            && (kind == Lex::Semicolon || is_alone && self.tokens[next].starts_line))
+            && (kind == Lex::Semicolon
+                || self.tokens[next].starts_line && (is_alone || stands_apart())))
         {
             return false;
         }

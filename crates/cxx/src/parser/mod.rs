@@ -20,6 +20,7 @@ mod statements;
 mod templates;
 mod words;
 
+use rustc_hash::FxHashMap;
 use symtrail_facts::text::Span;
 use symtrail_facts::{
     Analysis, Declaration, Depth, Detail, Expression, ExpressionId, Flags, Kind, Name, Occurrence,
@@ -53,6 +54,8 @@ pub struct Parser<'a> {
     /// Added to the offset of an unnamed record to give its number.
     first_number: u32,
     locals: Locals<'a>,
+    /// The variables with no initialiser so far: the token, and the index of the declaration.
+    tentative: FxHashMap<&'a str, (usize, usize)>,
     surroundings: Surroundings<'a>,
     /// Whether this is inside a function, a lambda or a macro, where nothing is stored.
     in_body: bool,
@@ -97,6 +100,7 @@ impl<'a> Parser<'a> {
             sites: Vec::new(),
             first_number: 0,
             locals: Locals::default(),
+            tentative: FxHashMap::default(),
             surroundings: Surroundings {
                 container: Name::default(),
                 namespace_length: 0,

@@ -1,6 +1,6 @@
 //! `template <...>`, concepts and `requires`.
 
-use symtrail_facts::{Detail, Flags, Kind, Parameter};
+use symtrail_facts::{Detail, Flags, Kind, Parameter, Qualities, Root, Type};
 
 use super::Parser;
 use super::declarators::Setting;
@@ -29,7 +29,7 @@ impl Parser<'_> {
     /// It only uses what it names.
     fn explicit_instantiation(&mut self) {
         self.specifiers(self.at, Naming::Absent);
-        self.pointers(&mut symtrail_facts::Type::default());
+        self.pointers(&mut Type::default());
         if self.starts_path(self.at) {
             self.path(Usage::Type);
         }
@@ -63,14 +63,16 @@ impl Parser<'_> {
         }
         let is_type = matches!(self.kind(), Lex::Class | Lex::Typename)
             && !matches!(self.peek(2), Lex::Scope | Lex::Less);
+        let is_pack;
         let name = if is_type {
             self.at += 1;
-            self.eat(Lex::Ellipsis);
+            is_pack = self.eat(Lex::Ellipsis);
             self.eat(Lex::Name).then(|| self.at - 1)
         } else {
             let ty = self.specifiers(self.at, Naming::Optional).ty;
             let declarator = self.declarator(ty, Setting::Parameter);
             self.close_scope(declarator.scope);
+            is_pack = declarator.ty.qualities.contains(Qualities::PACK);
             declarator.name.filter(|&name| self.kind_at(name) == Lex::Name)
         };
         let ty = self.eat(Lex::Assign).then(|| self.template_argument());
@@ -78,7 +80,8 @@ impl Parser<'_> {
             self.define_local(name, Kind::TypeParameter);
         }
         let name = name.map_or("", |name| self.text_at(name)).into();
-        Parameter { name, has_default: ty.is_some(), ty }
+        let pack = || Type { root: Root::Deduced, qualities: Qualities::PACK, ..Type::default() };
+        Parameter { name, has_default: ty.is_some(), ty: ty.or_else(|| is_pack.then(pack)) }
     }
 
     pub(super) fn concept(&mut self, start: usize) {

@@ -59,6 +59,12 @@ impl Arms {
         innermost.map_or("", |arm| &self.arms[arm].with_outer)
     }
 
+    /// Where the innermost open arm starts.
+    pub fn start(&self) -> u32 {
+        let innermost = self.open.last().and_then(|conditional| conditional.arm);
+        innermost.map_or(0, |arm| self.arms[arm].span.start)
+    }
+
     pub fn end_arm(&mut self, offset: u32) {
         if let Some(arm) = self.open.last().and_then(|conditional| conditional.arm) {
             self.arms[arm].span.end = offset;

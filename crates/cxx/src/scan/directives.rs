@@ -34,6 +34,7 @@ impl Scanner<'_> {
         match word {
             "define" => self.define(span),
             "error" | "warning" => {}
+            "undef" => self.undefine(),
             _ => {
                 self.conditional(word, span);
                 self.use_names(0, &FxHashMap::default());
@@ -125,6 +126,20 @@ impl Scanner<'_> {
         }
         self.analysis.declarations.push(declaration);
         self.use_names(body, &offsets);
+    }
+
+    /// Withdraws the recent definitions that cannot be compiled without this line.
+    fn undefine(&mut self) {
+        const RECENT: usize = 256;
+        self.use_names(0, &FxHashMap::default());
+        let Some(name) = self.line.first().map(|name| name.span.of(self.text)) else { return };
+        let arm = self.arms.start();
+        let recent = self.analysis.declarations.iter_mut().rev().take(RECENT);
+        for definition in recent.take_while(|it| it.span.start >= arm) {
+            if definition.name == name {
+                definition.flags |= Flags::WITHDRAWN;
+            }
+        }
     }
 
     /// Takes the path from the text itself, since `<a//b.h>` is not made of lexemes.

@@ -9,7 +9,8 @@ use symtrail_facts::{Kind, Language, Role};
 use symtrail_resolve::Declared;
 use utoipa::ToSchema;
 
-use super::{References, Selection, checked_depth, select};
+use super::references::unnamed_calls;
+use super::{Assignments, References, Selection, checked_depth, select};
 use crate::question::Pager;
 use crate::{Coverage, Page, Question, Record, Result, Sink, Snapshot, Summary, View};
 
@@ -197,8 +198,10 @@ impl<'v, 's> Walk<'v, 's> {
         // The body of a function that a macro names follows the macro's use.
         let body =
             opened.functions.iter().find(|it| it.name == function.name && own.contains(it.at));
-        let body =
-            Span { start: own.start, end: body.map_or(own.end, |it| it.span.end.max(own.end)) };
+        let is_made = best.declared.file != best.file.id;
+        let name = opened.text.line_index().offset(best.declaration().position);
+        let start = name.filter(|_| is_made).map_or(own.start, |name| name + 1);
+        let body = Span { start, end: body.map_or(own.end, |it| it.span.end.max(own.end)) };
         let occurrences = opened.analysis.occurrences.iter().enumerate();
         let calls =
             occurrences.filter(|(_, it)| it.role == Role::Call && body.contains(it.span.start));
@@ -244,16 +247,25 @@ impl Question for Callers {
 
     fn answer(&self, view: &View, sink: Sink<Call>) -> Result<Summary> {
         let mut walk = Walk::new(view, self.depth, self.certain, Pager::new(self.page, sink))?;
-        for selection in select(view, &self.target)? {
+        let selections = select(view, &self.target)?;
+        for selection in &selections {
             // Recursion must not list the target's own callers again.
             if walk.deepest > 1 || !selection.is_plain() {
                 selection.each()?.iter().for_each(|symbol| _ = walk.is_new(symbol));
             }
-            if walk.callers(&selection, 1, &[], None)?.is_break() {
+            if walk.callers(selection, 1, &[], None)?.is_break() {
                 break;
             }
         }
-        Ok(walk.pager.summary())
+        let mut summary = walk.pager.summary().with_notes(unnamed_calls(&selections)?);
+        if summary.total == Some(0) {
+            let stores = Assignments { target: self.target.clone(), page: Page::first(1) };
+            let place = view.collect(&stores)?.0.first().map(Record::place);
+            summary.notes.extend(place.map(|place| {
+                format!("nothing calls it by name, but see its assignments, as at {place}")
+            }));
+        }
+        Ok(summary)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use symtrail_facts::{
-    Declaration, FileId, Flags, Kind, Language, Place, Program, Resolution, function_at,
+    Declaration, FileId, Flags, ImportKind, Kind, Language, Place, Program, Resolution, function_at,
 };
 use symtrail_resolve::Declared;
 
@@ -74,16 +74,12 @@ impl<'a> Candidate<'a> {
     fn rank(&self) -> impl Ord + use<> {
         let (snapshot, declaration) = (self.file.snapshot, self.declaration());
         let is_member = matches!(declaration.kind, Kind::Field | Kind::Method | Kind::Property);
-        let popularity = match innermost(&declaration.container).filter(|_| is_member) {
-            Some(owner) => snapshot.mentioning(owner).len(),
-            None => 0,
-        };
+        let is_constructor = innermost(&declaration.container) == Some(&declaration.name);
         let path = self.file.path();
         let preferred = snapshot.preferences().paths.iter().position(|it| path.starts_with(it));
-        let is_private = declaration.flags.contains(Flags::INTERNAL) && !is_header(path);
-        let is_variant = declaration.flags.contains(Flags::SPECIALISED);
+        let is_variant = declaration.flags.contains(Flags::SPECIALISED) || is_constructor;
         let importance =
-            (self.file.header.standing, is_variant, is_member, is_private, Reverse(popularity));
+            (self.file.header.standing, is_variant, Reverse(self.popularity()), is_member);
         let depth = path.matches('/').count();
         (
             importance,
@@ -93,10 +89,27 @@ impl<'a> Candidate<'a> {
             declaration.position,
         )
     }
-}
 
-fn is_header(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, extension)| extension.starts_with(['h', 'H']))
+    /// How many files could be using it: those that spell its name, its class and its namespace.
+    fn popularity(&self) -> u64 {
+        let (snapshot, declaration) = (self.file.snapshot, self.declaration());
+        let is_linked = (declaration.kind.is_callable() || declaration.kind == Kind::Variable)
+            && !declaration.flags.contains(Flags::INTERNAL);
+        let is_native = matches!(self.file.header.language, Language::C | Language::Cxx);
+        if is_native && !is_linked && symtrail_resolve::is_source(self.file.path()) {
+            return 1;
+        }
+        // `using namespace a;` stands for the start of the name in `void B::c() {}`.
+        let is_short = is_native && declaration.flags.contains(Flags::QUALIFIED);
+        let imports = if is_short { snapshot.imports(self.file.id) } else { Default::default() };
+        let opened = imports.iter().find(|it| it.kind == ImportKind::Everything);
+        let scopes = opened.map_or("", |it| &it.path).split(':').take(1);
+        let scopes = scopes.chain(declaration.container.split([':', '.']));
+        let own = snapshot.mentioning(&declaration.name);
+        let mut files = scopes.filter(|it| !it.is_empty()).map(|it| snapshot.mentioning(it));
+        let Some(first) = files.next() else { return own.len().max(1) };
+        files.fold(&*own & &*first, |files, next| files & &*next).len().max(1)
+    }
 }
 
 fn innermost(qualified: &str) -> Option<&str> {

@@ -13,6 +13,7 @@ use crate::{File, Page, Question, Record, Result, Sink, Summary, View};
 /// The includes and imports of a file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Includes {
+    /// Its end is enough, if only one path ends so.
     pub path: String,
     /// Gives the includes in other files that lead to this one instead.
     #[serde(default)]
@@ -36,7 +37,8 @@ impl Question for Includes {
     type Item = Include;
 
     fn answer(&self, view: &View, sink: Sink<Include>) -> Result<Summary> {
-        let file = view.file(&self.path)?;
+        let file =
+            view.file(&self.path).or_else(|error| by_tail(view, &self.path)?.ok_or(error))?;
         if !self.reverse {
             return self.page.serve(includes(&file, |_| true, None)?, sink);
         }
@@ -58,6 +60,18 @@ impl Question for Includes {
             view.scan(&others, &mut pager, read, |it, pager| pager.extend(it))?;
         Ok(pager.summary())
     }
+}
+
+/// The only file whose path ends so, as that in an `#include` does.
+fn by_tail<'a>(view: &'a View, tail: &str) -> Result<Option<File<'a>>> {
+    let (base_name, tail) = (tail.rsplit('/').next().unwrap_or(tail), format!("/{tail}"));
+    let files = view.snapshots().iter().flat_map(|snapshot| {
+        let namesakes = snapshot.files_named(base_name).to_vec().into_iter();
+        namesakes
+            .filter(|&id| snapshot.file(id).path.ends_with(&tail))
+            .map(|id| snapshot.document(id))
+    });
+    itertools::Itertools::exactly_one(files).ok().transpose()
 }
 
 fn includes(

@@ -60,8 +60,12 @@ impl Question for References {
             (symbol, named.map(|it| it.role))
         });
         Page::default().serve(records, sink)?;
-        Ok(summary)
+        Ok(summary.with_notes(unnamed_calls(selections)?))
     }
+}
+
+pub(super) fn unnamed_calls(selections: &[Selection]) -> Result<Option<String>> {
+    selections.iter().map(Selection::unnamed_calls).filter_map(Result::transpose).next().transpose()
 }
 
 /// One step in finding references.

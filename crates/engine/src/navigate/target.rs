@@ -4,7 +4,9 @@ use std::sync::OnceLock;
 
 use symtrail_documents::keys::LONGEST_WORD;
 use symtrail_facts::text::Position;
-use symtrail_facts::{Binding, FileId, Name, Program, Resolution, Role, function_at};
+use symtrail_facts::{
+    Binding, FileId, Kind, Language, Name, Program, Resolution, Role, function_at,
+};
 use symtrail_query::pasted::{self, PastedPlace};
 use symtrail_resolve::Declared;
 
@@ -19,6 +21,8 @@ pub struct Selection<'a> {
     /// How the place that selected it spells it, with its qualifiers.
     pub(crate) spelled_at: Option<Name>,
     pub(super) choice: Choice,
+    /// Whether it was written as `struct name`, or with `union`, `class` or `enum`.
+    is_tag: bool,
     pub(super) candidates: OnceLock<Vec<Candidate<'a>>>,
 }
 
@@ -42,6 +46,16 @@ pub fn select<'a>(view: &'a View, target: &str) -> Result<Vec<Selection<'a>>> {
         && let Some(file) = view.find_file(&place.path)?
     {
         return Ok(at_place(&file, &place)?.into_iter().collect());
+    }
+    if let Some(("struct" | "union" | "class" | "enum", written)) = target.split_once(' ')
+        && written.chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | ':'))
+    {
+        let name = written.rsplit(':').next().unwrap_or(written);
+        let tags = named(view, name)?.into_iter().map(|it| Selection {
+            is_tag: true,
+            ..Selection::new(it.snapshot, name, Choice::Qualified(written.to_owned()))
+        });
+        return Ok(tags.collect());
     }
     let Some(pasted) = pasted::parse(target) else { return named(view, target) };
     let file = pasted.place.as_ref().map(|place| fitting_file(view, place)).transpose()?.flatten();
@@ -80,6 +94,9 @@ fn fitting_file<'a>(view: &'a View, place: &PastedPlace) -> Result<Option<File<'
 fn named<'a>(view: &'a View, written: &str) -> Result<Vec<Selection<'a>>> {
     let written =
         written.strip_suffix("()").filter(|it| !it.ends_with("operator")).unwrap_or(written);
+    // `inode->i_size`, where the variable is named after its type.
+    let written =
+        &if written.contains("operator") { written.into() } else { written.replace("->", "::") };
     let after = |separator: &str| written.rfind(separator).map(|at| at + separator.len());
     let tail =
         after("::").or_else(|| after(".")).map(|at| &written[at..]).filter(|it| !it.is_empty());
@@ -165,7 +182,7 @@ fn around<'a>(opened: &Opened<'a>, line: u32) -> Result<Option<Selection<'a>>> {
 impl<'a> Selection<'a> {
     pub(super) fn new(snapshot: &'a Snapshot, name: &str, choice: Choice) -> Selection<'a> {
         let (name, candidates) = (name.into(), OnceLock::new());
-        Selection { snapshot, name, spelled_at: None, choice, candidates }
+        Selection { snapshot, name, spelled_at: None, is_tag: false, choice, candidates }
     }
 
     /// The symbol that an occurrence means; if that is unknown, all that are spelled like it.
@@ -234,6 +251,29 @@ impl<'a> Selection<'a> {
         }
     }
 
+    /// Says so if code can call it without spelling its name, since such calls are not found.
+    pub(super) fn unnamed_calls(&self) -> Result<Option<String>> {
+        let Some(best) = self.best()? else { return Ok(None) };
+        let (name, declaration) = (&self.name, best.declaration());
+        if best.file.header.language != Language::Cxx && declaration.container.is_empty()
+            || !declaration.kind.is_callable()
+        {
+            return Ok(None);
+        }
+        let symbol = name
+            .strip_prefix("operator")
+            .filter(|it| !it.starts_with(char::is_alphanumeric) && !it.starts_with('_'));
+        Ok(match () {
+            _ if name.starts_with('~') || symbol.is_some_and(|it| !it.is_empty()) => {
+                Some(format!("only the calls that spell out {name} are found"))
+            }
+            _ if declaration.container.rsplit("::").next() == Some(name) => Some(format!(
+                "code calls a constructor by naming its class: ask for the references to \"class {name}\""
+            )),
+            _ => None,
+        })
+    }
+
     /// The only file that can name it, if it is local.
     pub(super) fn home(&self) -> Option<FileId> {
         match &self.choice {
@@ -253,6 +293,9 @@ impl<'a> Selection<'a> {
                 let parts = |name| str::rsplit(name, [':', '.']).filter(|part| !part.is_empty());
                 let mut symbol = parts(&resolution.symbol);
                 !resolution.kind.is_local()
+                    && (!self.is_tag
+                        || resolution.kind.is_record()
+                        || resolution.kind == Kind::Enum)
                     && parts(written).all(|part| symbol.next() == Some(part))
                     && (!written.starts_with("::") || symbol.next().is_none())
             }

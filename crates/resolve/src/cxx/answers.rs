@@ -8,7 +8,7 @@ use symtrail_facts::{
 };
 
 use super::frame::Frame;
-use super::identity::{family, local_id};
+use super::identity::{family, local_id, signature};
 use super::lookup::Want;
 use super::macros::Macro;
 use super::names::{Candidates, Choice, Usage};
@@ -48,8 +48,13 @@ impl Session<'_> {
             Some(id) => self.choice(unit, id),
             None => self.choice_outside_expressions(unit, at, name),
         };
+        if let Some(local) = choice.local {
+            return Some(self.local(name, Kind::Local, local));
+        }
         let choice = self.outside_model(choice, name);
-        self.conclude(&choice)
+        let mut resolution = self.conclude(&choice)?;
+        self.narrow_by_arms(unit, at, name, &mut resolution);
+        Some(resolution)
     }
 
     /// A header that includes nothing may well mean the tree's own `size_t`.
@@ -145,9 +150,11 @@ impl Session<'_> {
 
     /// The symbol that a declaration declares. A definition is its own target.
     pub fn identify(&mut self, file: FileId, declaration: Arc<Declaration>) -> Option<Resolution> {
+        let declaration = self.cxx.enclosed(self.program, file, declaration);
         let mut found = Found { file, declaration, scope: ScopeId::GLOBAL };
         let is_definition = found.has(Flags::DEFINITION);
-        if found.has(Flags::QUALIFIED) {
+        // A definition elsewhere may leave out namespaces, and gets them from this scope.
+        if found.has(Flags::QUALIFIED) || !is_definition {
             found = self.placed(&found);
         }
         if is_definition {
@@ -169,7 +176,7 @@ impl Session<'_> {
 
     fn conclude(&mut self, choice: &Choice) -> Option<Resolution> {
         let first = choice.found.first().filter(|first| first.file != standard::FILE)?;
-        let key = (first.key(), choice.found.len());
+        let key = (first.key(), signature(&first.declaration), choice.found.len());
         let mut resolution = match self.memo.resolutions.get(&key) {
             Some(known) => known.clone(),
             None => {
@@ -228,12 +235,19 @@ impl Session<'_> {
             files &= &self.program.declarers(record).defining;
         }
         let files = super::guesses::nearest(self.program, &files, &self.path_of(target.file));
+        let home = self.path_of(target.file);
         let is_other_header = |&file: &FileId| {
-            self.view().reach(file).is_none() && !paths::is_source(&self.path_of(file))
+            let path = self.path_of(file);
+            // What is offered to all can only be replaced by a header that is offered too.
+            let is_private = paths::publisher(&home).is_some()
+                && (paths::publisher(&path).is_none()
+                    || paths::is_auxiliary(&path) && !paths::is_auxiliary(&home));
+            self.view().reach(file).is_none() && !paths::is_source(&path) && !is_private
         };
         let files = files.into_iter().filter(is_other_header).take(MOST_ALTERNATIVES);
         let is_rival = |it: &Found| {
             it.has(Flags::DEFINITION)
+                && !it.has(Flags::WITHDRAWN)
                 && it.is_tag() == target.is_tag()
                 && it.declaration.container == target.declaration.container
         };

@@ -28,7 +28,9 @@ fn target_of(analysis: &Analysis, mut id: ExpressionId) -> Option<usize> {
     loop {
         id = match analysis.bodies.expressions[id.0 as usize] {
             Expression::Operation { operator: "[]", left: array, .. }
-            | Expression::Element { range: array } => array,
+            | Expression::Element { range: array }
+            | Expression::Part { whole: array, .. }
+            | Expression::Assignment { value: array, .. } => array,
             ref named => return analysis.occurrence_at(name_offset(named)?),
         };
     }

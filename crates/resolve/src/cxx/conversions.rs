@@ -9,15 +9,20 @@ use super::session::Session;
 use super::templates::Fit;
 use super::types::{Base, Ty};
 
-const PROMOTION: u32 = 10;
-const TO_BASE: u32 = 15;
-const CONVERSION: u32 = 35;
+pub const PROMOTION: u32 = 10;
+pub const TO_BASE: u32 = 15;
+pub const CONVERSION: u32 = 35;
 /// One of the two types is not known. Costs up to 9 above this break ties among such cases.
 pub const UNKNOWN: u32 = 50;
 const BY_CLASS: u32 = 70;
 /// No conversion was found, but there may be one that cannot be seen.
 pub const DOUBTFUL: u32 = 300;
 pub const IMPOSSIBLE: u32 = 10_000;
+
+/// Whether a cost rests on a type that is not known.
+pub fn is_vague(cost: u32) -> bool {
+    (UNKNOWN..UNKNOWN + 10).contains(&cost)
+}
 
 impl Session<'_> {
     /// How many steps lead from a class to one of its bases.
@@ -85,8 +90,6 @@ impl Session<'_> {
             (false, true) if is_shared => 1,
             _ => 0,
         };
-        // Values are taken to have names, so they bind to `const T &` rather than `T &&`.
-        let constness = constness + 2 * u32::from(written.contains(Qualities::TEMPORARY));
         let is_plain_enum = self.enum_flags(from).is_some_and(|it| !it.contains(Flags::SCOPED));
         match (from.base, from.pointers, to.base, to.pointers) {
             _ if from.pointers == to.pointers && from.base == to.base => constness,

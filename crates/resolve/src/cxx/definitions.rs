@@ -111,7 +111,7 @@ impl Session<'_> {
             self.search(declared, &container)
         } else {
             let key = (declared.key(), signature(&declared.declaration), container.clone());
-            super::cached(&self.cxx.definitions, &key, || self.search(declared, &container))
+            self.cxx.definitions.get_or_make(key, || self.search(declared, &container))
         };
         let others = all.iter().filter(|(file, _)| *file != self.file || self.unit.is_none());
         let found =
@@ -124,11 +124,11 @@ impl Session<'_> {
                 let path = self.path_of(it.file);
                 let is_partner = paths::directory(&path) == paths::directory(&home);
                 let is_header = it.is_tag() && !paths::is_source(&path);
-                Reverse((
-                    is_partner,
-                    is_header,
-                    paths::affinity(self.program.preferences(), &self.path, &path),
-                ))
+                // So is the header of a function, unless the asker has one of its own nearby.
+                let affinity = |from| paths::affinity(self.program.preferences(), from, &path);
+                let is_near = it.is_tag() || paths::shared_depth(&self.path, &path) >= 2;
+                let nearness = is_near.then(|| affinity(&self.path));
+                Reverse((is_partner, is_header, nearness, affinity(&home)))
             });
         }
         found
@@ -148,7 +148,7 @@ impl Session<'_> {
         let stops_early = files.len() > FEW_FILES && !container.is_empty();
         let mut found = Vec::new();
         for file in files.into_iter().take(MOST_FILES) {
-            let declarations = program.declarations(file, name);
+            let declarations = self.declarations(file, name);
             found.extend(
                 self.definitions_among(declared, container, file, &declarations)
                     .into_iter()

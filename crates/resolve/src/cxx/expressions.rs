@@ -8,7 +8,7 @@ use super::frame::{Frame, name_offset};
 use super::lookup::Want;
 use super::names::Usage;
 use super::overloads::Call;
-use super::scopes::{ScopeId, joined};
+use super::scopes::ScopeId;
 use super::session::{Found, Session, detail};
 use super::standard;
 use super::types::{Base, Ty};
@@ -168,6 +168,7 @@ impl Session<'_> {
                     None => {
                         return self
                             .builtin_call(frame, frame.name(at), arguments)
+                            .or_else(|| self.standard_get(frame, named, choice.result))
                             .unwrap_or(choice.result);
                     }
                 }
@@ -201,6 +202,23 @@ impl Session<'_> {
             _ => return None,
         };
         Some(self.type_of(frame, *arguments.get(index)?))
+    }
+
+    /// `std::get<1>(tuple)` or `std::get<T>(variant)`, which no declaration can model.
+    fn standard_get(&mut self, frame: &Frame<'_>, named: ExpressionId, known: Ty) -> Option<Ty> {
+        let at = name_offset(frame.expression(named))?;
+        let usage = Usage::of(frame, named);
+        let (Some([which]), Some(&[whole])) = (usage.type_arguments, usage.arguments) else {
+            return None;
+        };
+        if frame.name(at) != "get" || known.base != Base::Standard {
+            return None;
+        }
+        let (context, whole) = (self.context_at(frame, at), self.type_of(frame, whole));
+        Some(match self.evaluate(which, context) {
+            Ty { base: Base::Constant(index), .. } => self.part(whole, index.try_into().ok()?),
+            ty => ty,
+        })
     }
 
     /// The result of a method, if an object has it.
@@ -354,12 +372,11 @@ impl Session<'_> {
         let owner = record.unnamed.map(|(_, owner)| owner);
         let whole =
             record.definitions.first().filter(|_| owner.is_none()).map(|it| &it.declaration);
-        let container = whole.map(|whole| joined(&whole.container, &whole.name));
         let is_field = |it: &symtrail_facts::Declaration| {
             it.kind == Kind::Field
                 && detail(it).owner == owner
                 && whole.is_none_or(|whole| whole.span.contains(it.span.start))
-                && container.as_ref().is_none_or(|container| it.container == container)
+                && whole.is_none_or(|whole| it.container.rsplit("::").next() == Some(&whole.name))
         };
         let mut declarations = match self.unit.filter(|_| file == self.file) {
             Some(unit) => {

@@ -134,6 +134,8 @@ impl Session<'_> {
                 let mut found = Vec::new();
                 if may_inherit || is_argument {
                     found = self.guess_member(name, usage);
+                } else if let Some(field) = self.field_of_first_argument(frame, id, name) {
+                    found = field;
                 }
                 let is_cxx = self.unit.is_some_and(|unit| unit.is_cxx());
                 let is_free = |it: &Found| {
@@ -150,6 +152,22 @@ impl Session<'_> {
             }
             _ => self.anywhere(name, |it| !is_member(it)),
         }
+    }
+
+    /// The field in `release(item, link)`, where the macro is too involved to be followed.
+    fn field_of_first_argument(
+        &mut self,
+        frame: &Frame<'_>,
+        id: ExpressionId,
+        name: &str,
+    ) -> Option<Vec<Found>> {
+        let (callee, arguments, index) = Self::call_around(frame, id)?;
+        if index == 0 || self.macros_at(frame, callee, frame.name(callee)).is_empty() {
+            return None;
+        }
+        let record = self.type_of(frame, arguments[0]).scope()?;
+        let found = self.qualified(record, name, Want::Anything);
+        (found.first()?.kind() == Kind::Field).then_some(found)
     }
 
     /// A member of an object whose type is not known.

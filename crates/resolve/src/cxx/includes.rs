@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use symtrail_facts::{FileId, Import, ImportKind, Name, Program};
 
+use super::enclosing::enclose;
 use super::{Cxx, conditions, paths};
 
 /// The headers of C and POSIX. Those of C++ have no extension.
@@ -63,7 +64,7 @@ enum Standing {
 
 impl Cxx {
     pub(super) fn node(&self, program: &dyn Program, file: FileId) -> Arc<Node> {
-        super::cached(&self.nodes, &file, || self.new_node(program, file, &program.imports(file)))
+        self.nodes.get_or_make(file, || self.new_node(program, file, &program.imports(file)))
     }
 
     pub(super) fn new_node(
@@ -74,11 +75,17 @@ impl Cxx {
     ) -> Arc<Node> {
         let path = program.file(file).path.clone();
         let includes = imports.iter().filter_map(|it| self.include(program, &path, it)).collect();
-        let usings = imports.iter().filter(|it| !matches!(it.kind, ImportKind::Include { .. }));
+        let own = imports.iter().filter(|it| !matches!(it.kind, ImportKind::Include { .. }));
+        let made = self.made_imports(program, file);
+        let own = own.map(|it| Import {
+            container: enclose(&made, it.span.start, &it.container),
+            ..it.clone()
+        });
+        let usings = own.chain(made.iter().filter(|it| it.kind != ImportKind::Opened).cloned());
         let with_origin = |&record: &FileId| Some((record, program.file(record).derived?.origin));
         let mut derived: Vec<_> = program.derived_in(file).iter().filter_map(with_origin).collect();
         derived.sort_by_cached_key(|&(_, origin)| program.file(origin).path.clone());
-        Arc::new(Node { includes, usings: usings.cloned().map(Arc::new).collect(), derived, path })
+        Arc::new(Node { includes, usings: usings.map(Arc::new).collect(), derived, path })
     }
 
     pub(super) fn include(
@@ -96,7 +103,8 @@ impl Cxx {
             Some(namesakes[found.ok()?])
         });
         let target = beside.map(Target::Beside).unwrap_or_else(|| {
-            let found = super::cached(&self.candidates, &written, || candidates(program, &written));
+            let found =
+                self.candidates.get_or_make(written.clone(), || candidates(program, &written));
             Target::Among(found)
         });
         let odds = conditions::odds(&import.condition, program.preferences(), &mut |_| None);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use symtrail_facts::{FileId, Flags, Import, ImportKind, Kind, Name};
+use symtrail_facts::{FileId, Flags, Import, ImportKind, Kind, Name, Root};
 
 use super::scopes::{Record, ScopeId, joined};
 use super::session::{Found, Session};
@@ -104,16 +104,30 @@ impl Session<'_> {
                 return around.iter().filter(|it| it.kind() == Kind::Enumerator).cloned().collect();
             }
             let container = joined(&whole.container, &whole.name);
-            found.extend(self.found_with_derived(definition.file, name).into_iter().filter(|it| {
+            let mut inside = self.found_with_derived(definition.file, name);
+            inside.retain(|it| {
                 it.declaration.container == container
-                    && it.detail().owner.is_none()
                     && (it.file != definition.file
                         || whole.span.contains(it.declaration.span.start))
-            }));
+            });
+            let has_own = inside.iter().any(|it| it.detail().owner.is_none());
+            inside.retain(|it| {
+                it.detail().owner.is_none_or(|owner| !has_own && self.is_anonymous(scope, owner))
+            });
+            found.append(&mut inside);
         }
         found.retain(|it| it.kind() != Kind::Macro);
         found.iter_mut().for_each(|it| it.scope = scope);
         found
+    }
+
+    /// Whether what was read as the name of `struct { ... } name;` is a macro for an attribute.
+    fn is_anonymous(&mut self, around: ScopeId, owner: u32) -> bool {
+        self.step(|session| session.fields(around)).iter().any(|field| {
+            field.detail().ty.as_ref().is_some_and(|ty| ty.root == Root::Unnamed(owner))
+                && field.declaration.name.starts_with("__")
+                && !self.program.declarers(&field.declaration.name).macros.is_empty()
+        })
     }
 
     /// What a file declares, itself or through macros and the tables that it includes.

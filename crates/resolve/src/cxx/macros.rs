@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use symtrail_cxx::MacroBody;
-use symtrail_facts::{Expression, ExpressionId, Kind, Language, Role};
+use symtrail_facts::{Expression, ExpressionId, Flags, Kind, Language};
 
 use super::frame::{Expansion, Frame, Links};
 use super::lookup::Want;
@@ -61,7 +61,9 @@ impl Session<'_> {
         let mut files = if has_others { self.view().among(definers) } else { Vec::new() };
         files.retain(|&file| file != self.file);
         let files = std::iter::once(self.file).chain(files);
-        files.flat_map(|it| self.found_in(it, name)).filter(|it| it.kind() == Kind::Macro).collect()
+        let is_offered = |it: &Found| it.file == self.file || !it.has(Flags::WITHDRAWN);
+        let found = files.flat_map(|it| self.found_in(it, name));
+        found.filter(|it| it.kind() == Kind::Macro && is_offered(it)).collect()
     }
 
     fn read_macro(&self, definition: &Found) -> Option<Arc<Macro>> {
@@ -73,7 +75,7 @@ impl Session<'_> {
         if let Some(unit) = self.unit.filter(|_| definition.file == self.file) {
             return Some(Arc::new(Macro::new(unit.text.get(span.range())?.into(), is_cxx)));
         }
-        Some(super::cached(&self.cxx.macros, &(definition.key(), is_cxx), || {
+        Some(self.cxx.macros.get_or_make((definition.key(), is_cxx), || {
             Arc::new(Macro::new(
                 self.program.source(definition.file, &definition.declaration),
                 is_cxx,
@@ -160,7 +162,7 @@ impl Session<'_> {
     }
 
     /// Reads a macro's body as it stands for one use.
-    fn within<T: Default>(
+    pub fn within<T: Default>(
         &mut self,
         definition: &Found,
         (caller, at, arguments): (&Frame<'_>, u32, &[ExpressionId]),
@@ -201,7 +203,7 @@ impl Session<'_> {
     }
 
     /// The call of which an expression is an argument, or the start of one as `a` is in `a.b[1]`.
-    fn call_around<'f>(
+    pub fn call_around<'f>(
         frame: &Frame<'f>,
         mut id: ExpressionId,
     ) -> Option<(u32, &'f [ExpressionId], usize)> {
@@ -299,43 +301,10 @@ impl Session<'_> {
         self.memo.takes_member.insert(key, takes);
         takes
     }
-
-    /// The type of a local that a statement such as `LIST_HEAD(queue);` declares, or of a parameter
-    /// of a template.
-    pub fn type_by_macro(&mut self, frame: &Frame<'_>, at: u32) -> Ty {
-        let call = frame.expression_at(at).and_then(|id| Self::call_around(frame, id));
-        let Some((callee, arguments, index)) = call else { return Ty::default() };
-        self.declared_by(frame, callee, arguments, index)
-    }
-
-    fn declared_by(
-        &mut self,
-        frame: &Frame<'_>,
-        callee: u32,
-        arguments: &[ExpressionId],
-        index: usize,
-    ) -> Ty {
-        let definitions = self.macros_at(frame, callee, frame.name(callee));
-        let Some(definition) = definitions.first() else { return Ty::default() };
-        self.within(definition, (frame, callee, arguments), |session, inner, body| {
-            let Some(&parameter) = body.parameters.get(index) else { return Ty::default() };
-            let is_it = |at| inner.name(at) == inner.name(parameter);
-            let declares = |at| inner.occurrence(at).is_some_and(|it| it.role == Role::Definition);
-            let mut locals = body.analysis.bodies.locals.iter();
-            if let Some(local) = locals.find(|it| is_it(it.at) && declares(it.at)) {
-                return session.local_type(inner, local.at);
-            }
-            let first = uses_of_parameter(inner, body, index).into_iter().next();
-            let passed = first.and_then(|id| Self::call_around(inner, id));
-            passed
-                .map(|(at, all, index)| session.declared_by(inner, at, all, index))
-                .unwrap_or_default()
-        })
-    }
 }
 
 /// The expressions in a macro's body that spell one of its parameters.
-fn uses_of_parameter(frame: &Frame<'_>, body: &MacroBody, index: usize) -> Vec<ExpressionId> {
+pub fn uses_of_parameter(frame: &Frame<'_>, body: &MacroBody, index: usize) -> Vec<ExpressionId> {
     let Some(name) = body.parameters.get(index).map(|&at| frame.name(at)) else {
         return Vec::new();
     };

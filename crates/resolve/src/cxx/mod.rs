@@ -8,15 +8,18 @@
 //! ids; and every recursion passes through [`Session::step`], so cycles end within a budget.
 
 mod answers;
+mod arms;
 mod assignments;
 mod conditions;
 mod conversions;
 mod definitions;
+mod enclosing;
 mod expressions;
 mod frame;
 mod guesses;
 mod identity;
 mod includes;
+mod locals;
 mod lookup;
 mod macros;
 mod names;
@@ -27,61 +30,53 @@ mod scopes;
 mod session;
 mod standard;
 mod templates;
+mod temporaries;
 mod types;
 mod view;
 
-use std::hash::Hash;
 use std::sync::Arc;
 
-use quick_cache::sync::Cache;
 use rustc_hash::FxHashSet;
 use symtrail_facts::{Binding, FileId, Import, Name, Program, Resolution};
 
 pub use assignments::assignments;
+pub use paths::is_source;
 
-use crate::{Declared, Relation, Unit};
+use crate::{Declared, Relation, Shelf, Unit};
 use frame::{Frame, Links};
 use scopes::ScopeId;
 use session::{Found, Key, Session};
 
-/// How many entries each cache holds.
-const CAPACITY: usize = 64 * 1024;
-
 /// What is the same for every file that asks. The methods mirror those of [`crate::Resolver`].
 pub(crate) struct Cxx {
-    nodes: Cache<FileId, Arc<includes::Node>>,
+    nodes: Shelf<FileId, Arc<includes::Node>>,
     /// By the path as it is written.
-    candidates: Cache<Name, Arc<[includes::Candidate]>>,
-    records: Cache<FileId, Arc<[FileId]>>,
+    candidates: Shelf<Name, Arc<[includes::Candidate]>>,
+    records: Shelf<FileId, Arc<[FileId]>>,
+    made_imports: Shelf<FileId, Arc<[Import]>>,
     /// By the declaration, its signature and its container.
-    definitions: Cache<(Key, u64, Name), definitions::Definitions>,
+    definitions: Shelf<(Key, u64, Name), definitions::Definitions>,
     /// By the definition, and whether it is read as C++.
-    macros: Cache<(Key, bool), Arc<macros::Macro>>,
+    macros: Shelf<(Key, bool), Arc<macros::Macro>>,
 }
 
 impl Default for Cxx {
     fn default() -> Cxx {
+        // What a declaration, an import or a candidate takes, with its names and types.
+        const ITEM: usize = 400;
         Cxx {
-            nodes: Cache::new(2 * CAPACITY),
-            candidates: Cache::new(CAPACITY),
-            records: Cache::new(CAPACITY),
-            definitions: Cache::new(CAPACITY),
-            macros: Cache::new(CAPACITY / 8),
+            nodes: Shelf::new(32, |it| {
+                ITEM * (1 + it.usings.len())
+                    + size_of_val(&*it.includes)
+                    + size_of_val(&*it.derived)
+            }),
+            candidates: Shelf::new(16, |it| ITEM * it.len()),
+            records: Shelf::new(4, |it| size_of_val(&**it)),
+            made_imports: Shelf::new(8, |it| ITEM * it.len()),
+            definitions: Shelf::new(24, |it| ITEM * (1 + it.len())),
+            macros: Shelf::new(24, |it| 2 * ITEM + ITEM * it.body.analysis.occurrences.len()),
         }
     }
-}
-
-/// Two threads may both make a value, which is cheaper than one waiting for the other.
-fn cached<K: Clone + Eq + Hash, V: Clone>(
-    cache: &Cache<K, V>,
-    key: &K,
-    make: impl FnOnce() -> V,
-) -> V {
-    cache.get(key).unwrap_or_else(|| {
-        let value = make();
-        cache.insert(key.clone(), value.clone());
-        value
-    })
 }
 
 impl Cxx {
@@ -128,6 +123,7 @@ impl Cxx {
         relation: Relation,
     ) -> Vec<Declared> {
         let Declared { file, declaration } = declared.clone();
+        let declaration = self.enclosed(program, file, declaration);
         let found = Found { file, declaration, scope: ScopeId::GLOBAL };
         let related = Session::new(self, program, file, None).related(&found, relation);
         related
@@ -138,7 +134,7 @@ impl Cxx {
 
     /// The derived records that expanding a file has made, in it or in the tables that it includes.
     fn records_made_by(&self, program: &dyn Program, origin: FileId) -> Arc<[FileId]> {
-        cached(&self.records, &origin, || {
+        self.records.get_or_make(origin, || {
             let node = self.node(program, origin);
             let included = node.includes.iter().filter_map(|it| it.choose(&node.path, &node.path));
             let mut subjects = vec![origin];

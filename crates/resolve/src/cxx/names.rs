@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use symtrail_facts::{Expression, ExpressionId, Flags, ImportKind, Kind, Type};
 
+use super::enclosing::{enclose, opened_at};
 use super::frame::{Frame, name_offset};
 use super::lookup::Want;
 use super::overloads::Call;
@@ -23,6 +24,8 @@ pub struct Choice {
     pub result: Ty,
     /// Whether it is a member of an object that cannot be changed.
     pub is_const: bool,
+    /// With nothing found, the offset that stands for a local which a macro declares.
+    pub local: Option<u32>,
 }
 
 /// What a lookup has found, before overloads are told apart.
@@ -64,20 +67,22 @@ impl<'f> Usage<'f> {
 impl Session<'_> {
     /// The scope around an offset of the asking file.
     pub fn scope_at(&mut self, site: u32) -> ScopeId {
-        let Some(scope) = self.unit.and_then(|unit| unit.scope_at(site)) else {
-            return ScopeId::GLOBAL;
-        };
-        if let Some(&known) = self.memo.lexical.get(&scope.span.start) {
+        let scope = self.unit.and_then(|unit| unit.scope_at(site));
+        let opened = opened_at(&self.made_imports, site).last();
+        let key = (scope.map(|it| it.span.start), opened.map(|it| it.span.start));
+        if let Some(&known) = self.memo.lexical.get(&key) {
             return known;
         }
-        let id = match (scope.owner, self.specialisation_around(scope)) {
+        let container = enclose(&self.made_imports, site, scope.map_or("", |it| &it.container));
+        let owner = scope.and_then(|scope| scope.owner);
+        let id = match (owner, scope.and_then(|scope| self.specialisation_around(scope))) {
             (None, Some(definition)) => {
                 let definition = self.placed(&definition);
                 self.scope_of_definition(definition)
             }
-            _ => self.container(self.file, &scope.container, scope.owner),
+            _ => self.container(self.file, &container, owner),
         };
-        self.memo.lexical.insert(scope.span.start, id);
+        self.memo.lexical.insert(key, id);
         id
     }
 
@@ -160,6 +165,13 @@ impl Session<'_> {
         if candidates.is_standard && candidates.found.is_empty() {
             return Choice { result: Base::Standard.into(), ..Choice::default() };
         }
+        if candidates.found.is_empty() && is_plain && frame.expansion.is_none() {
+            if let Some((local, result)) = self.local_by_macro(frame, at) {
+                return Choice { local: Some(local), result, ..Choice::default() };
+            }
+        } else if usage.type_arguments.is_some() {
+            self.leave_specialisation(&mut candidates.found);
+        }
         if candidates.found.is_empty() {
             candidates.found = self.guess(frame, id, name, usage);
             candidates.is_guess = true;
@@ -167,6 +179,16 @@ impl Session<'_> {
         let is_function = candidates.found.iter().any(|it| it.kind().is_callable());
         let call = is_function.then(|| self.call_of(frame, at, usage, &candidates));
         self.pick(candidates, &call.unwrap_or_default())
+    }
+
+    /// Inside a specialisation, its name with arguments after it is the template's.
+    fn leave_specialisation(&mut self, found: &mut Vec<Found>) {
+        let Some(own) = found.first().filter(|it| it.has(Flags::SPECIALISED)) else { return };
+        let Some(around) = self.injected(own).and_then(|it| self.scopes.parent(it)) else { return };
+        let all = self.qualified(around, &own.declaration.name, Want::Tag);
+        if !all.is_empty() {
+            *found = all;
+        }
     }
 
     fn call_of(
@@ -186,6 +208,9 @@ impl Session<'_> {
             || matches!(&among.found[..], [only] if only.detail().type_parameters.is_empty());
         let mut type_of = |&it| if is_plain { Ty::default() } else { self.type_of(frame, it) };
         call.arguments = usage.arguments.map(|all| all.iter().map(&mut type_of).collect());
+        let weighed = usage.arguments.filter(|_| among.found.len() > 1 && !is_plain);
+        call.categories =
+            weighed.into_iter().flatten().map(|&it| self.category(frame, it)).collect();
         call
     }
 

@@ -2,11 +2,12 @@
 
 use symtrail_facts::{Flags, Qualities, Root, Type};
 
-use super::conversions::{DOUBTFUL, IMPOSSIBLE, UNKNOWN};
+use super::conversions::{DOUBTFUL, IMPOSSIBLE, UNKNOWN, is_vague};
 use super::identity::signature;
 use super::names::{Candidates, Choice};
 use super::session::{Found, Session};
-use super::templates::{Fit, mentions};
+use super::templates::{Fit, is_pack, mentions};
+use super::temporaries::{Category, binding_cost};
 use super::types::{Bindings, Context, Ty, bound};
 
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub struct Call {
     pub type_arguments: Vec<Ty>,
     /// None where a function is named but not called.
     pub arguments: Option<Vec<Ty>>,
+    /// Of the arguments, where there are overloads to tell apart.
+    pub categories: Vec<Category>,
 }
 
 /// The declarations of one overload, and how well a call fits it.
@@ -81,14 +84,19 @@ impl Session<'_> {
             let is_c =
                 |it: &Found| it.has(Flags::C_LINKAGE) && self.scopes.record(it.scope).is_none();
             let group = groups.iter().position(|(known, group)| {
+                let templates = |it: &Found| it.detail().type_parameters.len();
+                let is_outside = group[0].has(Flags::QUALIFIED) || function.has(Flags::QUALIFIED);
                 group[0].scope == function.scope
+                    && (is_outside || templates(&group[0]) == templates(&function))
                     && (*known == signature || is_c(&group[0]) && is_c(&function))
             });
             match group {
                 Some(index) => groups[index].1.push(function),
                 // A class's own method hides one with the same parameters that `using` brings in.
                 None if function.kind() == symtrail_facts::Kind::Method
-                    && groups.iter().any(|(known, _)| *known == signature) => {}
+                    && groups.iter().any(|(known, group)| {
+                        *known == signature && group[0].scope != function.scope
+                    }) => {}
                 None => groups.push((signature, vec![function])),
             }
         }
@@ -99,7 +107,9 @@ impl Session<'_> {
     fn weigh(&mut self, found: Vec<Found>, call: &Call, is_alone: bool) -> Overload {
         let function = found[0].clone();
         let detail = function.detail();
-        let names = detail.type_parameters.iter().map(|parameter| parameter.name.clone());
+        // A pack takes all further arguments that the call writes out.
+        let given = detail.type_parameters.split_inclusive(is_pack).next().unwrap_or_default();
+        let names = given.iter().map(|parameter| parameter.name.clone());
         let bindings = names.zip(call.type_arguments.iter().copied()).collect();
         let mut overload = Overload { found, cost: 0, is_vague: false, bindings };
         if is_alone && detail.type_parameters.is_empty() {
@@ -122,14 +132,25 @@ impl Session<'_> {
         for (index, &argument) in arguments.iter().enumerate() {
             let pack = parameters.last().and_then(|last| last.ty.as_ref());
             let pack = pack.filter(|last| last.qualities.contains(Qualities::PACK));
-            let cost = match parameters.get(index).and_then(|it| it.ty.as_ref()).or(pack) {
+            let written = parameters.get(index).and_then(|it| it.ty.as_ref()).or(pack);
+            let cost = match written {
                 Some(written) => {
                     self.argument_cost(&function, written, argument, &mut overload.bindings)
                 }
                 None => DOUBTFUL - 1,
             };
-            overload.is_vague |= argument.is_guess || (UNKNOWN..UNKNOWN + 10).contains(&cost);
+            overload.is_vague |= argument.is_guess || is_vague(cost);
             overload.cost += cost;
+            // `T &&` takes anything, if the call decides what `T` is.
+            let forwards = |it: &Type| {
+                it.qualities.contains(Qualities::TEMPORARY)
+                    && it.root == Root::Parameter
+                    && mentions(it, &detail.type_parameters)
+            };
+            if let Some(written) = written.filter(|it| !forwards(it)) {
+                let category = call.categories.get(index).copied().unwrap_or(Category::Named);
+                overload.cost += binding_cost(written, category, cost);
+            }
         }
         overload
     }
@@ -144,16 +165,17 @@ impl Session<'_> {
             return if fits.min() == Some(Fit::Yes) { 0 } else { IMPOSSIBLE };
         }
         let (wanted, given) = (detail.type_parameters.len(), call.type_arguments.len());
-        // A parameter that is neither given nor deducible nor defaulted can only be a pack.
         let parameters = detail.parameters.iter().flatten().filter_map(|it| it.ty.as_ref());
         let undeduced = detail.type_parameters.iter().skip(given).filter(|&it| {
             let own = std::slice::from_ref(it);
-            !it.has_default && !parameters.clone().any(|written| mentions(written, own))
+            !it.has_default
+                && !is_pack(it)
+                && !parameters.clone().any(|written| mentions(written, own))
         });
         match (wanted, given) {
             (0, 0) => 0,
             (0, _) => IMPOSSIBLE,
-            _ if given > wanted => 20,
+            _ if given > wanted && !detail.type_parameters.iter().any(is_pack) => IMPOSSIBLE,
             _ => 2 + DOUBTFUL * undeduced.count() as u32,
         }
     }

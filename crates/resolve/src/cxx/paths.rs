@@ -80,7 +80,7 @@ pub fn is_in_other_variant(from: &str, path: &str, variants: &str) -> bool {
     depth > 0 && is_under(directory(from), variants) && shared_depth(from, path) == depth
 }
 
-fn is_auxiliary(path: &str) -> bool {
+pub fn is_auxiliary(path: &str) -> bool {
     let words = ["test", "tests", "testing", "unittests", "tools", "examples", "samples", "boot"];
     directory(path).split('/').any(|part| words.contains(&part))
 }
@@ -105,7 +105,8 @@ pub fn affinity(preferences: &Preferences, from: &str, path: &str) -> Affinity {
         preference: preference(preferences, path),
         shared_depth,
         is_offered: publisher(path).is_some_and(|publisher| is_under(from, publisher)),
-        is_usual: usual_among(path).is_some_and(|among| !is_in_other_variant(from, path, among)),
+        is_usual: usual_among(path).is_some_and(|among| !is_in_other_variant(from, path, among))
+            && !stem(path).ends_with("_32"),
         depth: Reverse(path.matches('/').count()),
     }
 }

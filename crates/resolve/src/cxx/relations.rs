@@ -72,7 +72,7 @@ impl Session<'_> {
                 other.renew_budget();
                 let candidate = other.placed(&Found {
                     file,
-                    declaration: declaration.clone(),
+                    declaration: self.cxx.enclosed(self.program, file, declaration.clone()),
                     scope: ScopeId::GLOBAL,
                 });
                 let own = other.scope_of_definition(candidate.clone());

@@ -30,7 +30,7 @@ pub struct Scope {
 /// A record or enum, with the arguments of its template.
 #[derive(Default)]
 pub struct Record {
-    /// Best first: there are several where `#if` arms disagree, and none if it is unnamed.
+    /// Best first: there are several where `#if` arms disagree, and none if it has no declaration.
     pub definitions: Vec<Found>,
     /// The file and [`symtrail_facts::Detail::owner`] of the members, if no path names it.
     pub unnamed: Option<(FileId, u32)>,
@@ -46,6 +46,7 @@ enum Identity {
     Named(Key, ScopeId, Vec<Ty>),
     Definition(Key),
     Unnamed(FileId, u32),
+    Opaque(Name),
 }
 
 pub struct Scopes {
@@ -102,6 +103,12 @@ impl Scopes {
             self.all.push(Rc::new(scope));
             ScopeId(self.all.len() as u32 - 1)
         })
+    }
+
+    /// The record of `struct name *` that nothing declares. It is still no other type.
+    pub fn opaque(&mut self, name: &str) -> ScopeId {
+        let (parent, record) = (Some(ScopeId::GLOBAL), Some(Record::default()));
+        self.add(Identity::Opaque(name.into()), Scope { name: name.into(), parent, record })
     }
 
     pub fn namespace(&mut self, parent: ScopeId, name: &str) -> ScopeId {

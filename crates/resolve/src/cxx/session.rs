@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use symtrail_facts::text::{LineIndex, Position};
 use symtrail_facts::{
-    Declaration, Detail, ExpressionId, FileId, Flags, Kind, Name, Program, Resolution,
+    Declaration, Detail, ExpressionId, FileId, Flags, Import, Kind, Name, Program, Resolution,
 };
 
 use super::frame::Frame;
@@ -71,19 +71,20 @@ pub struct Memo {
     pub members: FxHashMap<(ScopeId, Name), Rc<[Found]>>,
     pub nominated: FxHashMap<ScopeId, Rc<[ScopeId]>>,
     pub containers: FxHashMap<(FileId, Name, Option<u32>), ScopeId>,
-    /// By the offset at which each scope of the asking file starts.
-    pub lexical: FxHashMap<u32, ScopeId>,
+    /// By where a scope of the asking file starts, and the innermost namespace that a macro opens.
+    pub lexical: FxHashMap<(Option<u32>, Option<u32>), ScopeId>,
     pub definitions_elsewhere: FxHashMap<(ScopeId, Name), Rc<[Found]>>,
     pub fields: FxHashMap<ScopeId, Rc<[Found]>>,
     pub macros: FxHashMap<Name, Rc<[Found]>>,
     pub macro_bodies: FxHashMap<Key, Option<Arc<Macro>>>,
     pub takes_member: FxHashMap<(Key, usize), bool>,
     pub nearby: FxHashMap<Name, Rc<[Found]>>,
-    pub declared_types: FxHashMap<(Key, ScopeId), Ty>,
+    pub declared_types: FxHashMap<(Key, ScopeId, u64), Ty>,
     pub types: FxHashMap<ExpressionId, Ty>,
     pub choices: FxHashMap<ExpressionId, Choice>,
     pub odds: FxHashMap<Name, f32>,
-    pub resolutions: FxHashMap<(Key, usize), Option<Resolution>>,
+    /// A macro may make several overloads at one place, so the signature counts too.
+    pub resolutions: FxHashMap<(Key, u64, usize), Option<Resolution>>,
 }
 
 pub struct Session<'a> {
@@ -93,6 +94,8 @@ pub struct Session<'a> {
     pub path: Name,
     /// The file's own code, unless the question is about a stored declaration.
     pub unit: Option<&'a Frame<'a>>,
+    /// What the file's macros open and bring in.
+    pub made_imports: Arc<[Import]>,
     pub scopes: Scopes,
     pub memo: Memo,
     /// The typedefs and usings that are being followed, which must not find themselves.
@@ -122,6 +125,7 @@ impl<'a> Session<'a> {
             file,
             path: program.file(file).path.clone(),
             unit,
+            made_imports: cxx.made_imports(program, file),
             scopes: Scopes::default(),
             memo: Memo::default(),
             following: Vec::new(),
@@ -202,8 +206,9 @@ impl<'a> Session<'a> {
         if file == standard::FILE {
             return standard::declarations(name);
         }
+        let enclosed = |it| self.cxx.enclosed(self.program, file, it);
         let Some(unit) = self.unit.filter(|_| file == self.file) else {
-            return self.program.declarations(file, name);
+            return self.program.declarations(file, name).into_iter().map(enclosed).collect();
         };
         let own = self.own.get_or_init(|| {
             let mut own: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -212,7 +217,7 @@ impl<'a> Session<'a> {
             }
             own
         });
-        own.get(name).into_iter().flatten().map(|&it| Arc::new(it.clone())).collect()
+        own.get(name).into_iter().flatten().map(|&it| enclosed(Arc::new(it.clone()))).collect()
     }
 
     /// The declarations of a name in a file, as yet in no particular scope.

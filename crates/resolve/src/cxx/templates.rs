@@ -22,6 +22,10 @@ pub fn mentions(written: &Type, parameters: &[Parameter]) -> bool {
         || written.path.iter().flat_map(|it| &it.arguments).any(|it| mentions(it, parameters))
 }
 
+pub fn is_pack(parameter: &Parameter) -> bool {
+    parameter.ty.as_ref().is_some_and(|ty| ty.qualities.contains(Qualities::PACK))
+}
+
 /// Greater for a pattern that fewer types fit.
 fn specificity(pattern: &Type) -> usize {
     let inner = pattern.path.iter().flat_map(|it| &it.arguments).map(specificity).sum::<usize>();
@@ -79,7 +83,15 @@ impl Session<'_> {
             let fit = fits.min().unwrap_or(Fit::Perhaps);
             record.is_doubtful |= fit == Fit::Perhaps;
             let rank = (fit, patterns.iter().map(specificity).sum::<usize>());
-            let is_chosen = fit == Fit::Yes || fit == Fit::Perhaps && !has_primary;
+            // A flag that traits compute from a pointer or a number mostly says "it is simple".
+            let is_scalar = |ty: &Ty| ty.pointers > 0 || matches!(ty.base, Base::Builtin(_));
+            let is_likely = record.arguments.first().is_some_and(is_scalar)
+                && patterns.len() > arguments.len()
+                && patterns
+                    .last()
+                    .and_then(|it| it.path.first())
+                    .is_some_and(|it| it.name == "true");
+            let is_chosen = fit == Fit::Yes || fit == Fit::Perhaps && (!has_primary || is_likely);
             if is_chosen && best.as_ref().is_none_or(|(best, _, _)| rank > *best) {
                 best = Some((rank, candidate.clone(), bindings));
             }

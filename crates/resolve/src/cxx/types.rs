@@ -3,6 +3,7 @@
 use symtrail_facts::{ExpressionId, FileId, Kind, Name, Qualities, Root, Segment, Type};
 
 use super::frame::Frame;
+use super::identity::signature;
 use super::lookup::Want;
 use super::scopes::ScopeId;
 use super::session::{Found, Session};
@@ -138,11 +139,21 @@ impl<'a> Session<'a> {
             let Some(scope) = ty.scope() else { return ty.with_pointers(0) };
             let found = self.qualified(scope, &segment.name, Want::Scope);
             ty = match found.is_empty() {
+                true if let Some(value) = self.constant_in(scope, &segment.name) => value,
                 true if self.is_standard(scope) => Base::Standard.into(),
                 _ => self.segment_type(&found, segment, context).guessed_if(ty.is_guess),
             };
         }
         ty
+    }
+
+    /// The value of `Trait<T>::value`, as the argument of a template.
+    fn constant_in(&mut self, scope: ScopeId, name: &str) -> Option<Ty> {
+        let found = self.qualified(scope, name, Want::Anything);
+        let [only] = &found[..] else { return None };
+        let is_doubtful = self.scopes.record(scope).is_some_and(|it| it.is_doubtful);
+        let literal = only.detail().bases.first().filter(|_| !is_doubtful)?.path.first()?;
+        Some(constant(&literal.name))
     }
 
     pub fn is_standard(&self, scope: ScopeId) -> bool {
@@ -166,6 +177,9 @@ impl<'a> Session<'a> {
             return ty;
         }
         let found = self.anywhere(&first.name, |it| want.admits(it));
+        if found.is_empty() && is_tag {
+            return Base::Scope(self.scopes.opaque(&first.name)).into();
+        }
         self.segment_type(&want.filter(&found), first, context).guessed_if(true)
     }
 
@@ -249,7 +263,7 @@ impl<'a> Session<'a> {
     /// The type of a variable or field, the result of a function, or what a typedef stands for.
     pub fn declared_type(&mut self, found: &Found) -> Ty {
         let Some(written) = &found.detail().ty else { return Ty::default() };
-        let key = (found.key(), found.scope);
+        let key = (found.key(), found.scope, signature(&found.declaration));
         if let Some(&known) = self.memo.declared_types.get(&key) {
             return known;
         }

@@ -44,3 +44,26 @@ int f(void) {{ return {mark}inb(); }}
     check(&tree("‸?3"));
     check_with(Preferences { defines: Vec::new(), paths: vec!["arch/mips".into()] }, &tree("‸2"));
 }
+
+#[test]
+fn a_use_in_an_arm_means_the_definition_under_the_same_condition() {
+    check(
+        "
+//= a.h
+#ifdef CONFIG_WIDE
+typedef long «1»word;
+#else
+typedef short «2»word;
+#endif
+//= a.c
+#include \"a.h\"
+#if defined(CONFIG_WIDE) && LEVEL > 2
+‸1word wide;
+#endif
+#ifndef CONFIG_WIDE
+‸2word narrow;
+#endif
+‸?1word either;
+",
+    );
+}

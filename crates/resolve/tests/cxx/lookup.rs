@@ -108,3 +108,32 @@ template <class T> void night(T &it) { it.‸?1dim(3); it.‸0missing(); }
 ",
     );
 }
+
+#[test]
+fn a_tentative_definition_yields_to_the_one_with_a_value() {
+    check(
+        "
+//= a.c
+static int ‸1count;
+int f(void) { return ‸1count; }
+static int «1»count = 3;
+",
+    );
+}
+
+#[test]
+fn a_library_function_is_not_taken_from_a_distant_relative() {
+    check(
+        "
+//= include/text.h
+int format(char *);
+//= lib/text.c
+int «1»format(char *to) { return 0; }
+//= drivers/boot_rom/text.c
+int format(char *to) { return 0; }
+//= drivers/net/card.c
+#include <text.h>
+int f(void) { return ‸?1format(0); }
+",
+    );
+}

@@ -53,3 +53,95 @@ int f(void) { return ‸1flush(); }
 ",
     );
 }
+
+#[test]
+fn a_macro_that_its_header_undefines_hides_nothing() {
+    check(
+        "
+//= a.h
+typedef unsigned «1»u32;
+#define u32 unsigned int
+#undef u32
+#define «2»LIMIT 1
+#ifdef SMALL
+#undef LIMIT
+#endif
+//= a.c
+#include \"a.h\"
+‸1u32 count = ‸2LIMIT;
+",
+    );
+}
+
+#[test]
+fn an_attribute_after_an_anonymous_struct_is_not_its_name() {
+    check(
+        "
+//= a.c
+#define __aligned_to_line __attribute__((aligned(64)))
+struct queue { struct { int «1»lock; } __aligned_to_line; struct { int «2»size; } __data; };
+int f(struct queue *it) { return it->‸1lock + it->__data.‸2size; }
+",
+    );
+}
+
+#[test]
+fn locals_that_macros_declare() {
+    check(
+        "
+//= a.c
+struct small { int «1»length; };
+struct large { int length; };
+#define TAKE(name, from) struct small *name = from
+#define HEADER(from) struct small *header = from
+#define PEEK(from) do { int hidden = from; } while (0)
+int f(void *raw) {
+    { TAKE(«2»first, raw); ‸2first->‸1length = 1; }
+    «3»HEADER(raw);
+    PEEK(1);
+    return ‸3header->‸1length + ‸0first + ‸0hidden;
+}
+",
+    );
+}
+
+#[test]
+fn a_field_in_a_macro_that_picks_another() {
+    check(
+        "
+//= a.c
+#define release(...) PICK(__VA_ARGS__, release_later, release_now)(__VA_ARGS__)
+struct other { int link; };
+struct item { int «1»link; };
+void f(struct item *it) { release(it, ‸?1link); }
+",
+    );
+}
+
+#[test]
+fn namespaces_that_macros_open() {
+    check(
+        "
+//= lib.h
+#define LIB_BEGIN namespace acme::lib {
+#define LIB_END }
+#define USING_LIB using namespace acme::lib;
+struct «1»Cell { int «2»size; };
+LIB_BEGIN
+Cell *first();
+struct «3»Cell { int ‸4grow(), «5»size; };
+namespace deep { int «6»depth; }
+LIB_END
+//= lib.cpp
+#include \"lib.h\"
+LIB_BEGIN
+int Cell::«4»‸4grow() { return ‸5size + deep::‸6depth; }
+LIB_END
+int f(‸1Cell plain, acme::lib::‸3Cell own) { return plain.‸2size + own.‸5size + own.‸4grow(); }
+namespace user {
+USING_LIB
+int g() { return deep::‸6depth; }
+}
+",
+    );
+}

@@ -73,6 +73,7 @@ fn check_with(preferences: Preferences, fixture: &str) {
     }
     assert!(!uses.is_empty());
     let (resolver, mut wrong) = (Resolver::default(), Vec::new());
+    let mut ids = BTreeMap::new();
     for Use { path, offset, label, is_certain } in uses {
         let file = program.file_at(path).unwrap();
         let text = program.text(file);
@@ -82,6 +83,13 @@ fn check_with(preferences: Preferences, fixture: &str) {
         let alone = resolver.resolve(&program, unit, &[index]).remove(0);
         let all: Vec<_> = (0..analysis.occurrences.len()).collect();
         assert_eq!(resolver.resolve(&program, unit, &all)[index], alone, "alone and with the rest");
+        // References are found by id, so all that share a target and a name must share it.
+        if let Some(it) = &alone {
+            let id = *ids
+                .entry((label, analysis.occurrences[index].span.of(&text).to_owned()))
+                .or_insert(it.id);
+            assert_eq!(id, it.id, "the id of {}", it.symbol);
+        }
         let found = alone.map(|it| {
             (program.file(it.target.file).path.to_string(), it.target.position, it.certain)
         });

@@ -72,3 +72,35 @@ int f(Pet *pet) {
 }",
     );
 }
+
+#[test]
+fn tuples_and_variants() {
+    check_pets(
+        "int f(std::tuple<Cat, Dog> both) { return std::get<1>(both).‸2age + std::get<Cat>(both).‸1age; }",
+    );
+}
+
+#[test]
+fn a_constant_chooses_the_specialisation() {
+    check_pets(
+        "
+template <class T> struct IsBig { static const bool value = false; };
+template <> struct IsBig<long> : std::true_type {};
+template <class T, bool = IsBig<T>::value> struct Guard { Cat pet; };
+template <class T> struct Guard<T, true> { Dog pet; };
+int f(Guard<char> small, Guard<long> big) { return small.pet.‸1age + big.pet.‸2age; }",
+    );
+}
+
+#[test]
+fn neither_a_deduction_guide_nor_a_specialisation_hides_the_template() {
+    check(
+        "
+//= a.cpp
+template <class T> struct «1»Span { Span(T *); };
+template <class T> Span(T *) -> Span<T>;
+template <> struct Span<void> { ‸1Span<char> bytes; };
+void f(int *first) { ‸1Span<int> all = ‸1Span(first); }
+",
+    );
+}

@@ -133,3 +133,78 @@ fn a_terminal_gets_no_control_characters() {
     let shown = project.run("def bell --pretty").stdout;
     assert!(shown.contains("\\u{1b}]0;title\\u{7}"), "{shown}");
 }
+
+#[test]
+fn a_target_may_be_written_as_in_code() {
+    let project = Project::with("//= a.c\nstruct port { int port; };\nint port(void) {}\n");
+    assert_eq!(project.run_with(&["def", "struct port", "--json"]).fields("kind"), ["struct"]);
+    assert_eq!(project.fields("def port->port", "kind"), ["field"]);
+}
+
+#[test]
+fn what_most_files_could_use_comes_first() {
+    let project = Project::with(
+        "
+//= a.cpp
+static int size() { return 0; }
+//= b.h
+struct Rare { int size() { return 0; } };
+//= lib/c.h
+struct Common { int size() { return 0; } };
+//= d.cpp
+int f(Common it) { return it.size(); }
+",
+    );
+    assert_eq!(project.fields("def size", "symbol"), ["Common::size", "size", "Rare::size"]);
+}
+
+#[test]
+fn calls_that_spell_no_name_are_admitted() {
+    let project = Project::with(
+        "//= a.cpp\nstruct Sum { Sum() {} void operator+=(int) {} };\nvoid a() {} void b() {}\n\
+         void (*table[])() = { a, b };\n",
+    );
+    assert!(project.run("callers Sum::Sum").stderr.contains("naming its class"));
+    assert!(project.run("refs Sum::operator+=").stderr.contains("spell out operator+="));
+    assert!(project.run("callers b").stderr.contains("see its assignments"));
+    assert_eq!(project.fields("assignments table", "symbol"), ["a", "b"]);
+}
+
+#[test]
+fn after_a_header_changes_an_update_answers_as_a_rebuild_does() {
+    let tree = |header: &str| {
+        format!(
+            "//= lib/base.h\n{header}\n//= use.cpp\n#include \"lib/base.h\"\nOPEN\nMAKE(pool)\n\
+             int f(Handle it) {{ return it->size + get_pool() + pool_count; }}\nCLOSE\n"
+        )
+    };
+    let header = |space, held, made| {
+        format!(
+            "struct A {{ int size; }};\nstruct B {{ int size; }};\ntypedef {held} *Handle;\n\
+             #define OPEN namespace {space} {{\n#define CLOSE }}\n#define MAKE(name) {made}\n"
+        )
+    };
+    let project = Project::with(&tree(&header("old", "A", "int get_##name() { return 0; }")));
+    let answers = |it: &Project| it.fields("symbols use.cpp", "name symbol id target certain");
+    let (before, changed) = (answers(&project), header("young", "B", "int name##_count;"));
+    project.write("lib/base.h", format!("{changed}\n"));
+    project.index();
+    assert_ne!(answers(&project), before);
+    assert_eq!(answers(&project), answers(&Project::with(&tree(&changed))));
+    assert_eq!(project.fields("def pool_count", "symbol"), ["young::pool_count"]);
+    assert_eq!(project.fields("includes base.h --reverse", "path"), ["use.cpp"]);
+}
+
+#[test]
+fn settings_and_a_compilation_database_choose_the_arm() {
+    let tree = "//= a.c\n#if CORES > 1\nint lock;\n#else\nlong lock;\n#endif\nint *it = &lock;\n";
+    let chosen = |project: &Project| project.fields("def a.c:6:12", "line certain");
+    assert_eq!(chosen(&Project::with(tree)), ["2 false", "4 false"]);
+    let project = Project::unindexed(tree);
+    let commands = r#"[{"directory": ".", "file": "a.c", "command": "cc -DCORES=1 a.c"}]"#;
+    project.write("compile_commands.json", commands);
+    project.index();
+    assert_eq!(chosen(&project), ["4 true"]);
+    project.run("index . --define CORES=4").succeeds();
+    assert_eq!(chosen(&project), ["2 true"]);
+}
