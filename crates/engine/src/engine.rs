@@ -14,6 +14,7 @@ use crate::{Budget, Error, Result, Scope, Snapshot, View};
 pub struct Engine {
     store: Arc<dyn Store>,
     state: Mutex<Option<Arc<State>>>,
+    upgrades_when_asked: bool,
 }
 
 /// The projects that a reader may see. To that reader, the others do not exist.
@@ -48,7 +49,12 @@ const MOST_OTHER_REVISIONS: usize = 8;
 
 impl Engine {
     pub fn new(store: Arc<dyn Store>) -> Engine {
-        Engine { store, state: Mutex::default() }
+        Engine { store, state: Mutex::default(), upgrades_when_asked: true }
+    }
+
+    /// For a server, whose questions must neither write nor wait for minutes.
+    pub fn without_upgrades(self) -> Engine {
+        Engine { upgrades_when_asked: false, ..self }
     }
 
     pub fn store(&self) -> &Arc<dyn Store> {
@@ -59,6 +65,9 @@ impl Engine {
     pub fn view(&self, scope: &Scope, access: Access, budget: Budget) -> Result<View> {
         let mut state = self.state()?;
         if crate::index::outdated(state.reader.catalogue()).next().is_some() {
+            if !self.upgrades_when_asked {
+                return Err(Error::Outdated);
+            }
             self.upgrade(&crate::index::Run::default())?;
             state = self.state()?;
         }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::MutexGuard;
-use symtrail_engine::index::{Origin, Report};
-use symtrail_engine::{ProjectSettings, Result};
+use symtrail_engine::index::{Origin, Report, Run};
+use symtrail_engine::{Error, ProjectSettings, Result};
 use symtrail_store::Effort;
 
 use crate::Shared;
@@ -14,6 +14,9 @@ use crate::roster::{Job, Lane, Update};
 use crate::watch::{Watch, Watches};
 
 pub fn serve(shared: &Arc<Shared>, lane: Lane) {
+    if lane == Lane::Local {
+        upgrade(shared);
+    }
     let mut watches = Watches::new(shared);
     let mut roster = shared.roster.lock();
     while !roster.is_stopped {
@@ -33,6 +36,17 @@ pub fn serve(shared: &Arc<Shared>, lane: Lane) {
             Err(Some(due)) => drop(shared.changed.wait_until(&mut roster, due)),
             Err(None) => shared.changed.wait(&mut roster),
         }
+    }
+}
+
+/// It needs no sources, so it reaches the projects that are not kept too.
+fn upgrade(shared: &Shared) {
+    match shared.engine.upgrade(&Run { threads: shared.options.threads, ..Run::default() }) {
+        Ok(reports) => {
+            reports.iter().for_each(|it| tracing::info!(project = it.project, "analysed again"))
+        }
+        Err(Error::Store(symtrail_store::Error::Missing { .. })) => {}
+        Err(error) => tracing::error!("{error}"),
     }
 }
 

@@ -24,6 +24,17 @@ impl Failure {
     pub fn not_found(message: impl ToString) -> Failure {
         Failure::new(StatusCode::NOT_FOUND, message)
     }
+
+    pub(crate) fn busy(message: &str) -> Failure {
+        Failure::new(StatusCode::SERVICE_UNAVAILABLE, message)
+    }
+}
+
+/// A panic, which ends one request and no more.
+impl From<tokio::task::JoinError> for Failure {
+    fn from(_: tokio::task::JoinError) -> Failure {
+        Failure::new(StatusCode::INTERNAL_SERVER_ERROR, "the server failed; its log says where")
+    }
 }
 
 impl From<Error> for Failure {

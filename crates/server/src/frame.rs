@@ -1,25 +1,22 @@
-//! What stands around every route: the base path, the headers, and the listening socket.
+//! What stands around every route: the base path, the gate, the headers and the record of requests.
 
-use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Instant;
 
 use axum::Router;
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, MatchedPath, Request, State};
 use axum::http::{HeaderValue, Uri, header};
-use axum::middleware::{Next, from_fn_with_state};
+use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Redirect, Response};
-use axum::serve::ListenerExt;
-use parking_lot::RwLock;
-use symtrail_engine::Engine;
-use symtrail_engine::index::Run;
 use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 
-use crate::{Failure, Routes, Site};
+use crate::operations::{Messages, Requests, Tasks};
+use crate::{Failure, Routes, Steward, Visit, gate};
 
 /// A response that sets one of these keeps its own.
-const HEADERS: [(header::HeaderName, &str); 3] = [
+const HEADERS: [(header::HeaderName, &str); 4] = [
     (
         header::CONTENT_SECURITY_POLICY,
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
@@ -27,53 +24,34 @@ const HEADERS: [(header::HeaderName, &str); 3] = [
     ),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::REFERRER_POLICY, "same-origin"),
+    // A cache that users share must not hand one's answer to another.
+    (header::CACHE_CONTROL, "private"),
 ];
 
 pub struct Frame {
-    pub engine: Arc<Engine>,
+    pub(crate) steward: Steward,
     /// Empty, or with a slash at its start and none at its end.
-    pub base: String,
-    pub site: RwLock<Arc<Site>>,
-    /// The run that is indexing now.
-    pub indexing: RwLock<Option<Arc<Run>>>,
+    pub(crate) base: String,
+    pub(crate) on_loopback: bool,
+    pub(crate) messages: Messages,
+    pub(crate) tasks: Tasks,
+    pub(crate) requests: Requests,
 }
 
 impl Frame {
-    pub fn new(engine: Arc<Engine>, base: &str, site: Site) -> Result<Frame, String> {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-_.~".contains(c);
-        if !base.chars().all(is_plain) {
-            return Err(format!("the base path {base:?} may hold only letters, digits and /-_.~"));
-        }
-        let base = single_slashes(&format!("/{base}")).trim_end_matches('/').to_owned();
-        Ok(Frame { engine, base, site: RwLock::new(Arc::new(site)), indexing: RwLock::default() })
+    pub(crate) fn new(steward: Steward, base: String, address: SocketAddr) -> Frame {
+        let on_loopback = address.ip().to_canonical().is_loopback();
+        let (messages, tasks, requests) = Default::default();
+        Frame { steward, base, on_loopback, messages, tasks, requests }
     }
 
-    pub fn application(self: Arc<Frame>, routes: Routes) -> Router {
+    pub(crate) fn application(self: Arc<Frame>, routes: Routes) -> Router {
         let compression = CompressionLayer::new().quality(CompressionLevel::Fastest);
         // The path must be rewritten before the routes see it.
         Router::new()
-            .fallback_service(routes.router)
+            .fallback_service(routes.router.layer(from_fn(name_route)))
             .layer(from_fn_with_state(self, surround))
             .layer(compression)
-    }
-
-    /// Serves until the process ends.
-    pub fn serve(
-        self: Arc<Frame>,
-        routes: Routes,
-        listener: std::net::TcpListener,
-    ) -> io::Result<()> {
-        let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        runtime.enable_all().thread_stack_size(symtrail_engine::STACK_SIZE).build()?.block_on(
-            async {
-                listener.set_nonblocking(true)?;
-                let listener = tokio::net::TcpListener::from_std(listener)?
-                    .tap_io(|it| _ = it.set_nodelay(true));
-                let service =
-                    self.application(routes).into_make_service_with_connect_info::<SocketAddr>();
-                axum::serve(listener, service).await
-            },
-        )
     }
 
     /// The request's address without the base path. None if it lies outside.
@@ -81,6 +59,13 @@ impl Frame {
         let path = single_slashes(uri.path());
         let inner = path.strip_prefix(&self.base).filter(|rest| rest.starts_with('/'))?;
         uri.query().map_or_else(|| inner.parse(), |query| format!("{inner}?{query}").parse()).ok()
+    }
+
+    fn admit(self: &Arc<Frame>, request: &Request, peer: SocketAddr) -> Result<Visit, Failure> {
+        let policy = self.steward.policy();
+        gate::check_host(request.headers(), &policy.config, self.on_loopback)?;
+        let (user, client) = gate::identify(request.headers(), &policy.config, peer.ip())?;
+        Ok(Visit::new(self.clone(), policy, user, client))
     }
 }
 
@@ -90,20 +75,52 @@ fn single_slashes(path: &str) -> String {
     characters.into_iter().collect()
 }
 
-async fn surround(State(frame): State<Arc<Frame>>, mut request: Request, next: Next) -> Response {
-    let mut response = match frame.inner_address(request.uri()) {
-        Some(inner) => {
+async fn name_route(request: Request, next: Next) -> Response {
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let mut response = next.run(request).await;
+    route.map(|route| response.extensions_mut().insert(route));
+    response
+}
+
+async fn surround(
+    State(frame): State<Arc<Frame>>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    let (start, method, address) =
+        (Instant::now(), request.method().clone(), request.uri().clone());
+    let visit = frame.admit(&request, peer);
+    let user = visit.as_ref().ok().and_then(|visit| visit.user.name.clone());
+    let mut response = match (visit, frame.inner_address(&address)) {
+        (Err(failure), _) => failure.into_response(),
+        (Ok(visit), Some(inner)) => {
             *request.uri_mut() = inner;
-            request.extensions_mut().insert(frame);
+            request.extensions_mut().insert(visit);
             next.run(request).await
         }
-        None if ["/", &frame.base].contains(&request.uri().path()) => {
+        _ if ["/", &frame.base].contains(&address.path()) => {
             Redirect::temporary(&format!("{}/", frame.base)).into_response()
         }
-        None => Failure::not_found(format!("everything is under {}/", frame.base)).into_response(),
+        _ => Failure::not_found(format!("everything is under {}/", frame.base)).into_response(),
     };
     for (name, value) in HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    let status = response.status().as_u16();
+    match status {
+        401 => response
+            .headers_mut()
+            .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")),
+        429 | 503 => response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from(2)),
+        _ => None,
+    };
+    let route = response.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
+    frame.requests.count(route, status, start.elapsed());
+    if frame.steward.policy().config.server.log_requests {
+        let (method, path, milliseconds) =
+            (method.as_str(), address.path(), start.elapsed().as_millis() as u64);
+        tracing::info!(method, path, status, milliseconds, user, peer = %peer.ip(), "request");
     }
     response
 }

@@ -5,19 +5,28 @@
 
 mod failure;
 mod frame;
+mod gate;
+mod lifetime;
 pub mod native;
 mod openapi;
+mod operations;
+mod policy;
 mod routes;
 mod site;
+mod steward;
+mod turns;
 mod visit;
 
 pub use failure::Failure;
-pub use frame::Frame;
+use frame::Frame;
+pub use lifetime::serve;
 pub use routes::Routes;
-pub use site::{Banner, Limits, Link, Site};
+pub use site::{Banner, Group, Site};
+pub use steward::{Planner, Steward};
+pub use symtrail_config::{Limits, Link};
 pub use visit::Visit;
 
 /// The routes of this crate.
 pub fn router() -> Routes {
-    native::router()
+    native::router().merge(operations::router())
 }

@@ -84,7 +84,7 @@ async fn ask(
 ) -> Result<Response, Failure> {
     let Circumstances { scope, timeout_ms } = parse(&body)?;
     let (limits, wish) =
-        (visit.site().limits, timeout_ms.map_or(Duration::MAX, Duration::from_millis));
+        (visit.policy.config.limits, timeout_ms.map_or(Duration::MAX, Duration::from_millis));
     if headers.get(header::ACCEPT).is_some_and(|accepted| accepted == NDJSON) {
         return stream(answerer, visit, scope, wish.min(limits.stream_time), body).await;
     }

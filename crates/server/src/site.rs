@@ -1,6 +1,6 @@
-//! The settings of a running server.
+//! The settings of a running server, as one user may know them.
 
-use std::time::Duration;
+use symtrail_config::{Limits, Link};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Site {
@@ -8,17 +8,8 @@ pub struct Site {
     pub banners: Vec<Banner>,
     pub links: Vec<Link>,
     pub limits: Limits,
-}
-
-impl Default for Site {
-    fn default() -> Site {
-        Site {
-            title: "symtrail".into(),
-            banners: Vec::new(),
-            links: Vec::new(),
-            limits: Limits::default(),
-        }
-    }
+    /// In order of name. A group with no project that the user may see is left out.
+    pub groups: Vec<Group>,
 }
 
 /// A message at the top of pages.
@@ -31,25 +22,9 @@ pub struct Banner {
     pub projects: Vec<String>,
 }
 
-/// Turns text in commit messages, such as a bug's number, into a link.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Link {
-    /// A regular expression.
-    pub pattern: String,
-    /// `$1` stands for the pattern's first group.
-    pub url: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    /// For a page, or an answer in one piece.
-    pub query_time: Duration,
-    /// For an answer that is streamed.
-    pub stream_time: Duration,
-}
-
-impl Default for Limits {
-    fn default() -> Limits {
-        Limits { query_time: Duration::from_secs(20), stream_time: Duration::from_secs(300) }
-    }
+pub struct Group {
+    pub name: String,
+    /// With those of the groups in it.
+    pub projects: Vec<String>,
 }

@@ -1,9 +1,15 @@
 //! The list of commands, and the options that all of them take.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use anyhow::Result;
 use clap::{Args, ColorChoice, Parser, Subcommand};
+use symtrail_config::Config;
 
-use crate::commands::{calls, copy, history, index, manual, navigate, status, trail};
+use crate::commands::{
+    calls, config, copy, history, index, manual, navigate, status, trail, upkeep,
+};
 use crate::context::{Context, Outcome};
 
 /// Code search and cross-reference for huge source trees, with no build.
@@ -34,6 +40,12 @@ pub struct Options {
         value_name = "URL"
     )]
     pub server: Option<String>,
+    /// The configuration file, which may name the index too
+    #[arg(long = "config", global = true, env = "SYMTRAIL_CONFIG", value_name = "FILE")]
+    pub config_file: Option<PathBuf>,
+    /// What that file says.
+    #[arg(skip)]
+    pub config: Arc<Config>,
     /// Only this project; it may be repeated
     #[arg(long = "project", global = true, value_name = "NAME")]
     pub projects: Vec<String>,
@@ -58,6 +70,21 @@ pub struct Options {
     /// Lay results out as on a terminal, even in a pipe
     #[arg(long, global = true)]
     pub pretty: bool,
+}
+
+impl Options {
+    /// Reads the configuration file, if one is named.
+    pub fn configure(&mut self) -> Result<()> {
+        let Some(path) = &self.config_file else { return Ok(()) };
+        let config = Config::load(path)?;
+        self.index = self.index.take().or(config.index.clone());
+        if self.index.is_none() && config.names_sources() {
+            self.index =
+                Some(crate::location::place_of(&path.canonicalize()?)?.display().to_string());
+        }
+        self.config = Arc::new(config);
+        Ok(())
+    }
 }
 
 fn seconds(text: &str) -> Result<std::time::Duration> {
@@ -109,6 +136,11 @@ commands! {
     DiffRefs(history::DiffRefs),
 
     Remove(index::Remove),
+    Verify(upkeep::Verify),
+    Backup(upkeep::Backup),
+    Config(config::Configuration),
+    Token(config::Token),
+    ImportOpengrok(config::ImportOpengrok),
     CopyIndex(copy::CopyIndex),
 
     Completions(manual::Completions),

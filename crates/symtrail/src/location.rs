@@ -26,7 +26,7 @@ fn cache() -> Result<PathBuf> {
 }
 
 /// Where the index of a tree is kept, if nothing else is said.
-fn place_of(tree: &Path) -> Result<PathBuf> {
+pub fn place_of(tree: &Path) -> Result<PathBuf> {
     let name = tree.file_name().unwrap_or_default().to_string_lossy();
     let hash = blake3::hash(tree.as_os_str().as_encoded_bytes()).to_hex();
     Ok(cache()?.join(format!("{}-{}", &name[..name.floor_char_boundary(64)], &hash[..12])))

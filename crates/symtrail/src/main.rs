@@ -6,6 +6,7 @@ mod commands;
 mod context;
 mod location;
 mod output;
+mod plan;
 
 use std::io::ErrorKind;
 use std::process::exit;
@@ -29,10 +30,11 @@ fn main() {
 fn run() -> ! {
     let cli::Cli { options, command } = cli::Cli::parse();
     let mut context = Context::new(options);
-    let outcome = command.run(&mut context).and_then(|outcome| {
-        context.output.flush()?;
-        Ok(outcome)
-    });
+    let outcome =
+        context.options.configure().and_then(|()| command.run(&mut context)).and_then(|outcome| {
+            context.output.flush()?;
+            Ok(outcome)
+        });
     let is_closed_pipe = |error: &anyhow::Error| {
         error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe)
     };

@@ -1,12 +1,13 @@
 //! Removes projects, and makes them again from their stored contents.
 
-use symtrail_documents::{ANALYSER, Contents};
+use symtrail_documents::ANALYSER;
 use symtrail_store::{Catalogue, Effort, Part, Project, Reader, Revision};
 
 use super::manifest::Entry;
 use super::revisions::{fits, mirror_of};
 use super::tree::{Fetched, FileRules, Listed, Tree};
 use super::update::Update;
+use super::verify::sound_contents;
 use super::{Manifest, Report, Run, State};
 use crate::history::commits::Ledger;
 use crate::snapshot::read_header;
@@ -113,7 +114,7 @@ impl Tree for Stored<'_> {
     fn read(&self, listed: &Listed, _: u64) -> Result<Fetched> {
         let damaged = || Error::damaged(listed.path.as_str());
         let id = self.manifest.get(&listed.path).and_then(Entry::version).ok_or_else(damaged)?.id;
-        let bytes = Contents(self.reader.part(id, Part::Contents)?).all().ok_or_else(damaged)?;
+        let bytes = sound_contents(self.reader, id, &listed.path)?;
         Ok(Fetched::File { bytes, modified: read_header(self.reader, id)?.modified })
     }
 }

@@ -22,11 +22,12 @@ mod standing;
 mod touched;
 mod tree;
 mod update;
+mod verify;
 
 pub(crate) use analyser::analyse;
 pub(crate) use build_flags::preferences;
 pub use edits::Edit;
-pub(crate) use maintain::outdated;
+pub use maintain::outdated;
 pub(crate) use manifest::{Manifest, Members, State};
 pub use progress::{Costs, Progress, Report, Run, Stage};
 pub(crate) use revisions::mirror_of;
@@ -34,3 +35,4 @@ pub use source::{Origin, Source};
 pub(crate) use tree::FileRules;
 pub use tree::is_version_control;
 pub use update::WORK_TREE;
+pub use verify::Damage;

@@ -19,6 +19,8 @@ pub struct Run {
     pub budget: Budget,
     /// Whether a project may get another source while its old one still exists.
     pub may_move: bool,
+    /// Whether nothing that the project has stored is trusted, as after damage.
+    pub from_scratch: bool,
 }
 
 impl Run {

@@ -106,7 +106,9 @@ impl<'a> Update<'a> {
             report: Mutex::new(Report { project: name.to_owned(), ..Report::default() }),
             start: Instant::now(),
         };
-        if let Some(before) = update.before.as_ref().filter(|it| it.analyser == ANALYSER) {
+        if run.from_scratch {
+            update.before.iter_mut().for_each(|before| before.attachments.clear());
+        } else if let Some(before) = update.before.as_ref().filter(|it| it.analyser == ANALYSER) {
             let earlier = Arc::new(ProjectSettings::of(before)?);
             for revision in before.revisions.iter().filter(|_| earlier.analyses_like(settings)) {
                 update.reusable |= Members::read(&*update.reader, revision.snapshot)?.files;

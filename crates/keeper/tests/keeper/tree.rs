@@ -53,7 +53,8 @@ impl Tree {
 
 /// The text of each indexed file.
 pub fn contents(engine: &Engine) -> BTreeMap<String, String> {
-    let Ok(view) = engine.view_all() else { return BTreeMap::new() };
+    let view =
+        engine.view_even_if_missing(&<_>::default(), <_>::default(), <_>::default()).unwrap();
     let files = view.snapshots().iter().flat_map(|it| it.sorted(it.files()).unwrap());
     files
         .map(|it| (it.path().to_owned(), String::from_utf8(it.bytes().unwrap()).unwrap()))

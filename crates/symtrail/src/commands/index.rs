@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result, ensure};
 use bytesize::ByteSize;
 use clap::Args;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
@@ -12,9 +12,11 @@ use symtrail_engine::Engine;
 use symtrail_engine::index::{Report, Run};
 use symtrail_store::Effort;
 
-use super::sources::{Plan, Sources};
+use super::indexer_flags::IndexerFlags;
+use super::sources::Sources;
 use crate::context::{Context, Outcome};
 use crate::output::{self, Layout};
+use crate::plan::Plan;
 
 /// Build or update an index
 ///
@@ -24,19 +26,38 @@ use crate::output::{self, Layout};
 pub struct Index {
     #[command(flatten)]
     sources: Sources,
+    #[command(flatten)]
+    indexer: IndexerFlags,
 }
 
 impl Index {
-    pub fn run(self, context: &mut Context) -> Result<Outcome> {
-        let Plan { store, sources } = self.sources.plan(&context.options)?;
-        let engine = Engine::new(store);
-        let run = Run { threads: self.sources.threads.map(usize::from), ..Run::default() };
-        let (mut outcome, mut has_changed) = (Outcome::Done, false);
+    pub fn run(mut self, context: &mut Context) -> Result<Outcome> {
+        self.indexer.translate(&mut self.sources, context)?;
+        let plan = Plan::new(self.sources, &context.options)?;
+        let (engine, config) = (Engine::new(plan.store.clone()), context.options.config.clone());
+        let mut sources = plan.sources(&config, &plan.catalogue()?);
+        ensure!(
+            !sources.is_empty(),
+            "the configuration names no source, and the index has no project"
+        );
+        if let Some(outcome) = self.indexer.adapt(&mut sources, &engine, context)? {
+            return Ok(outcome);
+        }
+        // A configuration says what a name stands for.
+        let run = Run {
+            threads: plan.threads(&config),
+            may_move: config.path.is_some(),
+            ..Run::default()
+        };
+        let (mut outcome, mut has_succeeded) = (Outcome::Done, false);
         for source in sources {
-            match source.and_then(|source| Ok(with_progress(&run, || engine.index(&source, &run))?))
+            let found = source.and_then(|source| {
+                source.found_again().with_context(|| format!("{} is kept as it was", source.name))
+            });
+            match found.and_then(|source| Ok(with_progress(&run, || engine.index(&source, &run))?))
             {
                 Ok(report) => {
-                    has_changed |= report.changed;
+                    has_succeeded = true;
                     tell(context, &report)?;
                 }
                 Err(error) => {
@@ -45,7 +66,8 @@ impl Index {
                 }
             }
         }
-        if has_changed {
+        // Even with nothing new, since a run that was killed may have left its sweep undone.
+        if has_succeeded {
             engine.store().sweep(Effort::Routine)?;
         }
         Ok(outcome)

@@ -1,12 +1,15 @@
 //! One module for each family of commands. Each command is its arguments, with a `run` method.
 
 pub mod calls;
+pub mod config;
 pub mod copy;
 pub mod history;
 pub mod index;
+pub mod indexer_flags;
 pub mod manual;
 pub mod navigate;
 pub mod serve;
 pub mod sources;
 pub mod status;
 pub mod trail;
+pub mod upkeep;

@@ -5,27 +5,32 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use clap::Args;
+use symtrail_config::{Config, LogFormat};
 use symtrail_engine::Engine;
-use symtrail_engine::index::Run;
-use symtrail_server::{Frame, Routes, Site};
-use symtrail_store::Effort;
+use symtrail_engine::index::Source;
+use symtrail_keeper::{Charge, Keeper};
+use symtrail_server::{Planner, Routes, Steward};
 
-use super::sources::{Plan, Sources};
+use super::sources::Sources;
 use crate::context::{Context, Outcome};
-use crate::output;
+use crate::output::styles::PLAIN;
+use crate::plan::Plan;
 
-/// Serve the site and the APIs, and index what is missing
+/// Serve the site and the APIs, index what is missing, and follow changes
 #[derive(Args)]
 pub struct Serve {
-    /// The address to listen on; port 0 takes a free one
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
-    listen: String,
+    /// The address to listen on; port 0 takes a free one [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
     /// Put every route under this path, such as /source
-    #[arg(long, value_name = "PATH", default_value = "", hide_default_value = true)]
-    base_path: String,
+    #[arg(long, value_name = "PATH")]
+    base_path: Option<String>,
     /// Serve the index as it is, and never write to it
     #[arg(long)]
     read_only: bool,
+    /// Print every route, as for the rules of a proxy, instead of serving
+    #[arg(long)]
+    list_routes: bool,
     #[command(flatten)]
     sources: Sources,
 }
@@ -36,33 +41,57 @@ fn routes() -> Routes {
 
 impl Serve {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
-        let Plan { store, sources } = self.sources.plan(&context.options)?;
-        let frame = Frame::new(Arc::new(Engine::new(store)), &self.base_path, Site::default());
-        let frame = Arc::new(frame.map_err(anyhow::Error::msg)?);
-        let listener = TcpListener::bind(&self.listen)
-            .with_context(|| format!("cannot listen on {}", self.listen))?;
-        context.output.note(&format!(
-            "Serving on http://{}{}/",
-            listener.local_addr()?,
-            frame.base
-        ))?;
-        let run =
-            Arc::new(Run { threads: self.sources.threads.map(usize::from), ..Run::default() });
-        let shared = frame.clone();
-        let index = move || {
-            *shared.indexing.write() = Some(run.clone());
-            for source in sources {
-                let indexed = source.and_then(|source| Ok(shared.engine.index(&source, &run)?));
-                let swept =
-                    indexed.and_then(|_| Ok(shared.engine.store().sweep(Effort::Routine)?));
-                swept.inspect_err(output::complain).ok();
+        let config = context.options.config.clone();
+        let base = self.base_path.as_ref().unwrap_or(&config.server.base_path);
+        let base = symtrail_config::base_path(base).map_err(anyhow::Error::msg)?;
+        if self.list_routes {
+            for (method, path) in routes().list() {
+                context.output.line(PLAIN, &format!("{method} {base}{path}"))?;
             }
-            *shared.indexing.write() = None;
-        };
-        if !self.read_only {
-            std::thread::Builder::new().stack_size(symtrail_engine::STACK_SIZE).spawn(index)?;
+            return Ok(Outcome::Done);
         }
-        frame.serve(routes(), listener)?;
+        let plan = Plan::new(self.sources, &context.options)?;
+        let address = self.listen.as_ref().unwrap_or(&config.server.listen);
+        let listener =
+            TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
+        let greeting = format!("Serving on http://{}{base}/", listener.local_addr()?);
+
+        let format = config.server.log_format;
+        let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false);
+        // Reporting that the log cannot be written would itself fail, and end the thread.
+        let log = log.log_internal_errors(false);
+        match format {
+            LogFormat::Text => log.init(),
+            LogFormat::Json => log.json().flatten_event(true).init(),
+        }
+        let engine = Arc::new(Engine::new(plan.store.clone()).without_upgrades());
+        let options = symtrail_keeper::Options { threads: plan.threads(&config), observer: None };
+        let keeper =
+            (!self.read_only).then(|| Keeper::start(engine.clone(), options)).transpose()?;
+        let steward = Steward::new(engine, keeper, planner(plan), config);
+        let announce = || match format {
+            LogFormat::Text => drop(context.output.note(&greeting)),
+            LogFormat::Json => tracing::info!("{greeting}"),
+        };
+        symtrail_server::serve(steward, base, routes(), listener, announce)?;
         Ok(Outcome::Done)
+    }
+}
+
+fn planner(plan: Plan) -> Planner {
+    Box::new(move |config, catalogue| {
+        let sources = plan.sources(config, catalogue).into_iter();
+        sources.map(|it| it.map(|it| charge(it, config)).map_err(|it| format!("{it:#}"))).collect()
+    })
+}
+
+fn charge(source: Source, config: &Config) -> Charge {
+    let project = config.project(&source.name);
+    let in_root = config.source_root.as_ref().is_some_and(|root| root.join(&source.name).is_dir());
+    Charge {
+        watch: project.is_watched(),
+        interval: project.fetch_interval_or(Charge::DEFAULT_INTERVAL),
+        yields: project.source.is_none() && !in_root,
+        source,
     }
 }

@@ -1,18 +1,14 @@
 //! The arguments that say what to index and how.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, ensure};
 use bytesize::ByteSize;
 use clap::Args;
 use itertools::Itertools;
 use symtrail_engine::ProjectSettings;
-use symtrail_engine::index::{Origin, Source};
-use symtrail_store::{Catalogue, Store};
 
 use crate::cli::Options;
-use crate::location;
 
 #[derive(Args, Clone, Default)]
 pub struct Sources {
@@ -27,7 +23,7 @@ pub struct Sources {
     #[arg(long)]
     pub name: Option<String>,
     /// How many threads index [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(long, short = 'T', value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
     #[command(flatten)]
     pub settings: SettingFlags,
@@ -41,13 +37,13 @@ pub struct SettingFlags {
     #[arg(long, overrides_with = "history")]
     pub no_history: bool,
     /// Index commits, which is the default
-    #[arg(long)]
+    #[arg(long, short = 'H')]
     pub history: bool,
     /// Leave out what fits this glob; it may be repeated, and an empty one clears the list
-    #[arg(long, value_name = "GLOB")]
+    #[arg(long, short = 'i', value_name = "GLOB")]
     pub ignore: Vec<String>,
     /// Index only the files that fit this glob; it may be repeated
-    #[arg(long, value_name = "GLOB")]
+    #[arg(long, short = 'I', value_name = "GLOB")]
     pub include: Vec<String>,
     /// Leave out larger files [default: 128MiB]
     #[arg(long, value_name = "SIZE")]
@@ -56,7 +52,7 @@ pub struct SettingFlags {
     #[arg(long = "language", value_name = "GLOB=NAME")]
     pub languages: Vec<String>,
     /// Universal Ctags, to find definitions in the languages that have no analyser here
-    #[arg(long, value_name = "PROGRAM")]
+    #[arg(long, short = 'c', value_name = "PROGRAM")]
     pub ctags: Option<String>,
     /// A file of naming rules
     #[arg(long, value_name = "FILE")]
@@ -109,67 +105,5 @@ impl SettingFlags {
             settings.rules = texts.collect::<Result<_>>()?;
         }
         Ok(())
-    }
-}
-
-/// What to index, and where. A project whose source cannot be found is an error among the others.
-pub struct Plan {
-    pub store: Arc<dyn Store>,
-    pub sources: Vec<Result<Source>>,
-}
-
-impl Sources {
-    pub fn plan(&self, options: &Options) -> Result<Plan> {
-        let mut named =
-            self.sources.iter().map(|it| Source::recognise(it)).collect::<Result<Vec<_>, _>>()?;
-        if let Some(root) = &self.source_root {
-            named.extend(Source::each_in(root)?);
-            ensure!(!named.is_empty(), "{} holds no directories", root.display());
-        }
-        if let Some(name) = &self.name {
-            let [only] = &mut named[..] else { bail!("--name needs exactly one source") };
-            only.name.clone_from(name);
-        }
-        let store = match (&options.index, &self.source_root, &named[..]) {
-            (Some(index), ..) => location::store(index)?,
-            (_, Some(root), _) => location::of_tree(&root.canonicalize()?)?,
-            (_, _, [Source { origin: Origin::Directory(tree), .. }]) => location::of_tree(tree)?,
-            (_, _, []) => location::around(&location::current_directory()?, false)?,
-            _ => location::of_tree(&location::current_directory()?)?,
-        };
-        let catalogue = match store.read() {
-            Err(symtrail_store::Error::Missing { .. }) => Catalogue::default(),
-            reader => reader?.catalogue().clone(),
-        };
-        if let Some(name) = options.projects.iter().find(|it| !catalogue.projects.contains_key(*it))
-        {
-            bail!(symtrail_engine::Error::NoProject { name: name.clone() });
-        }
-        if named.is_empty() && catalogue.projects.is_empty() {
-            named.push(Source::at(&location::current_directory()?)?);
-        }
-        let mut sources: Vec<Result<Source>> = Vec::new();
-        for (name, project) in catalogue.projects.iter().filter(|_| named.is_empty()) {
-            if options.projects.is_empty() || options.projects.contains(name) {
-                let source = Source::of(name, project);
-                sources.push(source.with_context(|| format!("{name} is kept as it was")));
-            }
-        }
-        for mut source in named {
-            // A source keeps the name that it was given.
-            let origin = source.origin.to_string();
-            let known = catalogue.projects.iter().find(|(_, project)| project.source == origin);
-            if let Some((name, _)) = known.filter(|_| self.name.is_none()) {
-                source.name.clone_from(name);
-            }
-            if let Some(project) = catalogue.projects.get(&source.name) {
-                source.settings = ProjectSettings::of(project)?;
-            }
-            sources.push(Ok(source));
-        }
-        for source in sources.iter_mut().flatten() {
-            self.settings.apply(options, &mut source.settings)?;
-        }
-        Ok(Plan { store, sources })
     }
 }

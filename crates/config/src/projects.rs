@@ -1,0 +1,125 @@
+//! The table of one project, and the defaults for all.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use symtrail_engine::index::Source;
+use symtrail_engine::{PathGlobs, ProjectSettings};
+use symtrail_facts::Language;
+
+use crate::error::{Checked, Key};
+use crate::values::{Interval, Size};
+
+/// Most fields are those of [`ProjectSettings`].
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Project {
+    /// An absolute path, or a URL.
+    pub source: Option<String>,
+    revisions: Option<Vec<String>>,
+    history: Option<bool>,
+    ignore: Option<Vec<String>>,
+    include: Option<Vec<String>>,
+    max_file_size: Option<Size>,
+    languages: Option<BTreeMap<String, String>>,
+    ctags: Option<PathBuf>,
+    rules: Option<Vec<String>>,
+    #[serde(skip)]
+    rule_texts: Option<BTreeMap<String, String>>,
+    defines: Option<Vec<String>>,
+    preferred_paths: Option<Vec<String>>,
+    watch: Option<bool>,
+    fetch_interval: Option<Interval>,
+}
+
+impl Project {
+    pub(crate) fn complete(&mut self, key: &Key, directory: &Path) -> Checked {
+        if let Some(source) = &mut self.source {
+            key.at("source").ensure(!source.is_empty(), "it is a directory or a URL")?;
+            if let Some(path) = Source::expected("", source, <_>::default()).origin.directory() {
+                *source = directory.join(path).display().to_string();
+            }
+        }
+        for (name, globs) in [("ignore", &self.ignore), ("include", &self.include)] {
+            for (number, glob) in globs.iter().flatten().enumerate() {
+                key.at(name).at(number).ensure(!glob.is_empty(), "a glob cannot be empty")?;
+                key.at(name).at(number).check(PathGlobs::new([glob]))?;
+            }
+        }
+        let is_allowed = self.max_file_size.is_none_or(|it| it.0 <= ProjectSettings::LARGEST_FILE);
+        key.at("max_file_size").ensure(is_allowed, "it is at most 1GiB")?;
+        for (glob, name) in self.languages.iter().flatten() {
+            let key = key.at("languages").at(glob);
+            key.check(PathGlobs::new([glob]))?;
+            key.ensure(
+                Language::from_name(name).is_some(),
+                format!("there is no language {name:?}"),
+            )?;
+        }
+        // A bare name is looked for among the programs.
+        if let Some(program) = self.ctags.as_mut().filter(|it| it.components().count() > 1) {
+            *program = directory.join(&program);
+        }
+        if let Some(paths) = &self.rules {
+            let mut settings = ProjectSettings::default();
+            for (number, path) in paths.iter().enumerate() {
+                let key = key.at("rules").at(number);
+                settings
+                    .rules
+                    .insert(path.clone(), key.check(crate::read_text(&directory.join(path)))?);
+                key.check(settings.naming_rules())?;
+            }
+            self.rule_texts = Some(settings.rules);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn or(self, defaults: &Project) -> Project {
+        let defaults = defaults.clone();
+        Project {
+            source: self.source,
+            revisions: self.revisions.or(defaults.revisions),
+            history: self.history.or(defaults.history),
+            ignore: self.ignore.or(defaults.ignore),
+            include: self.include.or(defaults.include),
+            max_file_size: self.max_file_size.or(defaults.max_file_size),
+            languages: self.languages.or(defaults.languages),
+            ctags: self.ctags.or(defaults.ctags),
+            rules: self.rules.or(defaults.rules),
+            rule_texts: self.rule_texts.or(defaults.rule_texts),
+            defines: self.defines.or(defaults.defines),
+            preferred_paths: self.preferred_paths.or(defaults.preferred_paths),
+            watch: self.watch.or(defaults.watch),
+            fetch_interval: self.fetch_interval.or(defaults.fetch_interval),
+        }
+    }
+
+    /// What it leaves out is as in `base`.
+    pub fn settings_over(self, mut base: ProjectSettings) -> ProjectSettings {
+        fn set<T>(setting: &mut T, value: Option<T>) {
+            value.into_iter().for_each(|value| *setting = value);
+        }
+        set(&mut base.revisions, self.revisions);
+        set(&mut base.history, self.history);
+        set(&mut base.ignore, self.ignore);
+        set(&mut base.include, self.include);
+        set(&mut base.max_file_size, self.max_file_size.map(|Size(bytes)| bytes));
+        set(&mut base.languages, self.languages);
+        set(&mut base.ctags, self.ctags.map(Some));
+        set(&mut base.rules, self.rule_texts);
+        set(&mut base.defines, self.defines);
+        set(&mut base.preferred_paths, self.preferred_paths);
+        base
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.watch.unwrap_or(true)
+    }
+
+    /// None for never.
+    pub fn fetch_interval_or(&self, default: Duration) -> Option<Duration> {
+        self.fetch_interval.map_or(Some(default), |Interval(interval)| interval)
+    }
+}

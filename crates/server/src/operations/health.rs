@@ -1,0 +1,40 @@
+//! Says whether the server is alive, whether it is ready, and how its projects are doing.
+
+use axum::Json;
+use serde_json::{Value, json};
+use symtrail_keeper::Status;
+
+use super::{Admin, aside};
+use crate::{Failure, Frame, Visit};
+
+pub(super) async fn alive() -> &'static str {
+    "ok\n"
+}
+
+/// Ready means that the index can be read, and that no project is still waiting for its first run.
+/// One whose source is broken does not take the others out of service.
+pub(super) async fn ready(visit: Visit) -> Result<&'static str, Failure> {
+    // In this order, so that a run that ends in between counts as ended.
+    let statuses = visit.frame.steward.statuses();
+    let catalogue = aside(&visit.frame, |frame| frame.steward.catalogue()).await?;
+    let catalogue = catalogue.map_err(|_| Failure::busy("the index cannot be read"))?;
+    let is_missing =
+        |it: &Status| !catalogue.projects.contains_key(&it.project) && it.failures == 0;
+    let is_outdated = symtrail_engine::index::outdated(&catalogue).next().is_some();
+    match is_outdated || statuses.iter().any(is_missing) {
+        true => Err(Failure::busy("the index is being built")),
+        false => Ok("ok\n"),
+    }
+}
+
+pub(super) fn index_bytes(frame: &Frame) -> Option<u64> {
+    frame.steward.engine.store().read().and_then(|reader| reader.size()).ok()
+}
+
+pub(super) async fn status(admin: Admin) -> Result<Json<Value>, Failure> {
+    Ok(Json(json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "index_bytes": aside(&admin.frame, index_bytes).await?,
+        "projects": admin.frame.steward.statuses(),
+    })))
+}

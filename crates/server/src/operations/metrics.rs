@@ -1,0 +1,101 @@
+//! Metrics for Prometheus. Those of a project go only to users who may see it.
+
+use std::time::Duration;
+
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
+use symtrail_engine::Access;
+
+use super::{aside, health};
+use crate::{Failure, Frame, Visit};
+
+const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const BUCKETS: [f64; 9] = [0.005, 0.02, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0];
+
+type Labels = Vec<(&'static str, String)>;
+
+/// By the pattern of the route, which names no project and has few values.
+pub struct Requests {
+    counts: Family<Labels, Counter>,
+    times: Family<Labels, Histogram>,
+}
+
+impl Default for Requests {
+    fn default() -> Requests {
+        let histogram: fn() -> Histogram = || Histogram::new(BUCKETS);
+        Requests { counts: Family::default(), times: Family::new_with_constructor(histogram) }
+    }
+}
+
+impl Requests {
+    pub fn count(&self, route: &str, status: u16, time: Duration) {
+        let mut labels = vec![("route", route.to_owned())];
+        self.times.get_or_create(&labels).observe(time.as_secs_f64());
+        labels.push(("status", status.to_string()));
+        self.counts.get_or_create(&labels).inc();
+    }
+}
+
+pub(super) async fn show(visit: Visit) -> Result<Response, Failure> {
+    let frame = visit.frame.clone();
+    let text = aside(&frame, move |frame| {
+        let mut registry = Registry::with_prefix("symtrail");
+        register_projects(&mut registry, frame, &visit);
+        // These add up what is done in all projects.
+        if visit.user.is_admin || visit.access == Access::Everything {
+            register_server(&mut registry, frame, &visit);
+        }
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &registry)
+            .expect("a string takes all");
+        text
+    });
+    Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text.await?).into_response())
+}
+
+fn register_server(registry: &mut Registry, frame: &Frame, visit: &Visit) {
+    let Requests { counts, times } = &frame.requests;
+    registry.register("http_requests", "Requests answered", counts.clone());
+    registry.register("http_request_seconds", "Time until the answer starts", times.clone());
+    let (running, waiting) = visit.policy.turns.load();
+    let gauges = [
+        ("queries_running", "Queries that run", Some(running as u64)),
+        ("queries_waiting", "Queries that wait for a turn", Some(waiting as u64)),
+        ("index_bytes", "Size of the index", health::index_bytes(frame)),
+    ];
+    for (name, help, value) in gauges {
+        value.into_iter().for_each(|it| registry.register(name, help, ConstGauge::new(it as i64)));
+    }
+}
+
+fn register_projects(registry: &mut Registry, frame: &Frame, visit: &Visit) {
+    let labels = |project: &str| vec![("project", project.to_owned())];
+    let mut gauge = |name: &str, help: &str| {
+        let family = Family::<Labels, Gauge>::default();
+        registry.register(format!("project_{name}"), help, family.clone());
+        move |project: &str, value: i64| _ = family.get_or_create(&labels(project)).set(value)
+    };
+    let files = gauge("files", "Files in the default revision");
+    let failing = gauge("failing", "Whether the last update failed");
+    let watched = gauge("watched", "Whether the file system reports changes");
+    let checked = gauge("checked_timestamp_seconds", "When the index last equalled the source");
+    let (updates, failures) = <(Family<Labels, Counter>, Family<Labels, Counter>)>::default();
+    let catalogue = frame.steward.catalogue().unwrap_or_default();
+    for (name, project) in catalogue.projects.iter().filter(|(name, _)| visit.access.allows(name)) {
+        files(name, project.revisions.first().map_or(0, |revision| revision.files as i64));
+    }
+    for status in visit.statuses() {
+        failing(&status.project, status.error.is_some().into());
+        watched(&status.project, status.watched.into());
+        checked(&status.project, status.checked_at.unwrap_or_default());
+        updates.get_or_create(&labels(&status.project)).inc_by(status.updates);
+        failures.get_or_create(&labels(&status.project)).inc_by(status.failures);
+    }
+    registry.register("project_updates", "Updates that published something", updates);
+    registry.register("project_update_failures", "Updates that failed", failures);
+}

@@ -1,0 +1,70 @@
+//! Work that outlasts its request. The answer is 202, with an address that tells how it ended.
+
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, OnceLock};
+
+use axum::extract::Path;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use parking_lot::Mutex;
+use symtrail_keeper::Ticket;
+
+use super::Admin;
+use crate::{Failure, Frame};
+
+/// Clients need not discard their records, so the oldest are dropped.
+const MOST_TASKS: usize = 4096;
+
+#[derive(Clone)]
+pub enum Task {
+    Update(Ticket),
+    Other(Arc<OnceLock<Result<(), Failure>>>),
+}
+
+/// Each with its id, and the status that says it has succeeded.
+#[derive(Default)]
+pub struct Tasks(Mutex<VecDeque<(String, Task, StatusCode)>>);
+
+impl Admin {
+    pub(super) fn accept(&self, task: Task, success: StatusCode) -> Response {
+        let random = || RandomState::new().hash_one(());
+        let mut id = format!("{:016x}{:016x}", random(), random());
+        [20, 16, 12, 8].into_iter().for_each(|at| id.insert(at, '-'));
+        let location = format!("{}/api/v1/status/{id}", self.url);
+        let mut tasks = self.frame.tasks.0.lock();
+        tasks.truncate(MOST_TASKS - 1);
+        tasks.push_front((id, task, success));
+        (StatusCode::ACCEPTED, [(header::LOCATION, location)]).into_response()
+    }
+
+    pub(super) fn start(
+        &self,
+        success: StatusCode,
+        work: impl FnOnce(&Frame) -> Result<(), Failure> + Send + 'static,
+    ) -> Response {
+        let (frame, outcome) = (self.frame.clone(), Arc::new(OnceLock::new()));
+        let response = self.accept(Task::Other(outcome.clone()), success);
+        tokio::spawn(async move { outcome.set(super::aside(&frame, work).await.flatten()) });
+        response
+    }
+}
+
+pub(super) async fn show(admin: Admin, Path(id): Path<String>) -> Result<StatusCode, Failure> {
+    let known = admin.frame.tasks.0.lock().iter().find(|(own, ..)| *own == id).cloned();
+    let (_, task, success) = known.ok_or_else(|| Failure::not_found("there is no such task"))?;
+    let failed = |error| Failure::new(StatusCode::INTERNAL_SERVER_ERROR, error);
+    let outcome = match task {
+        Task::Update(ticket) => {
+            let keeper = admin.frame.steward.keeper.as_ref();
+            keeper.and_then(|keeper| keeper.outcome(&ticket)).map(|it| it.map_err(failed))
+        }
+        Task::Other(outcome) => outcome.get().cloned(),
+    };
+    outcome.map_or(Ok(StatusCode::ACCEPTED), |outcome| outcome.map(|()| success))
+}
+
+pub(super) async fn forget(admin: Admin, Path(id): Path<String>) -> StatusCode {
+    admin.frame.tasks.0.lock().retain(|(own, ..)| *own != id);
+    StatusCode::OK
+}

@@ -1,0 +1,84 @@
+//! A configuration, applied to the projects that there are. A request keeps one from start to end.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use symtrail_config::{Audience, Config, User};
+use symtrail_engine::Access;
+
+use crate::turns::Turns;
+use crate::{Banner, Group, Site};
+
+pub struct Policy {
+    pub config: Arc<Config>,
+    pub turns: Arc<Turns>,
+    /// Unless the site is open, a project that is not among these is hidden from all.
+    audiences: BTreeMap<String, Audience>,
+    members: BTreeMap<String, BTreeSet<String>>,
+    is_open: bool,
+}
+
+impl Policy {
+    /// `hides_some` says that the index has projects that are not to be served.
+    pub fn new(
+        config: Arc<Config>,
+        turns: Arc<Turns>,
+        projects: &BTreeSet<String>,
+        hides_some: bool,
+    ) -> Policy {
+        let mut members = BTreeMap::<_, BTreeSet<_>>::new();
+        for project in projects {
+            for group in config.groups.around(project) {
+                members.entry(group.clone()).or_default().insert(project.clone());
+            }
+        }
+        let audience = |name: &String| (name.clone(), config.access.audience(name, &config.groups));
+        let audiences = projects.iter().map(audience).collect();
+        Policy {
+            is_open: config.access.is_open() && !hides_some,
+            audiences,
+            members,
+            config,
+            turns,
+        }
+    }
+
+    pub fn access_of(&self, user: &User) -> Access {
+        if self.is_open {
+            return Access::Everything;
+        }
+        let admitting = self.audiences.iter().filter(|(_, audience)| audience.admits(user));
+        Access::Only(Arc::new(admitting.map(|(name, _)| name.clone()).collect()))
+    }
+
+    /// The projects that the name of a project or a group stands for.
+    pub fn projects_named(&self, name: &str, access: &Access) -> Vec<String> {
+        let own = self.audiences.get_key_value(name).map(|(name, _)| name);
+        let all = own.into_iter().chain(self.members.get(name).into_iter().flatten());
+        all.filter(|project| access.allows(project)).cloned().collect()
+    }
+
+    pub fn site(&self, access: &Access, messages: &[symtrail_config::Banner]) -> Site {
+        let banner = |banner: &symtrail_config::Banner| {
+            let named = banner.projects.iter().flat_map(|name| self.projects_named(name, access));
+            let projects: Vec<String> = named.collect();
+            let (text, level) = (banner.text.clone(), banner.level.name().to_owned());
+            (banner.projects.is_empty() || !projects.is_empty()).then_some(Banner {
+                text,
+                level,
+                projects,
+            })
+        };
+        let group = |(name, members): (&String, &BTreeSet<String>)| {
+            let projects: Vec<_> = members.iter().filter(|it| access.allows(it)).cloned().collect();
+            (!projects.is_empty()).then(|| Group { name: name.clone(), projects })
+        };
+        Site {
+            title: self.config.server.title.clone(),
+            banners: self.config.banners.iter().chain(messages).filter_map(banner).collect(),
+            links: self.config.links.clone(),
+            limits: self.config.limits,
+            groups: self.members.iter().filter_map(group).collect(),
+        }
+    }
+}
