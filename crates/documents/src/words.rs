@@ -73,7 +73,7 @@ impl Tokens<'_> {
         loop {
             match self.class(self.at) {
                 Some(Byte::Letter | Byte::Digit) => self.at += 1,
-                Some(Byte::Wide) if self.wide().is_alphanumeric() => {
+                Some(Byte::Wide) if continues_word(self.wide()) => {
                     self.at += self.wide().len_utf8()
                 }
                 _ => return TokenKind::Word,
@@ -124,6 +124,11 @@ impl Iterator for Tokens<'_> {
             return Some((Span::new(start, self.at), kind));
         }
     }
+}
+
+/// Signs such as `²` do not, so that where a regex sees the edge of a word, a token ends.
+fn continues_word(c: char) -> bool {
+    c.is_alphabetic() || c.is_numeric() && regex_syntax::is_word_character(c)
 }
 
 /// One character for one, and the same for all that a case-blind regex takes as equal.

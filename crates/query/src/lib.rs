@@ -9,14 +9,15 @@ mod lucene;
 mod matcher;
 mod parse;
 pub mod pasted;
+mod plan;
 mod tokens;
 mod tree;
-pub mod trigrams;
 
 pub use display::{escape, quote};
 pub use error::*;
 pub use matcher::*;
 pub use parse::{Boxes, Reading};
+pub use plan::Plan;
 pub use tokens::*;
 pub use tree::*;
 

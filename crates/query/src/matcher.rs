@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ops::{Bound, RangeBounds};
 
 use regex::{Regex, RegexBuilder};
+use symtrail_documents::words::fold;
 
-use crate::{MAX_REGEX_SIZE, Term, fold, lucene};
+use crate::{MAX_REGEX_SIZE, Term, lucene};
 
 #[derive(Clone, Debug)]
 pub struct TokenMatcher {

@@ -8,7 +8,7 @@ use clap::{Args, ColorChoice, Parser, Subcommand};
 use symtrail_config::Config;
 
 use crate::commands::{
-    calls, config, copy, history, index, manual, navigate, status, trail, upkeep,
+    calls, config, copy, grep, history, index, manual, navigate, search, status, trail, upkeep,
 };
 use crate::context::{Context, Outcome};
 
@@ -114,6 +114,12 @@ commands! {
     Serve(crate::commands::serve::Serve),
 
     Status(status::Status),
+
+    Search(search::Search),
+    Grep(grep::Grep),
+    Lines(search::Lines),
+    Message(search::Message),
+    Complete(search::Complete),
 
     Def(navigate::Def),
     Refs(navigate::Refs),

@@ -56,7 +56,9 @@ impl Question for Diff {
     fn answer(&self, view: &View, sink: Sink<FileDiff>) -> Result<Summary> {
         let mut new = view.place(&self.path, self.to.as_deref())?;
         let checked_out = new.commit().filter(|_| new.is_work_tree).map(str::to_owned);
-        let Some(from) = self.from.clone().or(checked_out) else { return self.of_commit(&new, sink) };
+        let Some(from) = self.from.clone().or(checked_out) else {
+            return self.of_commit(&new, sink);
+        };
         let mut old = view.place(self.old_path.as_ref().unwrap_or(&self.path), Some(&from))?;
         let mut versions = [old.bytes()?, new.bytes()?];
         if versions == [None, None] {

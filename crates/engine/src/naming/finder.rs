@@ -5,13 +5,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
+use symtrail_documents::Mark;
 use symtrail_documents::keys::{self, Usage};
 use symtrail_documents::words::{TokenKind, tokens};
-use symtrail_documents::{Mark, trigrams};
 use symtrail_facts::text::Span;
 use symtrail_facts::{Class, Language, Name, Program, Resolution};
+use symtrail_query::Plan;
 use symtrail_rules::{Concept, Form, Meaning, Naming, Spelling, Written};
-use symtrail_store::TrigramPlan;
 
 use super::{declared, is_name_byte, written};
 use crate::{File, Named, Record, Result, Snapshot};
@@ -59,7 +59,7 @@ impl Snapshot {
         if words == [text] || text.contains("::") {
             return Ok(files);
         }
-        Ok(self.reader.trigrams(&TrigramPlan::all_of(trigrams::of(text)), &files)?)
+        self.satisfying(&Plan::of_text(text), &files)
     }
 }
 
@@ -75,7 +75,7 @@ impl<'a> Finder<'a> {
                 files &= snapshot.having(&keys::language(language))?;
             }
             if let Some(pattern) = form.as_ref().and_then(|form| form.line_pattern()) {
-                files = snapshot.reader.trigrams(&line_plan(pattern), &files)?;
+                files = snapshot.satisfying(&line_plan(pattern), &files)?;
             }
             finder.sought.push((index, files));
         }
@@ -240,17 +240,7 @@ fn is_qualified_as(text: &str, span: Span, spelling: &str, form: Option<&Form>) 
 }
 
 /// What a file must hold for one of its lines to match a pattern.
-fn line_plan(pattern: &str) -> TrigramPlan {
-    use symtrail_query::trigrams::Plan;
-    fn stored(plan: &Plan) -> TrigramPlan {
-        match plan {
-            Plan::Trigram(bytes) => {
-                TrigramPlan::all_of(trigrams::of(&String::from_utf8_lossy(bytes)))
-            }
-            Plan::All(parts) => TrigramPlan::All(parts.iter().map(stored).collect()),
-            Plan::Any(parts) => TrigramPlan::Any(parts.iter().map(stored).collect()),
-        }
-    }
+fn line_plan(pattern: &str) -> Plan {
     let hir = regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build().parse(pattern);
-    hir.map_or(TrigramPlan::EVERYTHING, |hir| stored(&Plan::of_regex(&hir)))
+    hir.map_or(Plan::EVERY_FILE, |hir| Plan::of_regex(&hir))
 }

@@ -1,8 +1,8 @@
 mod errors;
 mod matching;
 mod pasted;
+mod plans;
 mod syntax;
-mod trigrams;
 
 use proptest::test_runner::{Config, RngSeed};
 

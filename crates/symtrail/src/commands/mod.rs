@@ -3,11 +3,13 @@
 pub mod calls;
 pub mod config;
 pub mod copy;
+pub mod grep;
 pub mod history;
 pub mod index;
 pub mod indexer_flags;
 pub mod manual;
 pub mod navigate;
+pub mod search;
 pub mod serve;
 pub mod sources;
 pub mod status;

@@ -2,6 +2,7 @@
 //!
 //! Invariant: on a terminal, no control character of a user's text gets through.
 
+mod matches;
 mod records;
 pub mod styles;
 
@@ -13,6 +14,7 @@ use anstyle::Style;
 use clap::ColorChoice;
 use serde::Serialize;
 
+pub use self::matches::Prefix;
 use crate::cli::Options;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +34,8 @@ pub struct Output {
     escapes: bool,
     /// The last heading of each level.
     headings: Vec<String>,
+    /// The file and the number of the last line that was shown with context.
+    last_line: Option<(String, u32)>,
     stream: BufWriter<AutoStream<io::Stdout>>,
 }
 
@@ -57,6 +61,7 @@ impl Output {
             is_coloured,
             escapes: is_terminal || options.pretty,
             headings: Vec::new(),
+            last_line: None,
             stream: BufWriter::with_capacity(if is_terminal { 1 << 12 } else { 1 << 16 }, stream),
         }
     }

@@ -9,7 +9,7 @@ use super::styles::{FAINT, GUESS, MATCH, NUMBER, PATH, PLAIN, SCOPE};
 use super::{Layout, Output};
 
 /// The level of the headings that name files. Those above it are for the commands.
-const FILE_LEVEL: usize = 2;
+pub(super) const FILE_LEVEL: usize = 2;
 /// How many bytes of a line a terminal gets.
 const WIDTH: usize = 240;
 

@@ -1,5 +1,6 @@
 use proptest::prelude::*;
-use symtrail_query::trigrams::Plan;
+use symtrail_documents::{trigrams, words};
+use symtrail_query::Plan;
 
 fn plan(pattern: &str) -> Plan {
     Plan::of_regex(&regex_syntax::parse(pattern).unwrap())
@@ -8,7 +9,7 @@ fn plan(pattern: &str) -> Plan {
 #[test]
 fn a_plan_asks_for_what_every_match_has() {
     for (pattern, shown) in [
-        ("Ab cd", "abc bcd"),
+        ("Ab'cd", "abc bcd"),
         ("(?i)abcd", "abc bcd"),
         (r"abc\w+def", "abc def"),
         (r"ab[ \t]*c", "abc"),
@@ -16,13 +17,29 @@ fn a_plan_asks_for_what_every_match_has() {
         ("abc|de", "every file"),
         ("(abc)?", "every file"),
         ("a{3,}", "aaa"),
+        (r"\bab\b", "<ab>"),
+        (r"(?i)\w Sk \w", "<sk>"),
+        (r"^abcd", "abc bcd <abcd*>"),
+        (r"\b(a|b)\s*[(=]", "(<a> | <b>)"),
+        (r"(?-u:\b)ab ", "every file"),
     ] {
         assert_eq!(plan(pattern).to_string(), shown, "{pattern}");
     }
 }
 
+fn allows(plan: &Plan, text: &str) -> bool {
+    let mut tokens = words::tokens(text).map(|(span, _)| words::fold(span.of(text)));
+    match plan {
+        Plan::Trigram(it) => trigrams::of(text).contains(&trigrams::of(&String::from_iter(it))[0]),
+        Plan::Word(word) => tokens.any(|token| token == **word),
+        Plan::Prefix(start) => tokens.any(|token| token.starts_with(start)),
+        Plan::All(parts) => parts.iter().all(|part| allows(part, text)),
+        Plan::Any(parts) => parts.iter().any(|part| allows(part, text)),
+    }
+}
+
 fn patterns() -> impl Strategy<Value = String> {
-    r"[abKé ]{1,4}|\[ab\]|\[\^a\]|\.|\\s|\\b".prop_recursive(4, 16, 4, |inner| {
+    r"[abKé ²1,\x27]{1,4}|\[ab\]|\[\^a\]|\.|\\s|\\b".prop_recursive(4, 16, 4, |inner| {
         prop_oneof![
             3 => prop::collection::vec(inner.clone(), 2..5).prop_map(|parts| parts.concat()),
             1 => (inner.clone(), inner.clone()).prop_map(|(a, b)| format!("({a}|{b})")),
@@ -42,7 +59,7 @@ proptest! {
             (Just(pattern), texts)
         })
     ) {
-        let folded: Vec<u8> = text.to_ascii_lowercase().bytes().filter(|it| !it.is_ascii_whitespace()).collect();
-        prop_assert!(plan(&pattern).allows(&|trigram| folded.windows(3).any(|it| it == trigram)));
+        let matches = regex::Regex::new(&pattern).unwrap().is_match(&text);
+        prop_assert!(!matches || allows(&plan(&pattern), &text));
     }
 }

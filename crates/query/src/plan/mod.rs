@@ -1,19 +1,27 @@
-//! Which trigrams a file must have for a pattern to match in it.
+//! Which trigrams and words a file must have for a pattern to match in it.
 //!
-//! The index takes trigrams from the text with ASCII letters in lower case and ASCII white space
+//! The index takes trigrams from the text with case folded and with all that is no part of a token
 //! dropped, so the same is done here to everything that a pattern can match.
 //!
 //! Invariant: a text that the pattern matches satisfies the plan.
+
+mod words;
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 use itertools::Itertools;
 use regex_syntax::hir::{Class, Hir, HirKind};
+use symtrail_documents::trigrams::symbol;
+use symtrail_documents::words::fold_char;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Plan {
-    Trigram([u8; 3]),
+    Trigram([char; 3]),
+    /// A whole token, folded.
+    Word(String),
+    /// The start of a token, folded.
+    Prefix(String),
     /// With no parts, every file.
     All(Vec<Plan>),
     /// With no parts, no file.
@@ -24,11 +32,11 @@ impl Plan {
     pub const EVERY_FILE: Plan = Plan::All(Vec::new());
 
     pub fn of_text(text: &str) -> Plan {
-        Plan::of_folded(&folded(text.as_bytes()))
+        Plan::of_folded(&folded(text))
     }
 
     pub fn of_regex(hir: &Hir) -> Plan {
-        Known::of(hir).loosened().plan
+        Plan::all([Known::of(hir).loosened().plan, words::plan(hir)])
     }
 
     pub fn all(parts: impl IntoIterator<Item = Plan>) -> Plan {
@@ -57,15 +65,6 @@ impl Plan {
         Plan::all(shared)
     }
 
-    /// Whether a file with these trigrams may match.
-    pub fn allows(&self, has: &impl Fn([u8; 3]) -> bool) -> bool {
-        match self {
-            Plan::Trigram(trigram) => has(*trigram),
-            Plan::All(parts) => parts.iter().all(|part| part.allows(has)),
-            Plan::Any(parts) => parts.iter().any(|part| part.allows(has)),
-        }
-    }
-
     fn conjuncts(self) -> Vec<Plan> {
         match self {
             Plan::All(parts) => parts,
@@ -73,8 +72,8 @@ impl Plan {
         }
     }
 
-    fn of_folded(bytes: &[u8]) -> Plan {
-        Plan::all(bytes.windows(3).map(|it| Plan::Trigram([it[0], it[1], it[2]])))
+    fn of_folded(text: &[char]) -> Plan {
+        Plan::all(text.array_windows().copied().map(Plan::Trigram))
     }
 
     fn of_one_of(texts: &Texts) -> Plan {
@@ -85,7 +84,9 @@ impl Plan {
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Plan::Trigram(trigram) => trigram.escape_ascii().fmt(f),
+            Plan::Trigram(trigram) => write!(f, "{}", trigram.iter().format("")),
+            Plan::Word(word) => write!(f, "<{word}>"),
+            Plan::Prefix(start) => write!(f, "<{start}*>"),
             Plan::All(parts) if parts.is_empty() => f.write_str("every file"),
             Plan::Any(parts) if parts.is_empty() => f.write_str("no file"),
             Plan::All(parts) => write!(f, "{}", parts.iter().format(" ")),
@@ -94,11 +95,21 @@ impl fmt::Display for Plan {
     }
 }
 
-fn folded(bytes: &[u8]) -> Vec<u8> {
-    bytes.iter().filter(|byte| !byte.is_ascii_whitespace()).map(u8::to_ascii_lowercase).collect()
+fn folded(text: &str) -> Vec<char> {
+    text.chars().filter(|&c| symbol(c).is_some()).map(fold_char).collect()
 }
 
-type Texts = BTreeSet<Vec<u8>>;
+/// The characters of a class, if it has only a few.
+fn members(class: &Class) -> Option<Vec<char>> {
+    let widened = match class {
+        Class::Unicode(class) => class,
+        Class::Bytes(class) => &class.to_unicode_class()?,
+    };
+    let all = widened.iter().flat_map(|range| range.start()..=range.end());
+    Some(all.take(MAX_TEXTS).collect_vec()).filter(|members| members.len() < MAX_TEXTS)
+}
+
+type Texts = BTreeSet<Vec<char>>;
 
 /// The most texts that are kept for one part of a pattern. More would cost more postings to read
 /// than they save files.
@@ -128,9 +139,9 @@ struct Loose {
 }
 
 impl Loose {
-    /// Two bytes are all that a trigram can share with a neighbour.
+    /// Two characters are all that a trigram can share with a neighbour.
     fn new(starts: &Texts, ends: &Texts, plan: Plan) -> Loose {
-        let cut = |texts: &Texts, edge: fn(&[u8], usize) -> &[u8]| {
+        let cut = |texts: &Texts, edge: fn(&[char], usize) -> &[char]| {
             let cut_to = |length: usize| -> Texts {
                 texts.iter().map(|text| edge(text, length.min(text.len())).to_vec()).collect()
             };
@@ -156,7 +167,10 @@ impl Known {
     fn of(hir: &Hir) -> Known {
         match hir.kind() {
             HirKind::Empty | HirKind::Look(_) => Known::Exactly(empty_text()),
-            HirKind::Literal(literal) => Known::Exactly(Texts::from([folded(&literal.0)])),
+            HirKind::Literal(literal) => match str::from_utf8(&literal.0) {
+                Ok(text) => Known::Exactly(Texts::from([folded(text)])),
+                Err(_) => Known::nothing(),
+            },
             HirKind::Class(class) => Known::of_class(class),
             HirKind::Capture(capture) => Known::of(&capture.sub),
             HirKind::Concat(parts) => {
@@ -195,22 +209,9 @@ impl Known {
     }
 
     fn of_class(class: &Class) -> Known {
-        let members: Vec<Vec<u8>> = match class {
-            Class::Unicode(class) => (class.iter().flat_map(|range| range.start()..=range.end()))
-                .map(|c| c.to_string().into_bytes())
-                .take(MAX_TEXTS)
-                .collect(),
-            Class::Bytes(class) => (class.iter().flat_map(|range| range.start()..=range.end()))
-                .map(|byte| vec![byte])
-                .take(MAX_TEXTS)
-                .collect(),
-        };
-        let texts: Texts = members.iter().map(|member| folded(member)).collect();
-        if members.len() < MAX_TEXTS && texts.len() <= MAX_TEXTS / 2 {
-            Known::Exactly(texts)
-        } else {
-            Known::nothing()
-        }
+        let texts = members(class).map(|all| all.iter().map(|c| folded(&c.to_string())).collect());
+        let few = texts.filter(|texts: &Texts| texts.len() <= MAX_TEXTS / 2);
+        few.map_or_else(Known::nothing, Known::Exactly)
     }
 
     fn loosened(self) -> Loose {

@@ -1,0 +1,148 @@
+//! Puts the files that may match in order, from postings and headers alone.
+//!
+//! Invariant: the order depends only on the query and the snapshots, so pages neither repeat nor
+//! drop a file. Ties are broken by project and path.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use symtrail_documents::keys::{self, Field, Trait, Usage};
+use symtrail_facts::FileId;
+
+use super::Sort;
+use super::bounds::Survey;
+use super::clauses::What;
+use super::paths::StoredPath;
+use super::words::weights;
+use crate::Result;
+
+/// Up to this many files that define a name equally well, those that many others include come first.
+const MOST_TO_WEIGH: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    /// The index of its survey.
+    pub survey: usize,
+    pub id: u32,
+    /// Higher comes first.
+    score: i64,
+    defines: bool,
+}
+
+/// Finding paths to break ties is the dear part, so it is done only for as many as are taken.
+pub struct Order<'a> {
+    surveys: &'a [Survey<'a>],
+    /// By score. Those before `settled` are in their final order.
+    candidates: Vec<Candidate>,
+    settled: usize,
+    taken: usize,
+}
+
+impl<'a> Order<'a> {
+    pub fn new(surveys: &'a [Survey<'a>], sort: Sort) -> Result<Order<'a>> {
+        let mut candidates = Vec::new();
+        for (number, survey) in surveys.iter().enumerate() {
+            let (snapshot, files) = (survey.snapshot, &survey.bounds.possible);
+            let first = candidates.len();
+            candidates.extend(files.iter().map(|id| Candidate {
+                survey: number,
+                id,
+                score: 0,
+                defines: false,
+            }));
+            let own = &mut candidates[first..];
+            match sort {
+                Sort::Path => {}
+                Sort::Relevance if own.is_empty() => {}
+                Sort::Relevance => score(survey, own)?,
+                Sort::Modified => {
+                    snapshot
+                        .reader
+                        .expect(&files.iter().collect_vec(), &[symtrail_store::Part::Header])?;
+                    for candidate in own {
+                        candidate.score = snapshot.header(FileId(candidate.id))?.modified;
+                    }
+                }
+            }
+        }
+        candidates.sort_by_key(|candidate| Reverse(candidate.score));
+        Ok(Order { surveys, candidates, settled: 0, taken: 0 })
+    }
+
+    /// Those not yet taken, in no order.
+    pub fn rest(&self) -> &[Candidate] {
+        &self.candidates[self.taken..]
+    }
+
+    /// The next ones, at most `count`.
+    pub fn take(&mut self, count: usize) -> Result<Vec<Candidate>> {
+        let end = self.taken.saturating_add(count).min(self.candidates.len());
+        while self.settled < end {
+            let rest = &mut self.candidates[self.settled..];
+            let tied = rest.partition_point(|it| it.score == rest[0].score);
+            break_ties(self.surveys, &mut rest[..tied])?;
+            self.settled += tied;
+        }
+        Ok(self.candidates[std::mem::replace(&mut self.taken, end)..end].to_vec())
+    }
+}
+
+/// The candidates are in order of id.
+fn score(survey: &Survey, candidates: &mut [Candidate]) -> Result<()> {
+    let index = |id: u32, all: &[Candidate]| all.binary_search_by_key(&id, |it| it.id).ok();
+    for (leaf, known) in survey.clauses.leaves.iter().zip(&survey.leaves) {
+        if !leaf.is_wanted || !leaf.is_shown {
+            continue;
+        }
+        let mut best = FxHashMap::<usize, f32>::default();
+        for &(id, weight, usage) in &known.postings.files {
+            if let Some(index) = index(id, candidates) {
+                best.entry(index).and_modify(|best| *best = best.max(weight)).or_insert(weight);
+                candidates[index].defines |= usage.contains(Usage::DEFINED);
+            }
+        }
+        let base = match leaf.what {
+            What::Place(_) => 4.0 * weights::DEFINITION,
+            _ => weights::IN_CODE,
+        };
+        for (index, candidate) in candidates.iter_mut().enumerate() {
+            if known.bounds.possible.contains(candidate.id) {
+                candidate.score += ((base + best.get(&index).unwrap_or(&0.0)) * leaf.boost) as i64;
+            }
+        }
+    }
+    let secondary =
+        survey.snapshot.memo(|| Ok(Secondary(survey.snapshot.having(&Trait::Secondary.key())?)))?;
+    for candidate in candidates.iter_mut().filter(|it| secondary.0.contains(it.id)) {
+        candidate.score -= weights::SECONDARY as i64;
+    }
+    Ok(())
+}
+
+/// A snapshot's tests, and its generated and vendored files.
+struct Secondary(roaring::RoaringBitmap);
+
+fn break_ties(surveys: &[Survey], tied: &mut [Candidate]) -> Result<()> {
+    if tied.len() == 1 {
+        return Ok(());
+    }
+    let mut keyed = Vec::with_capacity(tied.len());
+    for own in tied.chunk_by(|a, b| a.survey == b.survey) {
+        let snapshot = surveys[own[0].survey].snapshot;
+        for (candidate, path) in
+            own.iter().zip(StoredPath::all(snapshot, own.iter().map(|it| it.id))?)
+        {
+            let includers = match candidate.defines && tied.len() <= MOST_TO_WEIGH {
+                true => {
+                    snapshot.postings(&Field::Imported.key(keys::base_name(path.text())))?.len()
+                }
+                false => 0,
+            };
+            keyed.push((Reverse(includers.checked_ilog2()), path, *candidate));
+        }
+    }
+    keyed.sort_by(|a, b| (a.0, a.2.survey, a.1.bytes()).cmp(&(b.0, b.2.survey, b.1.bytes())));
+    tied.iter_mut().zip(keyed).for_each(|(place, (.., candidate))| *place = candidate);
+    Ok(())
+}
