@@ -76,7 +76,7 @@ impl Ctags {
         let language = format!("--language-force={parser}");
         let arguments = [
             "--output-format=json",
-            "--fields=nKs",
+            "--fields=NnKs",
             "--excmd=number",
             "--sort=no",
             &language,
