@@ -66,10 +66,12 @@ impl Meaning {
         self.form.as_ref().is_none_or(|form| form.yields)
     }
 
-    /// The spelling by which it was found, without further qualifiers or parts.
-    pub fn spelling(&self) -> Name {
-        let own = || self.declaration.name.clone();
-        self.form.as_ref().map_or_else(own, |form| form.pattern().write(&self.value))
+    /// In its rule's first form that holds on any line, and that says as much as the one it was found by.
+    pub fn best_name(&self) -> Name {
+        let variable = self.form.as_ref().map(|form| form.variable());
+        let mut forms = self.rule.spellings.iter().filter(|form| !form.needs_line());
+        let form = forms.find(|form| Some(form.variable()) == variable);
+        form.map_or_else(|| self.declaration.name.clone(), |it| it.pattern().write(&self.value))
     }
 
     /// Equal for one definition, however many roots derive it.

@@ -168,6 +168,12 @@ impl<'a> Selection<'a> {
         let owner = innermost(&declared.declaration.container);
         let may_be = match &self.choice {
             Choice::Spelled => return true,
+            // C may lead to a label that assembly, by itself, takes for another symbol.
+            Choice::One(_, Some(own))
+                if own.file == declared.file && own.declaration == declared.declaration =>
+            {
+                return true;
+            }
             _ if !is_native || !matches!(declared.declaration.kind, Kind::Field | Kind::Method) => {
                 true
             }

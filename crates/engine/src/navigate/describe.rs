@@ -34,6 +34,9 @@ pub struct Description {
     /// Without comment marks.
     pub documentation: Option<String>,
     pub language: String,
+    /// Whether a naming rule covers it, so that it has a trail.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_trail: bool,
 }
 
 impl Question for Describe {
@@ -58,7 +61,13 @@ impl Selection<'_> {
         let Some(best) = self.best()? else {
             let record = self.snapshot.target_record(resolution)?;
             let signature = excerpt(record.text.as_deref().unwrap_or_default().trim(), 1);
-            return Ok(Description { record, signature, documentation: None, language });
+            return Ok(Description {
+                record,
+                signature,
+                documentation: None,
+                language,
+                has_trail: false,
+            });
         };
         let mut documentation = best.documentation()?;
         if documentation.is_none()
@@ -70,7 +79,7 @@ impl Selection<'_> {
             documentation = comments.filter_map(Result::transpose).next().transpose()?;
         }
         let (record, signature) = (best.record_as(Some(resolution))?, best.signature()?);
-        Ok(Description { record, signature, documentation, language })
+        Ok(Description { record, signature, documentation, language, has_trail: self.has_trail()? })
     }
 }
 
@@ -135,7 +144,8 @@ impl Candidate<'_> {
 fn without_marks(comment: &str) -> String {
     let lines = comment.lines().map(|line| {
         let line = line.trim().trim_end_matches("*/").trim_end_matches("\"\"\"");
-        let line = line.trim_start_matches(['/', '*', '!', '<', '#', ';', '"']);
+        let marks = ['/', '*', '!', '<', '#', ';', '"'];
+        let line = if line.starts_with('<') { line } else { line.trim_start_matches(marks) };
         line.strip_prefix([' ', '\t']).unwrap_or(line).trim_end()
     });
     excerpt(itertools::join(lines, "\n").trim(), COMMENT_LINES)

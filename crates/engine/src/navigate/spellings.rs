@@ -7,7 +7,7 @@ use symtrail_rules::{Meaning, Written};
 use super::target::Choice;
 use super::{Candidate, Selection};
 use crate::naming::{Finder, declared};
-use crate::{File, Record, Result};
+use crate::{File, Record, Result, Snapshot};
 
 fn is_primary_definition(candidate: &Candidate) -> bool {
     candidate.declaration().role() == Role::Definition
@@ -15,6 +15,23 @@ fn is_primary_definition(candidate: &Candidate) -> bool {
 }
 
 impl<'a> Selection<'a> {
+    /// What the tree itself declares under a name, if that has a qualifier.
+    pub(crate) fn qualified(snapshot: &'a Snapshot, written: &str) -> Option<Selection<'a>> {
+        let (_, name) = written.rsplit_once("::")?;
+        Some(Selection::new(snapshot, name, Choice::Qualified(written.to_owned())))
+    }
+
+    /// Whether a rule covers its one symbol, or knows that as a spelling.
+    pub(super) fn has_trail(&self) -> Result<bool> {
+        let (snapshot, naming) = (self.snapshot, self.snapshot.naming()?);
+        let (Choice::One(resolution, Some(it)), false) = (&self.choice, naming.is_empty()) else {
+            return Ok(false);
+        };
+        let written = Written { name: &resolution.symbol, place: None };
+        Ok(!naming.meanings_of(snapshot, it.file, &it.declaration).is_empty()
+            || !naming.meanings_by(snapshot, written, &|it| !it.needs_line()).is_empty())
+    }
+
     /// The definitions for which the name that was asked for is another spelling.
     fn ruled(&self) -> Result<Vec<Meaning>> {
         let name = match &self.choice {

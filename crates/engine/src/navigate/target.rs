@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use symtrail_documents::keys::LONGEST_WORD;
 use symtrail_facts::text::Position;
 use symtrail_facts::{
-    Binding, FileId, Kind, Language, Name, Program, Resolution, Role, function_at,
+    Binding, FileId, Kind, Language, Name, Program, Resolution, Role, SourceFile, function_at,
 };
 use symtrail_query::pasted::{self, PastedPlace};
 use symtrail_resolve::Declared;
@@ -291,14 +291,35 @@ impl<'a> Selection<'a> {
             Choice::One(own, _) => own.id == resolution.id,
             Choice::Qualified(written) => {
                 let parts = |name| str::rsplit(name, [':', '.']).filter(|part| !part.is_empty());
-                let mut symbol = parts(&resolution.symbol);
+                let (mut symbol, mut wanted) =
+                    (parts(&resolution.symbol), parts(written).peekable());
+                let is_alike =
+                    std::iter::from_fn(|| Some((*wanted.peek()?, symbol.next()?, wanted.next())))
+                        .all(|(part, own, _)| part == own);
                 !resolution.kind.is_local()
                     && (!self.is_tag
                         || resolution.kind.is_record()
                         || resolution.kind == Kind::Enum)
-                    && parts(written).all(|part| symbol.next() == Some(part))
+                    && is_alike
                     && (!written.starts_with("::") || symbol.next().is_none())
+                    && (wanted.peek().is_none()
+                        || lies_in(&self.snapshot.file(resolution.target.file), wanted))
             }
         }
     }
+}
+
+/// Whether a file's path names some modules, innermost first. It may name more, since a package
+/// offers what its files define, and a crate's name may have a prefix that its directory lacks.
+fn lies_in<'a>(file: &SourceFile, modules: impl Iterator<Item = &'a str>) -> bool {
+    use Language::{Go, JavaScript, Lua, Python, Rust, Tsx, TypeScript};
+    let stem = file.path.rsplit_once('.').map_or(&*file.path, |(stem, _)| stem).replace('-', "_");
+    let mut names = stem.rsplit(['/', '.']);
+    let is_called = |module: &str, name: &str| {
+        let prefix = module.strip_suffix(name);
+        prefix.is_some_and(|it| it.is_empty() || (file.language == Rust && it.ends_with('_')))
+    };
+    matches!(file.language, Go | JavaScript | Lua | Python | Rust | Tsx | TypeScript)
+        && (modules.filter(|module| !matches!(*module, "crate" | "self" | "super")))
+            .all(|module| names.any(|name| is_called(module, name)))
 }

@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::walk::{Folded, Walk};
+use super::thing::Folded;
+use super::walk::Walk;
 use super::{Link, Step};
 use crate::{Error, Page, Question, Result, Sink, Summary, View};
 

@@ -3,12 +3,30 @@
 use symtrail_facts::Class;
 use symtrail_facts::text::Span;
 
-use crate::{File, Result};
+use super::stages::stage_of;
+use super::{Link, Step};
+use crate::{File, Result, Snapshot};
 
 const SHORTEST_PIECE: usize = 3;
 
+/// Those for one spelling of a thing, in the files that the rules name.
+pub(super) fn steps(snapshot: &Snapshot, name: &str, thing: &str) -> Result<Vec<Step>> {
+    let (naming, mut steps) = (snapshot.naming()?, Vec::new());
+    for (file, part) in naming.guessed_in(snapshot, name) {
+        let file = snapshot.document(file)?;
+        let (text, functions) = (file.text()?, file.functions()?);
+        let stage = stage_of(&naming, file.path());
+        for span in pieces(&file, &part)? {
+            let why = (Link::Guess, format!("a string that fits a part of {name}"));
+            let record = file.text_record(&text, &functions, span.start);
+            steps.push(Step::new(record, span.of(&text), thing, &stage, why));
+        }
+    }
+    Ok(steps)
+}
+
 /// The insides of the literals that could be a test for a dotted name.
-pub(super) fn pieces(file: &File, name: &str) -> Result<Vec<Span>> {
+fn pieces(file: &File, name: &str) -> Result<Vec<Span>> {
     let (text, marks, name) = (file.text()?, file.marks()?, format!(".{name}."));
     let strings = marks.tokens.iter().filter(|token| token.class == Class::String);
     let insides = strings.filter_map(|token| {

@@ -7,14 +7,20 @@ mod arms;
 mod compare;
 mod guesses;
 mod stages;
+mod thing;
 mod walk;
 
+use std::cmp::Reverse;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{Page, Question, Record, Result, Sink, Summary, View};
 pub use compare::{Comparison, Difference};
-use walk::{Folded, Walk};
+use stages::Placed;
+use thing::Folded;
+use walk::Walk;
 
 /// One thing across its spellings and languages: its definitions, then its uses by stage.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -85,6 +91,34 @@ fn is_zero(count: &usize) -> bool {
 }
 
 impl Step {
+    fn new(
+        record: Record,
+        spelling: &str,
+        thing: &str,
+        stage: &Placed,
+        why: (Link, String),
+    ) -> Step {
+        Step {
+            record,
+            spelling: spelling.to_owned(),
+            thing: thing.to_owned(),
+            link: why.0,
+            reason: why.1,
+            stage: stage.name.to_string(),
+            stage_order: stage.order,
+            folded: stage.is_folded,
+            more: 0,
+            spellings: Vec::new(),
+            next: Vec::new(),
+        }
+    }
+
+    /// The bytes of its line that spell it.
+    pub fn range(&self) -> std::ops::Range<usize> {
+        let start = self.record.column.saturating_sub(1) as usize;
+        start..start + self.spelling.len()
+    }
+
     pub fn is_definition(&self) -> bool {
         !self.spellings.is_empty()
     }
@@ -92,10 +126,23 @@ impl Step {
 
 /// The next trails that some steps offer, those that most of them offer first.
 pub fn next_trails<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<&'a str> {
-    use itertools::Itertools;
     let names: Vec<&str> = steps.into_iter().flat_map(|it| &it.next).map(String::as_str).collect();
     let counts = names.iter().copied().counts();
-    names.into_iter().unique().sorted_by_key(|name| std::cmp::Reverse(counts[name])).collect()
+    names.into_iter().unique().sorted_by_key(|name| Reverse(counts[name])).collect()
+}
+
+/// A step for each file of a brief stage, with the file's number of places. The files that are named
+/// after what they spell come first, then those with the most places.
+pub fn folded_files<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<(&'a Step, usize)> {
+    let file = |step: &'a Step| (&step.record.project, &step.record.path);
+    let steps: Vec<&Step> = steps.into_iter().collect();
+    let counts = steps.iter().map(|&it| (file(it), it.more + 1)).into_grouping_map().sum();
+    let is_named = |step: &Step| {
+        let word = step.thing.rsplit([' ', ':']).next().unwrap_or_default();
+        symtrail_documents::keys::base_name(&step.record.path).contains(word)
+    };
+    let files = steps.into_iter().unique_by(|&it| file(it)).map(|it| (it, counts[&file(it)]));
+    files.sorted_by_key(|&(step, count)| Reverse((is_named(step), count))).collect()
 }
 
 impl Question for Trail {

@@ -97,7 +97,7 @@ impl Lookup<'_> {
             _ if !dialect::is_precise(language) => true,
             Sought::TraitMember => owner() == Some(Kind::Interface),
             Sought::Member => !container.is_empty() || dialect::is_dynamic(language),
-            Sought::Imported => !is_member(*kind),
+            Sought::Imported => !is_member(*kind) && *kind != Kind::Enumerator,
             // Only a script, which is a file without imports, adds to the global scope.
             Sought::Plain if dialect::is_ecmascript(language) => {
                 container.is_empty() && !is_member(*kind) && self.imports(found.file).is_empty()

@@ -1,12 +1,11 @@
 //! `trail`, and its comparison of two things.
 
-use std::cmp::Reverse;
 use std::io;
 
 use anyhow::Result;
 use clap::Args;
 use itertools::Itertools;
-use symtrail_engine::trail::{self, Comparison, Link, Step, next_trails};
+use symtrail_engine::trail::{self, Comparison, Link, Step, folded_files, next_trails};
 use symtrail_engine::{Page, Record};
 
 use crate::context::{Context, Outcome};
@@ -44,7 +43,7 @@ impl Trail {
                     output.heading(0, TITLE, &format!("Only {}", difference.only))?;
                     output.heading(1, FAINT, &difference.step.stage)?;
                 }
-                row(output, &difference.step, false)
+                row(output, &difference.step, Some(&difference.step))
             });
         }
         let is_terminal = context.output.layout == Layout::Terminal;
@@ -71,7 +70,12 @@ fn lay_out(output: &mut Output, steps: &[Step], is_brief: bool) -> io::Result<()
             summarise(output, group)?;
         } else {
             output.heading(0, TITLE, &group[0].stage)?;
-            group.iter().try_for_each(|step| row(output, step, true))?;
+            let mut before = None;
+            for step in
+                group.iter().unique_by(|it| (&it.record.project, &it.record.path, it.record.line))
+            {
+                row(output, step, before.replace(step))?;
+            }
         }
     }
     let next = next_trails(steps);
@@ -97,29 +101,29 @@ fn definitions(output: &mut Output, group: &[Step]) -> io::Result<()> {
     })
 }
 
-fn row(output: &mut Output, step: &Step, with_reason: bool) -> io::Result<()> {
-    let start = step.record.column as usize - 1;
-    let reason = match step.link {
-        Link::Guess => format!("guess: {}", step.reason),
-        // The heading of the followed thing has said whose arm uses it.
-        _ => step.reason.split("; ").next().unwrap_or_default().to_owned(),
-    };
-    let remarks = Vec::from_iter(with_reason.then(|| format!("({reason})")));
-    let marks = Vec::from_iter(Some(start..start + step.spelling.len()));
-    output.marked_record(&step.record, &marks, &remarks)
+/// A reason is told once for a run of rows, and then says all that matters of the row's own arm.
+fn row(output: &mut Output, step: &Step, before: Option<&Step>) -> io::Result<()> {
+    let is_new =
+        before.is_none_or(|it| it.reason != step.reason || it.record.path != step.record.path);
+    let guess = if step.link == Link::Guess { "guess: " } else { "" };
+    let reason = (is_new || step.link == Link::Guess).then(|| format!("({guess}{})", step.reason));
+    let mut record = step.record.clone();
+    if let Some(named) = &mut record.named
+        && (step.link == Link::Arm || named.cases.iter().any(|it| it.ends_with(&step.spelling)))
+    {
+        named.cases.clear();
+    }
+    output.marked_record(&record, &[step.range()], &Vec::from_iter(reason))
 }
 
-/// The files with the most steps.
 fn summarise(output: &mut Output, group: &[Step]) -> io::Result<()> {
-    let files =
-        group.iter().map(|it| (output.label(&it.record.project, &it.record.path), it.more + 1));
-    let files = files.into_grouping_map().sum();
+    let files = folded_files(group);
     output.heading(0, TITLE, &group[0].stage)?;
-    let (places, count) = (files.values().sum::<usize>(), files.len());
-    for (path, places) in files.iter().sorted_by_key(|&(path, n)| (Reverse(n), path)).take(FEW) {
+    for (Step { record, .. }, places) in files.iter().take(FEW) {
         output.put(NUMBER, &format!("{places:>6}× "))?;
-        output.line(PATH, path)?;
+        output.line(PATH, &output.label(&record.project, &record.path))?;
     }
+    let (places, count) = (files.iter().map(|(_, places)| places).sum(), files.len());
     let plural = |count: usize| if count == 1 { "" } else { "s" };
     let total = format!("{places} place{} in {count} file{}", plural(places), plural(count));
     output.line(FAINT, &format!("  {total}; --unfold lists them"))
