@@ -43,10 +43,7 @@ pub struct Pattern {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
-pub struct Paths {
-    pub globs: Vec<String>,
-    set: GlobSet,
-}
+pub struct Paths(GlobSet);
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
@@ -146,13 +143,13 @@ impl TryFrom<Vec<String>> for Paths {
                 glob.strip_prefix('/').map_or_else(|| format!("**/{glob}"), String::from);
             set.add(GlobBuilder::new(&anchored).literal_separator(true).build()?);
         }
-        Ok(Paths { globs, set: set.build()? })
+        set.build().map(Paths)
     }
 }
 
 impl Paths {
     pub fn matches(&self, path: &str) -> bool {
-        self.set.is_match(path)
+        self.0.is_match(path)
     }
 }
 

@@ -48,17 +48,6 @@ impl Rules {
         found.dedup();
         found.into_iter().map(|(text, variable)| stored(own, variable, text)).collect()
     }
-
-    /// A description of all that [`Rules::values`] depends on. When it changes, derive again.
-    pub fn values_fingerprint(&self) -> String {
-        let describe = |rule: &Rule| {
-            let shape = &rule.definition;
-            let values: Vec<_> = rule.values.iter().map(|value| value.get_ref()).collect();
-            let paths = shape.paths.as_ref().map(|paths| &paths.globs);
-            format!("{:?}", (&shape.name, &shape.class, paths, values))
-        };
-        self.rules().filter(|rule| !rule.values.is_empty()).map(|rule| describe(rule)).collect()
-    }
 }
 
 impl Value {

@@ -45,6 +45,11 @@ fn singles_out(piece: &str, name: &str) -> bool {
     word.len() >= SHORTEST_PIECE
         && name.match_indices('.').any(|(dot, _)| {
             let rest = &name[dot + 1..];
-            rest.starts_with(piece) && rest[word.len()..].split('.').skip(1).all(is_detail)
+            rest.starts_with(piece) && {
+                let after = &rest[word.len()..];
+                // A few letters start too many words.
+                (word.len() > SHORTEST_PIECE || after.starts_with('.'))
+                    && after.split('.').skip(1).all(is_detail)
+            }
         })
 }

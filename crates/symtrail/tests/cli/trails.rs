@@ -11,7 +11,7 @@ def int_bits_wide : Intrinsic;
 foreach op = ["add", "sub", "min", "max", "up", "down"] in def int_#op : Intrinsic;
 def int_x86_shift : Intrinsic, ClangBuiltin<"__builtin_shift">;
 class SDNode<string opcode> { string Opcode = opcode; }
-def bits : SDNode<"ISD::BITS">;
+def count : SDNode<"ISD::BITS">;
 //= clang/include/clang/Basic/Builtins.td
 class Builtin { list<string> Spellings; }
 class Long { list<string> Affixes = ["", "l"]; }
@@ -129,7 +129,7 @@ fn a_trail_follows_a_builtin_into_its_intrinsic_and_no_further() {
         assert!(shown.contains(part), "{shown}");
     }
     let node = project.fields("trail ISD::BITS", "spelling line");
-    assert_eq!(node, ["bits 8", "BITS 1", "BITS 3"]);
+    assert_eq!(node, ["count 8", "BITS 1", "BITS 3"]);
 }
 
 #[test]

@@ -101,7 +101,6 @@ fn a_site_adds_its_own_rules() {
     for name in ["OP_ADD", "my.plus"] {
         assert_eq!(definitions(&rules, tree, Written { name, place: None }), "op_add");
     }
-    assert_ne!(rules.values_fingerprint(), Rules::default().values_fingerprint());
 }
 
 #[test]
