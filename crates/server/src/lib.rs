@@ -9,6 +9,7 @@ mod gate;
 mod lifetime;
 pub mod native;
 mod openapi;
+pub mod opengrok;
 mod operations;
 mod policy;
 mod routes;
@@ -28,5 +29,5 @@ pub use visit::Visit;
 
 /// The routes of this crate.
 pub fn router() -> Routes {
-    native::router().merge(operations::router())
+    native::router().merge(opengrok::router()).merge(operations::router())
 }
