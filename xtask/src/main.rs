@@ -2,9 +2,11 @@
 
 mod bench;
 mod dist;
+mod latency;
 #[cfg(unix)]
 mod opensearch;
 mod programs;
+mod ranking;
 
 use clap::Parser;
 
@@ -12,6 +14,8 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     Bench(bench::Bench),
+    Latency(latency::Latency),
+    Ranking(ranking::Ranking),
     Dist(dist::Dist),
     #[cfg(unix)]
     Opensearch(opensearch::Cluster),
@@ -20,6 +24,8 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(task) => task.run(),
+        Task::Latency(task) => task.run(),
+        Task::Ranking(task) => task.run(),
         Task::Dist(task) => task.run(),
         #[cfg(unix)]
         Task::Opensearch(task) => task.run(),
