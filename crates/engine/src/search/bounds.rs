@@ -214,7 +214,7 @@ impl LeafBounds<'_> {
             self.is_too_wide = true;
             return Ok(Bounds::at_most(snapshot.files().clone()));
         };
-        let ids = postings.files.iter().map(|it| it.0).sorted().dedup();
+        let ids = postings.files.iter().map(|it| it.0).dedup();
         let sure = RoaringBitmap::from_sorted_iter(ids).unwrap_or_default();
         let possible = &sure | &postings.unposted;
         self.postings = postings;

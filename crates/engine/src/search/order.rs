@@ -15,7 +15,7 @@ use super::bounds::Survey;
 use super::clauses::What;
 use super::paths::StoredPath;
 use super::words::weights;
-use crate::Result;
+use crate::{Result, Snapshot};
 
 /// Up to this many files that define a name equally well, those that many others include come first.
 const MOST_TO_WEIGH: usize = 64;
@@ -90,25 +90,26 @@ impl<'a> Order<'a> {
 
 /// The candidates are in order of id.
 fn score(survey: &Survey, candidates: &mut [Candidate]) -> Result<()> {
-    let index = |id: u32, all: &[Candidate]| all.binary_search_by_key(&id, |it| it.id).ok();
     for (leaf, known) in survey.clauses.leaves.iter().zip(&survey.leaves) {
         if !leaf.is_wanted || !leaf.is_shown {
             continue;
-        }
-        let mut best = FxHashMap::<usize, f32>::default();
-        for &(id, weight, usage) in &known.postings.files {
-            if let Some(index) = index(id, candidates) {
-                best.entry(index).and_modify(|best| *best = best.max(weight)).or_insert(weight);
-                candidates[index].defines |= usage.contains(Usage::DEFINED);
-            }
         }
         let base = match leaf.what {
             What::Place(_) => 4.0 * weights::DEFINITION,
             _ => weights::IN_CODE,
         };
-        for (index, candidate) in candidates.iter_mut().enumerate() {
-            if known.bounds.possible.contains(candidate.id) {
-                candidate.score += ((base + best.get(&index).unwrap_or(&0.0)) * leaf.boost) as i64;
+        let mut possible = known.bounds.possible.iter().peekable();
+        let mut postings = known.postings.files.iter().peekable();
+        for candidate in candidates.iter_mut() {
+            let (id, mut best) = (candidate.id, 0.0);
+            for &(_, weight, usage) in
+                postings.peeking_take_while(|it| it.0 <= id).filter(|it| it.0 == id)
+            {
+                best = weight.max(best);
+                candidate.defines |= usage.contains(Usage::DEFINED);
+            }
+            if possible.peeking_take_while(|&it| it <= id).last() == Some(id) {
+                candidate.score += ((base + best) * leaf.boost) as i64;
             }
         }
     }
@@ -123,26 +124,40 @@ fn score(survey: &Survey, candidates: &mut [Candidate]) -> Result<()> {
 /// A snapshot's tests, and its generated and vendored files.
 struct Secondary(roaring::RoaringBitmap);
 
-fn break_ties(surveys: &[Survey], tied: &mut [Candidate]) -> Result<()> {
-    if tied.len() == 1 {
-        return Ok(());
+/// Each file's place among a snapshot's paths.
+struct PathRanks(FxHashMap<u32, u32>);
+
+impl PathRanks {
+    fn of(snapshot: &Snapshot) -> Result<PathRanks> {
+        let mut paths = StoredPath::all(snapshot, snapshot.files().iter())?;
+        paths.sort_by(|a, b| a.bytes().cmp(b.bytes()));
+        Ok(PathRanks(paths.iter().map(|path| path.id).zip(0..).collect()))
     }
-    let mut keyed = Vec::with_capacity(tied.len());
-    for own in tied.chunk_by(|a, b| a.survey == b.survey) {
-        let snapshot = surveys[own[0].survey].snapshot;
-        for (candidate, path) in
-            own.iter().zip(StoredPath::all(snapshot, own.iter().map(|it| it.id))?)
-        {
-            let includers = match candidate.defines && tied.len() <= MOST_TO_WEIGH {
+}
+
+/// The candidates are in order of survey.
+fn break_ties(surveys: &[Survey], tied: &mut [Candidate]) -> Result<()> {
+    for own in tied.chunk_by_mut(|a, b| a.survey == b.survey).filter(|own| own.len() > 1) {
+        let (snapshot, is_few) = (surveys[own[0].survey].snapshot, own.len() <= MOST_TO_WEIGH);
+        // For a word that much of the tree has, ranking every path once pays from the second query on.
+        if !is_few && own.len() as u64 >= snapshot.files().len() / 8 {
+            let ranks = snapshot.memo(|| PathRanks::of(snapshot))?;
+            own.sort_by_cached_key(|candidate| ranks.0.get(&candidate.id).copied());
+            continue;
+        }
+        let mut keyed = Vec::with_capacity(own.len());
+        let paths = StoredPath::all(snapshot, own.iter().map(|it| it.id))?;
+        for (candidate, path) in own.iter().zip(&paths) {
+            let includers = match candidate.defines && is_few {
                 true => {
                     snapshot.postings(&Field::Imported.key(keys::base_name(path.text())))?.len()
                 }
                 false => 0,
             };
-            keyed.push((Reverse(includers.checked_ilog2()), path, *candidate));
+            keyed.push((Reverse(includers.checked_ilog2()), path.bytes(), *candidate));
         }
+        keyed.sort_by_key(|&(includers, path, _)| (includers, path));
+        own.iter_mut().zip(keyed).for_each(|(place, (.., candidate))| *place = candidate);
     }
-    keyed.sort_by(|a, b| (a.0, a.2.survey, a.1.bytes()).cmp(&(b.0, b.2.survey, b.1.bytes())));
-    tied.iter_mut().zip(keyed).for_each(|(place, (.., candidate))| *place = candidate);
     Ok(())
 }

@@ -12,6 +12,7 @@ use utoipa::ToSchema;
 use super::clauses::usage;
 use super::words::spellings;
 use super::{Form, Message, Search};
+use crate::grep::{Case, Grep};
 use crate::{Page, Question, Result, Sink, Summary, View};
 
 const MOST_SUGGESTIONS: usize = 3;
@@ -59,6 +60,17 @@ impl Question for Suggest {
                 suggestions.push(Suggestion { form: search.form, message: false });
             }
         }
+        if let (true, Node::Term(Field::Full, Term::Word(word))) =
+            (suggestions.is_empty(), &query.root)
+        {
+            let (patterns, page) = (vec![word.clone()], Page::first(1));
+            let grep =
+                Grep { patterns, fixed: true, case: Case::Insensitive, page, ..Grep::default() };
+            if !view.collect(&grep)?.0.is_empty() {
+                let form = replaced(self.form.clone(), word, &format!("*{word}*"));
+                suggestions.push(Suggestion { form, message: false });
+            }
+        }
         Page::default().serve(suggestions, sink)
     }
 }
@@ -68,7 +80,7 @@ impl Suggest {
         let mut unknown = Vec::new();
         for (field, word) in root.wanted().into_iter().flat_map(plain_words).unique() {
             let ways = usage(field);
-            let same = neighbours(view, &keys::spellings_of(word), word, 0, ways)?;
+            let same = neighbours(view, &[keys::spellings_of(word)], word, 0, ways)?;
             if !same.iter().any(|it| field.folds() || it == word) {
                 unknown.push((word, ways));
             }
@@ -84,25 +96,13 @@ impl Suggest {
         }
         let mut choices = Vec::new();
         for &(word, ways) in &unknown {
-            // A slip in the first letter is rare, and finding it means reading every key.
-            let first = words::fold(&word[..word.ceil_char_boundary(1)]);
             let edits = if word.len() < 6 { 1 } else { 2 };
-            let near = |start| {
-                neighbours(view, &keys::Field::Word.starting_with(start), word, edits, ways)
-            };
-            choices.push(
-                Some(near(&first)?).filter(|it| !it.is_empty()).map_or_else(|| near(""), Ok)?,
-            );
+            choices.push(neighbours(view, &ranges_near(word), word, edits, ways)?);
         }
         for rank in 0..MOST_SUGGESTIONS {
             let chosen = choices.iter().map(|it| it.get(rank).or(it.first()));
             let pairs = unknown.iter().zip(chosen).filter_map(|(old, new)| Some((old.0, new?)));
             forms.push(pairs.fold(self.form.clone(), |form, (old, new)| replaced(form, old, new)));
-        }
-        if let [(word, _)] = unknown[..]
-            && choices[0].is_empty()
-        {
-            forms.push(replaced(self.form.clone(), word, &format!("*{word}*")));
         }
         Ok(forms.into_iter().dedup().collect())
     }
@@ -119,10 +119,24 @@ fn plain_words(node: &Node) -> Vec<(Field, &str)> {
     words.iter().filter(|word| is_text && word.len() > 2).map(|word| (*field, &**word)).collect()
 }
 
+type KeyRange = (Vec<u8>, Vec<u8>);
+
+/// The words with the same first letter, and each that differs only there. Reading every key for
+/// more would take longer than the search did.
+fn ranges_near(word: &str) -> Vec<KeyRange> {
+    let (first, rest) = word.split_at(word.ceil_char_boundary(1));
+    let (second, tail) = rest.split_at(rest.ceil_char_boundary(1));
+    let changed =
+        ('a'..='z').chain(['_']).flat_map(|c| [format!("{c}{rest}"), format!("{c}{word}")]);
+    let slips = changed.chain([rest.to_owned(), format!("{second}{first}{tail}")]);
+    let same_start = keys::Field::Word.starting_with(&words::fold(first));
+    slips.map(|it| keys::spellings_of(&it)).chain([same_start]).collect()
+}
+
 /// The spellings near a word: the nearest first, then those that more files use.
 fn neighbours(
     view: &View,
-    range: &(Vec<u8>, Vec<u8>),
+    ranges: &[KeyRange],
     word: &str,
     edits: u8,
     ways: Usage,
@@ -130,7 +144,8 @@ fn neighbours(
     let letters = words::fold(word).chars().collect_vec();
     let distance = |text: &[u8]| edit_distance(&letters, str::from_utf8(text).ok()?, edits);
     let mut found = Vec::new();
-    for snapshot in view.snapshots().iter().take_while(|_| !view.budget.is_spent()) {
+    let lookups = view.snapshots().iter().cartesian_product(ranges);
+    for (snapshot, range) in lookups.take_while(|_| !view.budget.is_spent()) {
         let near = spellings(snapshot, range, &|key| distance(keys::text_of(key)).is_some())?;
         for spelling in near.unwrap_or_default() {
             let files =

@@ -65,8 +65,8 @@ pub fn importance(kind: Option<Kind>) -> u8 {
 /// What the postings of one term say of the files.
 #[derive(Default)]
 pub struct Postings {
-    /// Each file that has the term, with its weight and the way in which it uses it. A file may
-    /// come several times.
+    /// Each file that has the term, with its weight and the way in which it uses it. They are in
+    /// order of id, and a file may come several times.
     pub files: Vec<(u32, f32, Usage)>,
     /// The files in which a macro makes a name that fits.
     pub made_in: RoaringBitmap,
@@ -109,6 +109,7 @@ impl Word {
                 found.files.push((file, weight, usage));
             }
         }
+        found.files.sort_by_key(|it| it.0);
         Ok(Some(found))
     }
 

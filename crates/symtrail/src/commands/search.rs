@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use symtrail_engine::Page;
 use symtrail_engine::search::{self, Among, FileMatch, Form, Line, Sort};
-use symtrail_engine::{Page, Summary};
 
 use crate::context::{Context, Outcome};
 use crate::output::styles::{FAINT, NUMBER, PATH, PLAIN, SCOPE, TITLE};
@@ -16,6 +16,22 @@ use crate::output::{Layout, Output};
 const FILES_ON_TERMINAL: usize = 25;
 const LINES_ON_TERMINAL: usize = 10;
 
+#[derive(Args)]
+struct Query {
+    /// Such as 'refs:getArgOperand scope:upgrade* -path:test'
+    #[arg(value_name = "QUERY", allow_hyphen_values = true)]
+    start: String,
+    /// The rest of the query, if it is not in quotes
+    #[arg(value_name = "MORE")]
+    rest: Vec<String>,
+}
+
+impl Query {
+    fn text(&self) -> String {
+        itertools::join([&self.start].into_iter().chain(&self.rest), " ")
+    }
+}
+
 /// Search with the query language: OpenGrok's, and more
 ///
 /// A query selects files, and its clauses may match on different lines. Fields: defs: refs: path:
@@ -23,9 +39,8 @@ const LINES_ON_TERMINAL: usize = 10;
 /// count files.
 #[derive(Args)]
 pub struct Search {
-    /// Such as 'refs:getArgOperand scope:upgrade* -path:test'; several are joined by spaces
-    #[arg(required = true, value_name = "QUERY")]
-    query: Vec<String>,
+    #[command(flatten)]
+    query: Query,
     /// Print only the files
     #[arg(short = 'l', long)]
     files_with_matches: bool,
@@ -61,10 +76,8 @@ enum Order {
 
 impl Search {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
-        let form = Form {
-            opengrok_operators: self.opengrok_operators,
-            ..Form::from(&*self.query.join(" "))
-        };
+        let form =
+            Form { opengrok_operators: self.opengrok_operators, ..Form::from(&*self.query.text()) };
         let layout = context.output.layout;
         let lists_files = self.files_with_matches || self.count;
         let is_cut = layout == Layout::Terminal && context.options.limit.is_none() && !lists_files;
@@ -97,7 +110,7 @@ impl Search {
         })?;
         written?;
         let outcome = context.conclude(&summary, shown)?;
-        if outcome == Outcome::NothingFound && is_empty(&summary) {
+        if outcome == Outcome::NothingFound && summary.total == Some(0) {
             suggest(context, form)?;
         }
         Ok(outcome)
@@ -119,10 +132,6 @@ impl Search {
     }
 }
 
-fn is_empty(summary: &Summary) -> bool {
-    summary.total == Some(0)
-}
-
 fn suggest(context: &mut Context, form: Form) -> Result<()> {
     // A suggestion is a courtesy: that none can be made is no error of the search.
     let suggestions = context.backend()?.collect(&search::Suggest { form }).unwrap_or_default().0;
@@ -140,9 +149,8 @@ fn suggest(context: &mut Context, form: Form) -> Result<()> {
 #[derive(Args)]
 pub struct Lines {
     path: String,
-    /// Several are joined by spaces
-    #[arg(required = true, value_name = "QUERY")]
-    query: Vec<String>,
+    #[command(flatten)]
+    query: Query,
     /// Add the uses of what a `defs:` query finds
     #[arg(long)]
     with_uses: bool,
@@ -150,7 +158,7 @@ pub struct Lines {
 
 impl Lines {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
-        let query = self.query.join(" ");
+        let query = self.query.text();
         let page = Page { limit: context.options.limit.filter(|it| *it > 0), ..context.page() };
         let question = search::Lines {
             file: self.path,

@@ -3,6 +3,7 @@
 mod access;
 mod configuration;
 mod copying;
+mod grep;
 mod hiding;
 mod history;
 mod indexing;
@@ -15,6 +16,8 @@ mod opengrok_api;
 mod operating;
 mod project;
 mod revisions;
+mod scans;
+mod searching;
 mod server;
 mod trails;
 mod updates;
