@@ -26,6 +26,7 @@ pub struct FilePage {
     image: Option<String>,
     note: Option<String>,
     search: String,
+    trail: String,
 }
 
 pub fn show(place: &Place, file: &File) -> Result<Response> {
@@ -78,6 +79,7 @@ impl FilePage {
             parts: part_links.collect(),
             image: raw::image_type(path).map(|_| links.to("raw", path)),
             note: header.note.clone(),
+            trail: links.asking("trail", Params::default()),
             search: links.asking("search", Params::default().and("xrd", 1)),
         })
     }

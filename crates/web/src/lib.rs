@@ -21,6 +21,7 @@ mod readme;
 mod request;
 mod snippet;
 mod symbol;
+mod trail;
 
 use request::page;
 use symtrail_server::Routes;
@@ -32,6 +33,7 @@ pub fn router() -> Routes {
         .get("/xref/", page(home::show))
         .get("/xref/{*path}", page(browse::show))
         .get("/symbol", page(symbol::show))
+        .get("/trail", page(trail::show))
         .get("/raw/{*path}", page(raw::show))
         .get("/download/{*path}", page(raw::download))
         .get("/assets/{version}/{*name}", assets::serve)

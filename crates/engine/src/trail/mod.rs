@@ -59,7 +59,7 @@ pub struct Step {
     /// Only for a definition: all the spellings of its thing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub spellings: Vec<Alias>,
-    /// Names a step further, in its `case` arm or among the arm's labels, each the target of a trail.
+    /// The targets of trails a step further: names in its arm, on the arm's label, or in its record.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub next: Vec<String>,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use symtrail_facts::{Binding, Class, Language, Name, Role};
+use symtrail_facts::{Binding, Class, Kind, Language, Name, Role};
 use symtrail_rules::{Concept, Form, Meaning, Naming, Spelling, Written};
 
 use super::arms::Places;
@@ -116,7 +116,30 @@ impl<'a> Thing<'a> {
                 let step = Step::new(record, &word, &self.title, &stage, (self.link(), reason));
                 Step { spellings: aliases.clone(), ..step }
             });
-        Ok(steps.collect())
+        let mut steps: Vec<Step> = steps.collect();
+        steps[0].next = self.named_by(&concept.meanings[0])?;
+        Ok(steps)
+    }
+
+    /// The other things that a record names, as a diagnostic does its warning group.
+    fn named_by(&self, meaning: &Meaning) -> Result<Vec<String>> {
+        let (snapshot, mut names) = (self.finder.snapshot, Vec::new());
+        if meaning.declaration.kind != Kind::Record {
+            return Ok(names);
+        }
+        let opened = snapshot.subject(meaning.file)?.open()?;
+        for (index, it) in opened.analysis.occurrences.iter().enumerate() {
+            if it.binding == Binding::Free && meaning.declaration.span.contains(it.span.start) {
+                let named = Selection::at(&opened, index);
+                if named.resolution().is_some_and(|it| it.certain && it.kind == Kind::Record) {
+                    let concept = self.naming.concept(snapshot, named.meanings()?);
+                    names.extend(
+                        (!concept.meanings.is_empty()).then(|| best_name(&concept).to_string()),
+                    );
+                }
+            }
+        }
+        Ok(names)
     }
 
     pub fn in_file(&self, file: &File, folded: Folded) -> Result<Found> {

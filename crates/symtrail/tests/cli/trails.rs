@@ -184,3 +184,41 @@ fn a_site_adds_rules_and_a_wrong_file_names_its_line() {
     let steps = project.fields("trail MSG_PAY", "stage line");
     assert_eq!(steps, ["other 1", "protocol 1", "other 2"]);
 }
+
+#[test]
+fn the_page_draws_a_trail_that_the_hover_card_offers() {
+    let project = Project::with(COMPILER);
+    let server = project.serve("");
+    let has_trail = |target: &str| {
+        let answer = server.post("/api/v2/describe", &serde_json::json!({ "target": target }));
+        answer.json()["items"][0]["has_trail"] == true
+    };
+    assert!(has_trail("clang/lib/Sema/Check.cpp:3:18") && has_trail("ISD::BITS"));
+    assert!(!has_trail("emit"));
+    for (query, parts) in [
+        ("target=__builtin_bits", &["title=\"3 places in tests\"", "<b>bits</b>", "north"][..]),
+        ("target=__builtin_bits&stage=tests", &["; CHECK: call i32 @<b>llvm.bits.i32</b>"]),
+        (
+            "target=__builtin_bits&compare=__builtin_bitsl",
+            &["Only <code>__builtin_bits<", "check()"],
+        ),
+        ("target=%3Ci%3E", &["There is no trail here", "&#60;i&#62;"]),
+    ] {
+        let page = server.get(&format!("/trail?{query}"));
+        assert!(page.status == 200 && parts.iter().all(|it| page.body.contains(it)), "{page:?}");
+    }
+    assert_eq!(server.get("/trail").status, 400);
+}
+
+#[test]
+fn a_diagnostic_offers_its_warning_group() {
+    let project = Project::with(
+        "//= Basic/Diagnostic.td\nclass DiagGroup<string name> { string GroupName = name; }\n\
+         class Diagnostic<DiagGroup group>;\ndef Idle : DiagGroup<\"idle\">;\n\
+         def warn_idle : Diagnostic<Idle>;\n\
+         //= test/a.c\n// RUN: cc -Widle -Widle-loops -Wno-idle\n",
+    );
+    assert_eq!(project.fields("trail diag::warn_idle", "next/0"), ["-Widle"]);
+    let steps = project.fields("trail -Widle", "spelling line");
+    assert_eq!(steps, ["Idle 3", "Idle 4", "-Widle 1", "-Wno-idle 1"]);
+}

@@ -14,6 +14,7 @@ import { NAME, setSubject, subject } from "./names.js";
  * @property {string} [symbol]
  * @property {string} signature
  * @property {string | null} documentation
+ * @property {boolean} [has_trail]
  */
 
 const [SHOW_AFTER, HIDE_AFTER, MARGIN] = [350, 200, 8];
@@ -43,11 +44,23 @@ function fill(name, found, otherwise) {
   );
   one("pre", card).textContent = found?.signature ?? "";
   one(".documentation", card).textContent = found?.documentation ?? "";
+  const trail = /** @type {HTMLAnchorElement} */ (one("a[data-trail]", card));
+  trail.hidden = !found?.has_trail;
+  setParameter(trail, "target", placeOf(name));
   for (const link of /** @type {HTMLAnchorElement[]} */ (all("a[data-parameter]", card))) {
-    const url = new URL(link.href);
-    url.searchParams.set(link.dataset.parameter ?? "", name.textContent);
-    link.href = url.href;
+    setParameter(link, link.dataset.parameter ?? "", name.textContent);
   }
+}
+
+/**
+ * @param {HTMLAnchorElement} link
+ * @param {string} name
+ * @param {string} value
+ */
+function setParameter(link, name, value) {
+  const url = new URL(link.href);
+  url.searchParams.set(name, value);
+  link.href = url.href;
 }
 
 /** @param {HTMLElement} name */
