@@ -48,6 +48,8 @@ pub enum Error {
         "another release made the index; it answers once `serve` or `index` has analysed it again"
     )]
     Outdated,
+    #[error("cannot write: {0}")]
+    Output(io::Error),
     #[error("indexing was stopped; the index is as it was")]
     Stopped,
 }

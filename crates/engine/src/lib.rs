@@ -6,6 +6,7 @@
 pub mod browse;
 mod engine;
 mod error;
+pub mod exchange;
 mod file;
 pub mod grep;
 pub mod history;

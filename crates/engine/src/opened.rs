@@ -99,6 +99,7 @@ impl Opened<'_> {
         let snapshot = self.file.snapshot;
         let mut resolutions = snapshot.resolver().resolve(snapshot, self.unit(), indexes);
         self.apply_naming(indexes, &mut resolutions);
+        snapshot.noting(self.overrule(indexes, &mut resolutions));
         let made = self.made_definitions(indexes);
         let meanings = indexes.iter().zip(resolutions).map(|(&index, resolution)| {
             let occurrence = &self.analysis.occurrences[index];

@@ -108,6 +108,11 @@ impl PathGlobs {
         Ok(PathGlobs { patterns, set: set.build().map_err(bad)? })
     }
 
+    /// The pattern that one path fits.
+    pub fn exactly(path: &str) -> String {
+        format!("/{}", globset::escape(path).replace('\\', "\\\\"))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.patterns.is_empty()
     }

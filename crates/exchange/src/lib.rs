@@ -4,3 +4,4 @@
 
 pub mod ctags;
 pub mod scip;
+pub mod uri;

@@ -7,9 +7,7 @@ use anyhow::Result;
 use clap::{Args, ColorChoice, Parser, Subcommand};
 use symtrail_config::Config;
 
-use crate::commands::{
-    calls, config, copy, grep, history, index, manual, navigate, search, status, trail, upkeep,
-};
+use crate::commands::{calls, config, copy, exchange, grep, history, index, manual, navigate, search, status, trail, upkeep};
 use crate::context::{Context, Outcome};
 
 /// Code search and cross-reference for huge source trees, with no build.
@@ -140,6 +138,9 @@ commands! {
     Show(history::Show),
     Since(history::Since),
     DiffRefs(history::DiffRefs),
+
+    Export(exchange::Export),
+    Import(exchange::Import),
 
     Remove(index::Remove),
     Verify(upkeep::Verify),

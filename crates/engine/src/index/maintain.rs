@@ -9,6 +9,7 @@ use super::tree::{Fetched, FileRules, Listed, Tree};
 use super::update::Update;
 use super::verify::sound_contents;
 use super::{Manifest, Report, Run, State};
+use crate::exchange::copy_imports;
 use crate::history::commits::Ledger;
 use crate::snapshot::read_header;
 use crate::{Engine, Error, ProjectSettings, Result};
@@ -61,6 +62,9 @@ impl Engine {
             *revision = update.revision(revision.clone(), &tree)?;
         }
         update.copy_commits(reader, &mut project)?;
+        if let Some(from) = from {
+            project.attachments.extend(copy_imports(from, &project, &*update.writer)?);
+        }
         run.check()?;
         project.settings = update.kept_settings()?;
         update.publish_as(project)?;

@@ -15,6 +15,8 @@ pub struct Symbols {
     pub path: String,
     /// Keeps the definitions outside function bodies, with those that macros make.
     pub outline: bool,
+    /// Adds to an outline what the file only declares.
+    pub declarations: bool,
     /// Adds the text of each name's line.
     pub text: bool,
     #[serde(flatten)]
@@ -28,7 +30,11 @@ impl Question for Symbols {
     fn answer(&self, view: &View, sink: Sink<Record>) -> Result<Summary> {
         let file = view.file(&self.path)?;
         if self.outline {
-            return self.page.serve_with(outline(&file)?, |candidate| candidate.record(), sink);
+            return self.page.serve_with(
+                outline(&file, self.declarations)?,
+                |candidate| candidate.record(),
+                sink,
+            );
         }
         let opened = file.open()?;
         let record = |it| Ok(if self.text { opened.record(&it) } else { opened.brief_record(&it) });
@@ -36,7 +42,7 @@ impl Question for Symbols {
     }
 }
 
-fn outline<'a>(file: &File<'a>) -> Result<Vec<Candidate<'a>>> {
+fn outline<'a>(file: &File<'a>, with_declarations: bool) -> Result<Vec<Candidate<'a>>> {
     let functions = file.functions()?;
     let own = file.outline()?.into_iter().filter(|it| {
         // A macro that is defined in a function's body is declared outside it.
@@ -44,7 +50,7 @@ fn outline<'a>(file: &File<'a>) -> Result<Vec<Candidate<'a>>> {
     });
     let own = own.map(|declaration| Declared { file: file.id, declaration: declaration.into() });
     let mut all: Vec<Declared> = own.chain(file.made()).collect();
-    all.retain(|it| it.declaration.role() == Role::Definition);
+    all.retain(|it| with_declarations || it.declaration.role() == Role::Definition);
     all.sort_by_key(|it| it.declaration.position);
     Ok(all.into_iter().map(|declared| Candidate { file: file.clone(), declared }).collect())
 }

@@ -4,7 +4,7 @@ use std::io::{self, BufRead};
 
 use protobuf::rt::WireType;
 use protobuf::{CodedInputStream, Message};
-use scip::types;
+use scip::types::{self, SymbolRole};
 
 use super::{DOCUMENTS, METADATA};
 
@@ -82,6 +82,13 @@ fn tag(field: u32) -> u32 {
 }
 
 impl Document {
+    /// The symbols that it defines.
+    pub fn defined(&self) -> impl Iterator<Item = &str> {
+        let defines =
+            |it: &&types::Occurrence| it.symbol_roles & SymbolRole::Definition as i32 != 0;
+        self.0.occurrences.iter().filter(defines).map(|it| it.symbol.as_str())
+    }
+
     /// Relative to the root, with `/`.
     pub fn path(&self) -> String {
         let parts =

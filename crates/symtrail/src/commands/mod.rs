@@ -4,6 +4,7 @@ pub mod calls;
 pub mod config;
 pub mod copy;
 pub mod grep;
+pub mod exchange;
 pub mod history;
 pub mod index;
 pub mod indexer_flags;

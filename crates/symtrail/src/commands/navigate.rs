@@ -166,13 +166,17 @@ pub struct Symbols {
     /// Keep only the definitions outside function bodies
     #[arg(long)]
     outline: bool,
+    /// Add to the outline what the file only declares
+    #[arg(long, requires = "outline")]
+    declarations: bool,
 }
 
 impl Symbols {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
-        let Symbols { path, outline } = self;
+        let Symbols { path, outline, declarations } = self;
         let text = context.output.layout == Layout::Pipe;
-        let question = navigate::Symbols { path, outline, text, page: context.page() };
+        let question =
+            navigate::Symbols { path, outline, declarations, text, page: context.page() };
         context.answer(&question, |output, record| {
             let Some(named) = record.named.as_ref().filter(|_| !text) else {
                 return output.record(record);

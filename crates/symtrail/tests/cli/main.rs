@@ -5,6 +5,7 @@ mod configuration;
 mod copying;
 mod grep;
 mod hiding;
+mod exchange;
 mod history;
 mod indexing;
 mod languages;

@@ -1,0 +1,9 @@
+//! Gives an index's names to other tools, and takes a compiler's word on them from a SCIP index.
+
+mod export;
+mod import;
+mod imported;
+
+pub use export::{Exported, export_scip, export_tags};
+pub(crate) use import::copy_imports;
+pub use import::{Imported, ScipImport};
