@@ -1,12 +1,14 @@
 //! Asks the engine's questions of a local index or of a server, with the same answers.
 
 mod remote;
+mod workspace;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 pub use remote::Remote;
 use symtrail_engine::{Access, Budget, Engine, Fault, Question, Scope, Sink, Summary};
+pub use workspace::Workspace;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

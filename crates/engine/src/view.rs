@@ -46,6 +46,11 @@ impl Budget {
         Budget { deadline: Instant::now().checked_add(time), ..Budget::default() }
     }
 
+    /// With a new deadline, and the same cancellation.
+    pub fn renewed(&self, time: Duration) -> Budget {
+        Budget { is_cancelled: self.is_cancelled.clone(), ..Budget::within(time) }
+    }
+
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Ordering::Relaxed);
     }

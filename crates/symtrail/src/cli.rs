@@ -7,7 +7,10 @@ use anyhow::Result;
 use clap::{Args, ColorChoice, Parser, Subcommand};
 use symtrail_config::Config;
 
-use crate::commands::{calls, config, copy, exchange, grep, history, index, manual, navigate, search, status, trail, upkeep};
+use crate::commands::{
+    calls, config, copy, editors, exchange, grep, history, index, manual, navigate, search, status,
+    trail, upkeep,
+};
 use crate::context::{Context, Outcome};
 
 /// Code search and cross-reference for huge source trees, with no build.
@@ -139,6 +142,8 @@ commands! {
     Since(history::Since),
     DiffRefs(history::DiffRefs),
 
+    Lsp(editors::Lsp),
+    Mcp(editors::Mcp),
     Export(exchange::Export),
     Import(exchange::Import),
 

@@ -3,8 +3,9 @@
 pub mod calls;
 pub mod config;
 pub mod copy;
-pub mod grep;
+pub mod editors;
 pub mod exchange;
+pub mod grep;
 pub mod history;
 pub mod index;
 pub mod indexer_flags;

@@ -36,7 +36,7 @@ pub struct Serve {
 }
 
 fn routes() -> Routes {
-    symtrail_server::router().merge(symtrail_web::router())
+    symtrail_server::router().merge(symtrail_web::router()).merge(symtrail_mcp::routes())
 }
 
 impl Serve {

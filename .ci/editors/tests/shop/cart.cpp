@@ -1,0 +1,4 @@
+#include "cart.h"
+GETTER(total)
+void Cart::add(int count) {}
+void Order::add(int count) {}

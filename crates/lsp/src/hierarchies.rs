@@ -1,0 +1,117 @@
+//! Call and type hierarchies. An item's `data` is its place, as the target of the next question.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+use symtrail_engine::navigate::{Call, Callees, Callers, Node, Relation};
+use symtrail_engine::{Named, Record};
+use symtrail_facts::{Kind, Role};
+
+use crate::inquiry::{Cursor, Inquiry, Project};
+use crate::navigation::{definitions, relatives};
+use crate::outlines::{entry, kind};
+use crate::wire::Result;
+
+const FILE_KIND: u8 = 1;
+
+fn item(project: &Project, record: &Record) -> Value {
+    let mut item = entry(project, record);
+    (item["uri"], item["data"]) = (project.uri(&record.path).into(), record.place().into());
+    item
+}
+
+fn cursor_on<'a>(inquiry: &'a Inquiry, params: &Value) -> Result<Cursor<'a>> {
+    let item = &params["item"];
+    let cursor = inquiry.cursor_at(item, &item["selectionRange"]["start"])?;
+    Ok(match item["data"].as_str() {
+        Some(target) => cursor.aimed_at(target),
+        None => cursor,
+    })
+}
+
+fn prepare(inquiry: &Inquiry, params: &Value, fits: fn(Kind) -> bool) -> Result<Value> {
+    let cursor = inquiry.cursor(params)?;
+    let found = definitions(&cursor)?;
+    let fitting = found.iter().filter(|record| kind(record).is_some_and(fits));
+    let items = fitting.map(|record| item(&cursor.project, record)).collect_vec();
+    Ok(if items.is_empty() { Value::Null } else { items.into() })
+}
+
+pub fn prepare_calls(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    prepare(inquiry, params, |kind| kind.is_callable() || matches!(kind, Kind::Macro | Kind::Field))
+}
+
+pub fn prepare_types(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    prepare(inquiry, params, |kind| kind.is_type() || kind == Kind::Method)
+}
+
+/// In the order of each group's first call.
+fn grouped<K: Eq + std::hash::Hash + Clone>(
+    calls: &[Call],
+    key: impl Fn(&Call) -> K,
+) -> Vec<Vec<&Call>> {
+    let mut groups = calls.iter().into_group_map_by(|call| key(call));
+    calls.iter().filter_map(|call| groups.remove(&key(call))).collect()
+}
+
+fn named_as(node: &Node, kind: Option<Kind>, place: Record) -> Record {
+    let name = node.symbol.rsplit([':', '.']).next().filter(|it| !it.is_empty());
+    let named = Named::unresolved(name.unwrap_or(&node.symbol), Role::Definition, kind);
+    Record { named: Some(Named { symbol: Some(node.symbol.clone()), ..named }), ..place }
+}
+
+fn ranges(project: &Project, calls: &[&Call]) -> Value {
+    json!(calls.iter().map(|call| project.range(&call.record)).collect_vec())
+}
+
+/// The ranges of calls are read in the file of this item, so it must be theirs.
+fn caller_item(project: &Project, Call { record, caller, .. }: &Call) -> Result<Value> {
+    let Some((node, target)) = caller.as_ref().and_then(|it| Some((it, it.target.as_ref()?)))
+    else {
+        let mut file = item(project, record);
+        (file["name"], file["kind"]) = (record.path.clone().into(), FILE_KIND.into());
+        file["data"] = format!("{}:{}", record.path, record.line).into();
+        return Ok(file);
+    };
+    let is_here = target.path == record.path;
+    let place = if is_here { project.record_at(target)? } else { record.clone() };
+    let mut item = item(project, &named_as(node, Some(Kind::Function), place));
+    item["data"] = format!("{}:{}:{}", target.path, target.line, target.column).into();
+    Ok(item)
+}
+
+pub fn incoming_calls(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    let (cursor, certain) = (cursor_on(inquiry, params)?, !inquiry.agreement.wants_guesses);
+    let calls = cursor.ask(|target, page| Callers { target, depth: None, certain, page })?;
+    let groups = grouped(&calls, |call| (call.record.path.clone(), call.caller.clone()));
+    let incoming = |calls: &Vec<&Call>| {
+        let from = caller_item(&cursor.project, calls[0])?;
+        Ok(json!({ "from": from, "fromRanges": ranges(&cursor.project, calls) }))
+    };
+    groups.iter().map(incoming).collect()
+}
+
+pub fn outgoing_calls(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    let (cursor, certain) = (cursor_on(inquiry, params)?, !inquiry.agreement.wants_guesses);
+    let calls = cursor.ask(|target, page| Callees { target, depth: None, certain, page })?;
+    let (project, mut outgoing) = (&cursor.project, Vec::new());
+    for calls in grouped(&calls, |call| call.callee.clone()) {
+        let Call { record, callee, .. } = calls[0];
+        let Some(target) = &callee.target else { continue };
+        let to = item(project, &named_as(callee, kind(record), project.record_at(target)?));
+        outgoing.push(json!({ "to": to, "fromRanges": ranges(project, &calls) }));
+    }
+    Ok(outgoing.into())
+}
+
+fn types(inquiry: &Inquiry, params: &Value, relation: Relation) -> Result<Value> {
+    let cursor = cursor_on(inquiry, params)?;
+    Ok(relatives(&cursor, relation, 1)?.iter().map(|it| item(&cursor.project, it)).collect())
+}
+
+pub fn supertypes(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    types(inquiry, params, Relation::Bases)
+}
+
+pub fn subtypes(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    types(inquiry, params, Relation::Derived)
+}

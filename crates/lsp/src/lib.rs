@@ -1,0 +1,17 @@
+//! The language server. It translates requests into the engine's questions, and holds no logic of
+//! its own, so it answers alike from a local index and from a server.
+//!
+//! Invariants: every request gets exactly one response, and no message ends the process but `exit`.
+
+mod buffers;
+mod folders;
+mod hierarchies;
+mod inquiry;
+mod navigation;
+mod outlines;
+mod positions;
+mod progress;
+mod session;
+mod wire;
+
+pub use session::{Ending, Opener, serve};

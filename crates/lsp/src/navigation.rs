@@ -1,0 +1,141 @@
+//! Requests about the name at the cursor.
+
+use serde_json::{Value, json};
+use symtrail_engine::navigate::{
+    Assignments, Definitions, Describe, Description, Hierarchy, Includes, MAX_DEPTH, References,
+    Relation,
+};
+use symtrail_engine::{Page, PathGlobs, Record};
+use symtrail_facts::Role;
+
+use crate::inquiry::{Cursor, Inquiry};
+use crate::positions::Range;
+use crate::wire::Result;
+
+fn role(record: &Record) -> Role {
+    record.named.as_ref().map_or(Role::Use, |named| named.role)
+}
+
+pub fn definitions(cursor: &Cursor) -> Result<Vec<Record>> {
+    cursor.ask(|target, page| Definitions { target, declarations: false, page })
+}
+
+pub fn relatives(cursor: &Cursor, relation: Relation, depth: u32) -> Result<Vec<Record>> {
+    let found = cursor.ask(|target, page| Hierarchy { target, relation, depth: Some(depth), page });
+    Ok(found?.into_iter().map(|relative| relative.record).collect())
+}
+
+pub fn definition(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    let cursor = inquiry.cursor(params)?;
+    let (found, project) = (definitions(&cursor)?, &cursor.project);
+    if !found.is_empty() {
+        return Ok(project.locations(&found));
+    }
+    let includes = project.list(&Includes { path: cursor.path.clone(), ..Includes::default() })?;
+    let here = includes.into_iter().filter(|it| it.record.line == cursor.line);
+    let top = |path: String| json!({ "uri": project.uri(&path), "range": Range::default() });
+    Ok(here.filter_map(|it| it.included).map(top).collect())
+}
+
+pub fn declaration(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    let cursor = inquiry.cursor(params)?;
+    let mut found = cursor.ask(|target, page| Definitions { target, declarations: true, page })?;
+    if found.iter().any(|it| role(it) == Role::Declaration) {
+        found.retain(|it| role(it) == Role::Declaration);
+    }
+    Ok(cursor.project.locations(&found))
+}
+
+pub fn type_definition(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    let cursor = inquiry.cursor(params)?;
+    let mut found = relatives(&cursor, Relation::Type, 1)?;
+    if found.is_empty() {
+        found = definitions(&cursor)?;
+        found.retain(|it| it.named.as_ref().and_then(|it| it.kind).is_some_and(|it| it.is_type()));
+    }
+    Ok(cursor.project.locations(&found))
+}
+
+/// Derived classes or overrides; for a function pointer, the functions that are assigned to it.
+pub fn implementation(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    let cursor = inquiry.cursor(params)?;
+    let (found, project) = (relatives(&cursor, Relation::Derived, MAX_DEPTH)?, &cursor.project);
+    if !found.is_empty() {
+        return Ok(project.locations(&found));
+    }
+    let assigned = cursor.ask(|target, page| Assignments { target, page })?;
+    let functions = assigned.iter().filter_map(|it| it.named.as_ref());
+    let functions = functions.filter(|it| it.kind.is_some_and(|kind| kind.is_callable()));
+    let targets = itertools::Itertools::unique(functions.filter_map(|it| it.target.as_ref()));
+    targets.map(|target| Ok(project.location(&project.record_at(target)?))).collect()
+}
+
+/// Guesses come last, since a response cannot mark them.
+pub fn references(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    let (cursor, certain) = (inquiry.cursor(params)?, !inquiry.agreement.wants_guesses);
+    let roles = match params["context"]["includeDeclaration"] == false {
+        true => Role::ALL.iter().copied().filter(|role| !role.declares()).collect(),
+        false => Vec::new(),
+    };
+    let found = cursor.ask(|target, page| References {
+        target,
+        certain,
+        roles,
+        page,
+        ..References::default()
+    })?;
+    Ok(cursor.project.locations(&found))
+}
+
+pub fn highlights(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    let cursor = inquiry.cursor(params)?;
+    let (paths, certain) =
+        (vec![PathGlobs::exactly(&cursor.path)], !inquiry.agreement.wants_guesses);
+    let found = cursor.ask(|target, page| References {
+        target,
+        certain,
+        paths,
+        page,
+        ..References::default()
+    })?;
+    let highlight = |record: &Record| {
+        let kind = match role(record) {
+            Role::Definition | Role::Declaration => 1,
+            Role::Call | Role::Use => 2,
+            Role::Write => 3,
+        };
+        json!({ "range": cursor.project.range(record), "kind": kind })
+    };
+    Ok(found.iter().filter(|it| it.path == cursor.path).map(highlight).collect())
+}
+
+pub fn hover(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+    let cursor = inquiry.cursor(params)?;
+    let mut found = cursor.ask(|target, _| Describe { target, page: Page::first(2) })?.into_iter();
+    let Some(Description { record, signature, documentation, language }) = found.next() else {
+        return Ok(Value::Null);
+    };
+    let Some(named) = &record.named else { return Ok(Value::Null) };
+    let kind = named.kind.map_or("name", |kind| kind.name());
+    let symbol = named.symbol.as_ref().unwrap_or(&named.name);
+    let guess = if named.certain && found.next().is_none() { "" } else { " (a guess)" };
+    let title = format!("{kind} {symbol}, {}:{}{guess}", record.path, record.line);
+    let prose = itertools::join([title].into_iter().chain(documentation), "\n\n");
+    Ok(json!({ "contents": match inquiry.agreement.shows_markdown {
+        true => json!({ "kind": "markdown", "value": markdown(&language, &signature, &prose) }),
+        false => json!({ "kind": "plaintext", "value": format!("{signature}\n\n{prose}") }),
+    }}))
+}
+
+/// Source and comments stay text: they make no links, images or tags.
+fn markdown(language: &str, code: &str, prose: &str) -> String {
+    let longest = code.split(|it| it != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest.max(2) + 1);
+    let language = language.replace("cxx", "cpp");
+    let mut page = format!("{fence}{language}\n{code}\n{fence}\n");
+    for character in prose.chars() {
+        page.extend("\\`*_[]<>&#".contains(character).then_some('\\'));
+        page.push(character);
+    }
+    page
+}
