@@ -164,7 +164,7 @@ def sizes(command: list[str], tree: Path, shows_answers: bool) -> None:
             pages = [mcp.call(tool, arguments)]
             while cursor := re.search(r'cursor "(.+)"\.$', pages[-1]):
                 pages.append(mcp.call(tool, {**arguments, "cursor": cursor[1]}))
-            assert pages != ["Nothing found."], question
+            assert not pages[-1].endswith(("Nothing found.", "narrow the question.")), (question, pages[-1])
             # Headings spare ripgrep a path on each line, as they spare us.
             ripgrep = ["rg", "--heading", "-n", *search]
             theirs = subprocess.check_output(ripgrep, cwd=tree, stdin=subprocess.DEVNULL)

@@ -14,7 +14,7 @@ CALLS = {
     "hierarchy": ({"target": "Basket", "relation": "derived"}, "struct Cart"),
     "outline": ({"path": "cart.cpp"}, "function get_total"),
     "read": ({"target": "checkout"}, "4   order.add(2);"),
-    "trail": ({"target": "checkout"}, "void checkout("),
+    "trail": ({"target": "CONFIG_DISCOUNT"}, "config DISCOUNT"),
     "history": ({"path": "cart.h"}, "Open the shop"),
 }
 

@@ -131,7 +131,8 @@ pub fn hover(inquiry: &Inquiry, params: &Value) -> Result<Value> {
 fn markdown(language: &str, code: &str, prose: &str) -> String {
     let longest = code.split(|it| it != '`').map(str::len).max().unwrap_or_default();
     let fence = "`".repeat(longest.max(2) + 1);
-    let language = language.replace("cxx", "cpp");
+    // A header counts as C, whose highlighting would miss the words of C++.
+    let language = if matches!(language, "c" | "cxx") { "cpp" } else { language };
     let mut page = format!("{fence}{language}\n{code}\n{fence}\n");
     for character in prose.chars() {
         page.extend("\\`*_[]<>&#".contains(character).then_some('\\'));

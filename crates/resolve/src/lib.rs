@@ -85,6 +85,14 @@ impl Resolver {
         }
         self.cxx.related(program, declared, relation)
     }
+
+    /// The type of the local that is introduced at an offset.
+    pub fn type_of_local(&self, program: &dyn Program, unit: Unit<'_>, at: u32) -> Vec<Declared> {
+        if !is_cxx(program, unit.file) {
+            return self.modules.type_of_local(program, unit, at);
+        }
+        self.cxx.type_of_local(program, unit, at)
+    }
 }
 
 fn is_cxx(program: &dyn Program, file: FileId) -> bool {

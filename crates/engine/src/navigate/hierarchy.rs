@@ -6,7 +6,7 @@ use symtrail_resolve::Declared;
 use utoipa::ToSchema;
 
 use super::declared::Candidate;
-use super::{checked_depth, select};
+use super::{Selection, checked_depth, select};
 use crate::{Coverage, Page, Question, Record, Result, Sink, Summary, View};
 
 /// The relatives of a class, a method or a variable. Each is followed by its own.
@@ -55,6 +55,9 @@ impl Question for Hierarchy {
         };
         let mut open = Vec::new();
         for selection in selections {
+            if self.relation == Relation::Type {
+                open.extend(selection.local_types()?.into_iter().map(|it| (it, 1)));
+            }
             for symbol in selection.each()? {
                 open.extend(symbol.best()?.map(|best| (best, 0)));
             }
@@ -76,5 +79,18 @@ impl Question for Hierarchy {
         let summary = self.page.serve_with(found, relative, sink)?;
         let cut = Summary { coverage: Coverage::TimedOut, ..Summary::default() };
         Ok(if open.is_empty() { summary } else { cut })
+    }
+}
+
+impl<'a> Selection<'a> {
+    /// None unless it is a local, which has no stored declaration to ask about.
+    fn local_types(&self) -> Result<Vec<Candidate<'a>>> {
+        let (Some(home), Some(local)) = (self.home(), self.resolution()) else {
+            return Ok(Vec::new());
+        };
+        let (snapshot, opened) = (self.snapshot, self.snapshot.document(home)?.open()?);
+        let at = opened.text.line_index().offset(local.target.position).unwrap_or_default();
+        let types = snapshot.resolver().type_of_local(snapshot, opened.unit(), at);
+        types.into_iter().map(|it| Candidate::new(snapshot, it)).collect()
     }
 }

@@ -123,6 +123,11 @@ pub struct Callers {
     certain: bool,
 }
 
+/// Without the namespaces, which would repeat in every row. It is still a target.
+fn tail(symbol: &str) -> &str {
+    symbol.rmatch_indices("::").nth(1).map_or(symbol, |(at, _)| &symbol[at + 2..])
+}
+
 fn level(depth: u32) -> String {
     ">".repeat(depth.saturating_sub(1) as usize)
 }
@@ -154,7 +159,8 @@ impl Tool for Callers {
         }
         let question = |page| navigate::Callers { target: target.clone(), depth, certain, page };
         listing.answer((200, "calls"), question, |Call { record, depth, caller, via, .. }| {
-            let caller = caller.map_or_else(|| scope(&record), |it| format!("in {}", it.symbol));
+            let caller =
+                caller.map_or_else(|| scope(&record), |it| format!("in {}", tail(&it.symbol)));
             let via =
                 if via.is_empty() { String::new() } else { format!("via {}", via.join(", ")) };
             let remarks: [&str; _] =

@@ -116,6 +116,23 @@ impl Cxx {
         Some(self.include(program, path, import)?.choose(path, path)?.0)
     }
 
+    pub(crate) fn type_of_local(
+        &self,
+        program: &dyn Program,
+        unit: Unit<'_>,
+        at: u32,
+    ) -> Vec<Declared> {
+        let Unit { file, text, analysis } = unit;
+        let links = Links::new(analysis);
+        let frame = Frame { text, analysis, links: &links, expansion: None };
+        let mut session = Session::new(self, program, file, Some(&frame));
+        let scope = session.local_type(&frame, at).scope();
+        let record = scope.and_then(|scope| session.scopes.record(scope));
+        let found = record.map(|record| record.definitions.clone()).unwrap_or_default();
+        let stored = found.into_iter().filter(|it| it.file != standard::FILE);
+        stored.map(|Found { file, declaration, .. }| Declared { file, declaration }).collect()
+    }
+
     pub(crate) fn related(
         &self,
         program: &dyn Program,

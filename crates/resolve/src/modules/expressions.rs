@@ -181,7 +181,7 @@ impl<'l, 'a> Evaluator<'l, 'a> {
         value
     }
 
-    fn local(&mut self, at: u32, kind: Option<Kind>) -> Value {
+    pub fn local(&mut self, at: u32, kind: Option<Kind>) -> Value {
         let locals = &self.unit.analysis.bodies.locals;
         let Ok(index) = locals.binary_search_by_key(&at, |local| local.at) else {
             return Value::UNKNOWN;

@@ -77,6 +77,17 @@ impl Modules {
         Lookup::new(self, program, None).imported_file(from, import)
     }
 
+    pub(crate) fn type_of_local(
+        &self,
+        program: &dyn Program,
+        unit: Unit<'_>,
+        at: u32,
+    ) -> Vec<Declared> {
+        let lookup = Lookup::new(self, program, Some(unit));
+        let value = Evaluator::new(&lookup, unit).local(at, None);
+        related::class(value).into_iter().collect()
+    }
+
     pub(crate) fn related(
         &self,
         program: &dyn Program,

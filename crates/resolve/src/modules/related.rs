@@ -10,7 +10,7 @@ use crate::{Declared, Relation};
 /// Classes that derive from each other in a circle end here.
 const MOST_ANCESTORS: usize = 256;
 
-fn class(value: Value) -> Option<Declared> {
+pub fn class(value: Value) -> Option<Declared> {
     match value.what {
         What::Instance(Instance { class, .. }) => Some(class),
         // A list or an option of something leads to that.

@@ -175,6 +175,17 @@ fn a_workspace_is_indexed_with_progress_and_navigated() {
 }
 
 #[test]
+fn the_type_of_a_local_is_inferred() {
+    let project = Project::with(
+        "//= a.cpp\nstruct Cart {};\nCart *make();\nvoid f() { auto cart = make(); }\n\
+         //= b.py\nclass Order: pass\ndef f():\n    order = Order()\n",
+    );
+    let mut editor = Editor::on(&project);
+    assert_eq!(editor.locations("typeDefinition", "a.cpp", 2, 16), ["a.cpp 0:7-11"]);
+    assert_eq!(editor.locations("typeDefinition", "b.py", 2, 4), ["b.py 0:6-11"]);
+}
+
+#[test]
 fn positions_follow_the_agreed_encoding() {
     let project = Project::with(SHOP);
     for (encoding, start) in [("utf-8", 20), ("utf-16", 17), ("utf-32", 16)] {
