@@ -131,7 +131,8 @@ def agreement(command: list[str], tree: Path, count: int, seed: int) -> bool:
         mcp = agent(stack, command)
         editor = Peer(stack.enter_context(running(command, "lsp")), has_headers=True)
         editor.ask("initialize", {"rootUri": tree.as_uri(), "capabilities": {}})
-        log = stack.enter_context(running(command, "serve", "--listen", "127.0.0.1:0")).stderr or []
+        log = stack.enter_context(running(command, "serve", "--listen", "127.0.0.1:0")).stderr
+        assert log
         url = next(found[0] for line in log if (found := re.search(r"http://[\d.:]+", line.decode())))
         same = with_target = 0
         for place in sample(command, tree, count, seed):

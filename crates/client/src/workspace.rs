@@ -18,7 +18,7 @@ pub struct Workspace {
     /// None for a server, and for an index that is only read.
     pub keeper: Option<Keeper>,
     /// Whether the index lacks a project that the keeper is about to add.
-    is_incomplete: bool,
+    pub is_incomplete: bool,
     started: Instant,
     has_caught_up: AtomicBool,
 }

@@ -65,8 +65,9 @@ fn is_ready(workspace: &Workspace) -> Result<(), String> {
             let progress = format!("{}, {} of {}", stage.activity, stage.done, stage.total);
             return Err(format!("{} is being indexed ({progress}); call again", status.project));
         }
-        if let Some(error) = status.error.filter(|_| status.checked_at.is_none()) {
-            eprintln!("symtrail: {error}");
+        let is_missing = workspace.is_incomplete && status.checked_at.is_none();
+        if let Some(error) = status.error.filter(|_| is_missing) {
+            return Err(format!("{} could not be indexed: {error}", status.project));
         }
     }
     Ok(())

@@ -263,9 +263,10 @@ fn a_server_answers_for_a_checkout_elsewhere() {
     let server = project.serve("--read-only");
     project.shell("cp -r . ../checkout");
     let arguments = ["--server", &server.url];
-    check_unsaved_buffers(
-        &mut Editor::spawn(&project, "../checkout", &arguments).initialized(json!({})),
-    );
+    let mut editor = Editor::spawn(&project, "../checkout", &arguments).initialized(json!({}));
+    check_unsaved_buffers(&mut editor);
+    editor.open("large.c", &format!("int x;\nint y = x;\n/*{}*/\n", "\n".repeat(2 << 20)));
+    assert_eq!(editor.locations("definition", "large.c", 1, 8), ["large.c 0:4-5"]);
 }
 
 #[test]

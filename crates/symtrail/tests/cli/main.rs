@@ -3,15 +3,15 @@
 mod access;
 mod configuration;
 mod copying;
+mod exchange;
 mod grep;
 mod hiding;
-mod exchange;
 mod hiding;
 mod history;
 mod indexing;
 mod languages;
-mod manual;
 mod lsp;
+mod manual;
 mod mcp;
 mod moving_in;
 mod native_api;
