@@ -1,5 +1,17 @@
 // What the browser keeps between pages. Storage may be full or switched off, which loses only that.
 
+import { base } from "./server.js";
+
+/**
+ * For what the server must know.
+ * @param {string} name
+ * @param {string} value
+ */
+export function setCookie(name, value) {
+  const year = 365 * 24 * 3600;
+  document.cookie = `${name}=${encodeURIComponent(value)}; path=${base}/; max-age=${year}; samesite=lax`;
+}
+
 /**
  * @param {"sessionStorage" | "localStorage"} storage
  * @param {string} key

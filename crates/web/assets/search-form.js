@@ -1,6 +1,7 @@
 // Completion in the search boxes, and the project picker.
 
 import { all, around, filterRows, one } from "./dom.js";
+import { setCookie } from "./memory.js";
 import { complete, offerOptions } from "./options.js";
 
 const form = /** @type {HTMLFormElement} */ (one("form.search"));
@@ -38,19 +39,24 @@ for (const [name, own] of Object.entries(AMONG)) {
   );
 }
 
-// Empty boxes would only lengthen a URL that people pass on.
+// What makes no difference would only lengthen a URL that people pass on.
 form.addEventListener("formdata", ({ formData }) => {
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
+  if (!/OR|\|\|/.test([...formData.values()].join())) formData.delete("precedence");
 });
 
 for (const picker of all(".picker", form)) {
+  form.addEventListener("submit", () => {
+    setCookie("OpenGrokProject", chosenScope().projects.join(","));
+  });
   const labels = all("label", picker);
   filterRows(one(".field", picker), labels);
   picker.addEventListener("click", (event) => {
     const action = around(event, "button")?.getAttribute("value");
+    const members = around(event, "button")?.dataset.projects?.split("/") ?? [];
     for (const label of action ? labels.filter((it) => !it.hidden) : []) {
       const box = /** @type {HTMLInputElement} */ (one("input", label));
-      box.checked = action === "invert" ? !box.checked : action === "all";
+      box.checked = action === "invert" ? !box.checked : action === "all" || members.includes(box.value);
     }
     const { projects } = chosenScope();
     const isAll = projects.length === 0 || projects.length === labels.length;

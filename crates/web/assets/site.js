@@ -3,13 +3,13 @@
 import { command } from "./commands.js";
 import { all, one } from "./dom.js";
 import "./finder.js";
-import { keepScrollPlace } from "./memory.js";
-import { base } from "./server.js";
+import { keepScrollPlace, setCookie } from "./memory.js";
 
 const searchBox = /** @type {HTMLInputElement} */ (one("#search-box"));
 const scroller = all("#file-view, main.scroller, main .scroller:not(nav *)")[0] ?? one("main");
 
 keepScrollPlace(scroller);
+document.querySelector(".graph .root")?.scrollIntoView({ block: "center", inline: "center" });
 // The arrow and page keys scroll what has the focus.
 if (document.activeElement === document.body) {
   (searchBox.closest(".home") ? searchBox : scroller).focus({ preventScroll: true });
@@ -34,7 +34,7 @@ command("theme", [], () => {
   const opposite = system === "dark" ? "light" : "dark";
   dataset.theme = dataset.theme === opposite ? "system" : opposite;
   // The server reads it, so that no page starts in the wrong colours.
-  document.cookie = `symtrail-theme=${dataset.theme}; path=${base}/; max-age=34560000; samesite=lax`;
+  setCookie("symtrail-theme", dataset.theme);
 });
 
 /** @param {EventTarget[]} spared */

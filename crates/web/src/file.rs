@@ -1,5 +1,7 @@
 //! The page of a file.
 
+use std::sync::Arc;
+
 use askama::Template;
 use axum::response::Response;
 use symtrail_engine::{File, Opened, Result};
@@ -20,7 +22,7 @@ pub struct FilePage {
     pub gutter: Vec<String>,
     path: String,
     /// None for a binary file.
-    listing: Option<Listing>,
+    listing: Option<Arc<Listing>>,
     /// Empty if the file is shown whole.
     parts: Vec<Link>,
     image: Option<String>,
@@ -70,7 +72,10 @@ impl FilePage {
                     [part.start(), part.end()].map(|line| html::grouped((*line).into()));
                 Link::new(format!("{first}–{last}"), href).current_if(number == shown)
             });
-        let listing = header.has_text.then(|| Listing::new(opened, links, parts[shown].clone()));
+        let listing = header
+            .has_text
+            .then(|| code::listing(opened, links, parts[shown].clone()))
+            .transpose()?;
         Ok(FilePage {
             layout,
             gutter: Vec::new(),

@@ -8,6 +8,7 @@ use crate::html;
 use crate::layout::Layout;
 use crate::links::Links;
 use crate::request::{Request, render};
+use crate::search::asked;
 
 #[derive(Template)]
 #[template(path = "home.html")]
@@ -38,5 +39,7 @@ pub fn show(request: &Request) -> Result<Response> {
             indexed: html::date(revision.indexed_at),
         }
     });
-    render(&HomePage { layout: request.layout.titled("Search"), projects: projects.collect() })
+    let chosen = asked::projects(request).unwrap_or_default();
+    let layout = Layout { projects: chosen, ..request.layout.titled("Search") };
+    render(&HomePage { layout, projects: projects.collect() })
 }

@@ -2,8 +2,9 @@
 
 use axum::http::HeaderMap;
 use itertools::Itertools;
+use symtrail_engine::search::Form;
 use symtrail_facts::Language;
-use symtrail_server::{Banner, Visit};
+use symtrail_server::{Banner, Group, Visit};
 
 use crate::links::Link;
 use crate::request::cookie;
@@ -19,6 +20,7 @@ pub struct Layout {
     pub all_banners: Vec<Banner>,
     /// Those that the reader may see.
     pub all_projects: Vec<String>,
+    pub groups: Vec<Group>,
     pub title: String,
 
     /// What the search form starts with. With no projects, it searches all.
@@ -27,22 +29,13 @@ pub struct Layout {
     pub rev: Option<String>,
     /// The directory that the form offers to keep to, with its project.
     pub directory: String,
+    pub is_within: bool,
 
     /// The bar below the search form, which a page without crumbs lacks.
     pub crumbs: Vec<Link>,
     pub revisions: Vec<Link>,
     pub facts: Vec<String>,
     pub actions: Vec<Link>,
-}
-
-#[derive(Clone, Default)]
-pub struct Form {
-    pub query: String,
-    pub defs: String,
-    pub refs: String,
-    pub path: String,
-    pub hist: String,
-    pub file_type: String,
 }
 
 impl Layout {
@@ -60,6 +53,7 @@ impl Layout {
         Layout {
             base: visit.base.clone(),
             site_title: site.title.clone(),
+            groups: site.groups.clone(),
             theme: theme.unwrap_or("system"),
             all_banners: site.banners.iter().cloned().chain(indexing).collect(),
             ..Layout::default()
@@ -79,6 +73,11 @@ impl Layout {
             banner.projects.is_empty()
                 || banner.projects.iter().any(|it| self.projects.contains(it))
         })
+    }
+
+    pub fn ungrouped(&self) -> impl Iterator<Item = &String> {
+        let is_grouped = |name: &String| self.groups.iter().any(|it| it.projects.contains(name));
+        self.all_projects.iter().filter(move |name| !is_grouped(name))
     }
 
     pub fn projects_label(&self) -> String {

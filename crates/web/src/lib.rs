@@ -11,6 +11,7 @@ mod browse;
 mod code;
 mod directory;
 mod file;
+mod help;
 mod home;
 mod html;
 mod layout;
@@ -19,6 +20,7 @@ mod params;
 mod raw;
 mod readme;
 mod request;
+mod search;
 mod snippet;
 mod symbol;
 mod trail;
@@ -32,6 +34,14 @@ pub fn router() -> Routes {
         .get("/xref", page(home::show))
         .get("/xref/", page(home::show))
         .get("/xref/{*path}", page(browse::show))
+        .get("/search", page(search::show))
+        .get("/s", page(search::show))
+        .get("/more/{*path}", page(search::matching::show))
+        .get("/message", page(search::message::show))
+        .get("/help", page(help::show))
+        .get("/help.jsp", page(help::show))
+        .get("/settings.jsp", page(help::show))
+        .get("/opensearch", page(help::opensearch))
         .get("/symbol", page(symbol::show))
         .get("/trail", page(trail::show))
         .get("/raw/{*path}", page(raw::show))

@@ -8,7 +8,7 @@ use axum::extract::{Path, RawQuery};
 use axum::http::header::{COOKIE, LOCATION};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{Html, IntoResponse, Response};
-use symtrail_engine::{Error, Result, Scope, View};
+use symtrail_engine::{Coverage, Error, Result, Scope, Summary, View};
 use symtrail_server::Visit;
 
 use crate::layout::Layout;
@@ -72,6 +72,13 @@ pub fn render(template: &impl Template) -> Result<Response> {
 
 pub fn redirect(url: String) -> Result<Response> {
     Ok((StatusCode::FOUND, [(LOCATION, url)]).into_response())
+}
+
+/// What a reader must know of an answer.
+pub fn notes(summary: &Summary) -> Vec<String> {
+    let late = "Time ran out, so this is only what was found until then.";
+    let late = (summary.coverage == Coverage::TimedOut).then(|| late.to_owned());
+    summary.notes.iter().cloned().chain(late).collect()
 }
 
 #[derive(Template)]

@@ -23,6 +23,7 @@ mod revisions;
 mod scans;
 mod searching;
 mod server;
+mod site;
 mod trails;
 mod updates;
 mod upkeep;

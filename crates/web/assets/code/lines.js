@@ -4,7 +4,8 @@ import { all, around, one } from "../dom.js";
 
 export const view = one("#file-view");
 export const code = one(".code", view);
-export const { project = "", rev, path = "" } = view.dataset;
+export const { project = "", path = "" } = view.dataset;
+export const rev = view.dataset.rev || undefined;
 
 const LINE = ".block > span";
 

@@ -3,6 +3,7 @@
 //! Invariant: the text of a line's markup is the line itself, byte for byte, so that a script can
 //! tell the column of a name.
 
+mod cache;
 mod names;
 mod parts;
 mod scopes;
@@ -11,6 +12,7 @@ mod writer;
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 
+pub use cache::listing;
 pub use names::kind_class;
 pub use parts::parts;
 pub use scopes::Entry;
@@ -30,7 +32,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn new(opened: &Opened, links: Links, lines: RangeInclusive<u32>) -> Listing {
+    fn new(opened: &Opened, links: Links, lines: RangeInclusive<u32>) -> Listing {
         let (outline, mut scopes) = scopes::find(opened, &lines);
         let first_line = *lines.start();
         let texts = writer::write(opened, links, lines).into_iter().zip(first_line..);

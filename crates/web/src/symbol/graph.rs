@@ -3,6 +3,7 @@
 //! Each side is a tree, in which a function stands once, beside the first that leads to it. So no
 //! two edges cross.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use symtrail_engine::navigate::{Call, Callees, Callers, Node};
 use symtrail_engine::{Coverage, Page, Result, Summary, View};
@@ -13,7 +14,7 @@ use crate::params::Params;
 pub const DEEPEST: u32 = 3;
 const MOST_CALLS: usize = 600;
 /// Of one function, on each level.
-const MOST_BRANCHES: [usize; DEEPEST as usize] = [30, 8, 5];
+const MOST_BRANCHES: [usize; DEEPEST as usize] = [20, 6, 4];
 const LONGEST_LABEL: usize = 36;
 /// In pixels, for the font of `symbol.css`.
 const LETTER: f32 = 7.3;
@@ -47,9 +48,12 @@ pub struct Drawn {
 
 impl Drawn {
     fn new(symbol: &str, column: i32) -> Drawn {
-        let surplus = symbol.chars().count().saturating_sub(LONGEST_LABEL);
-        let tail: String = symbol.chars().skip(surplus).collect();
-        let label = if surplus > 0 { format!("…{tail}") } else { tail };
+        // Outer qualifiers go first, as the end of a name tells most.
+        let tails = symbol.match_indices([':', '.']).map(|(at, _)| &symbol[at + 1..]);
+        let tails = [symbol].into_iter().chain(tails.filter(|tail| !tail.starts_with(':')));
+        let tail = tails.min_by_key(|tail| tail.len().max(LONGEST_LABEL)).unwrap_or(symbol);
+        let kept = &tail[..tail.floor_char_boundary(LONGEST_LABEL)];
+        let label = format!("{kept}{}", if kept == tail { "" } else { "…" });
         let width = (label.chars().count() as f32 * LETTER + 2.0 * PADDING).ceil();
         Drawn { label, title: symbol.to_owned(), width, column, ..Drawn::default() }
     }
@@ -114,12 +118,17 @@ impl Graph {
 /// Adds one side's functions, and tells whether any were left out.
 fn grow(nodes: &mut Vec<Drawn>, calls: &[Call], side: i32, base: &str, depth: u32) -> bool {
     let (mut seen, mut is_cut) = (FxHashMap::<&Node, usize>::default(), false);
-    // The function on each level that the following calls belong to, unless it is left out.
-    let mut open = vec![Some(0)];
-    for call in calls {
-        open.resize(call.depth as usize, None);
+    // The calls come depth first, but a function should stand as near the middle as it can.
+    let mut open: Vec<Option<&Node>> = Vec::new();
+    let edges = calls.iter().filter_map(|call| {
         let far = if side < 0 { call.caller.as_ref() } else { Some(&call.callee) };
-        let (Some(far), Some(&Some(parent))) = (far, open.last()) else { continue };
+        open.resize((call.depth as usize).saturating_sub(1), None);
+        let near = open.last().copied().flatten();
+        open.push(far);
+        Some((call, near, far?))
+    });
+    for (call, near, far) in edges.sorted_by_key(|(call, ..)| call.depth) {
+        let Some(&parent) = near.map_or(Some(&0), |near| seen.get(near)) else { continue };
         let level = nodes[parent].column.unsigned_abs() as usize;
         let has_room =
             MOST_BRANCHES.get(level).is_some_and(|&most| nodes[parent].children.len() < most);
@@ -140,7 +149,6 @@ fn grow(nodes: &mut Vec<Drawn>, calls: &[Call], side: i32, base: &str, depth: u3
             seen.insert(far, number);
         }
         is_cut |= !seen.contains_key(far);
-        open.push(seen.get(far).copied());
     }
     is_cut
 }

@@ -6,7 +6,7 @@ mod places;
 use askama::Template;
 use axum::response::Response;
 use symtrail_engine::navigate::{Describe, Description};
-use symtrail_engine::{Coverage, Error, Page, Result, Scope, Summary, View};
+use symtrail_engine::{Coverage, Error, Page, Result, Scope, View};
 use symtrail_facts::Kind;
 
 use self::graph::Graph;
@@ -14,7 +14,7 @@ use self::places::Section;
 use crate::layout::Layout;
 use crate::links::{Link, Links};
 use crate::params::Params;
-use crate::request::{Request, render};
+use crate::request::{Request, notes, render};
 
 const PAGE_SIZE: usize = 200;
 
@@ -130,7 +130,7 @@ pub fn show(request: &Request) -> Result<Response> {
         page.pages.extend((found.coverage == Coverage::Capped).then(|| link("Next", wanted.end())));
         summary = found;
     }
-    page.notes = notes(summary);
+    page.notes = notes(&summary);
     if is_panel { render(&page.as_panel()) } else { render(&page) }
 }
 
@@ -144,13 +144,6 @@ fn describe(view: &View, target: &str) -> Result<(String, Option<Description>)> 
         Ok(selections.first().map_or(target, |it| &it.name).to_owned())
     };
     Ok((symbol.map_or_else(spelled, Ok)?, only))
-}
-
-/// What a reader must know of an answer.
-pub fn notes(summary: Summary) -> Vec<String> {
-    let late = "Time ran out, so this is only what was found until then.";
-    let late = (summary.coverage == Coverage::TimedOut).then(|| late.to_owned());
-    summary.notes.into_iter().chain(late).collect()
 }
 
 fn links_of<'a>(base: &'a str, record: &'a symtrail_engine::Record) -> Links<'a> {

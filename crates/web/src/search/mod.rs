@@ -1,0 +1,192 @@
+//! The page of search results, and OpenGrok's redirects past it.
+
+pub mod asked;
+mod facets;
+pub mod matching;
+pub mod message;
+mod rows;
+
+use std::ops::ControlFlow;
+
+use askama::Template;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use symtrail_engine::search::{FileMatch, Form, Search, Suggest};
+use symtrail_engine::{Coverage, Error, Page, Result, Scope, Summary, View};
+
+use self::facets::FacetGroup;
+use self::rows::FileRows;
+use crate::html;
+use crate::layout::Layout;
+use crate::links::{Link, Links, encoded};
+use crate::params::Params;
+use crate::request::{Request, notes, redirect, render};
+
+const FILES_PER_PAGE: usize = 25;
+const MOST_FILES: usize = 10_000;
+const LINES_PER_FILE: usize = 10;
+const MOST_LINES: usize = 200_000;
+const MOST_CONTEXT: u32 = 10;
+/// Only a program asks for a page of so many files. It gets every line whole, and no redirect.
+const BULK: usize = 1000;
+
+#[derive(Default, Template)]
+#[template(path = "search.html")]
+struct SearchPage {
+    layout: Layout,
+    /// Why the query cannot be answered.
+    mistake: Option<String>,
+    parsed: String,
+    range: String,
+    total: String,
+    is_exact: bool,
+    is_bulk: bool,
+    choices: Vec<(&'static str, Vec<Link>)>,
+    filters: Vec<Link>,
+    facets: Vec<FacetGroup>,
+    files: Vec<FileRows>,
+    notes: Vec<String>,
+    suggestions: Vec<Link>,
+    pages: Vec<Link>,
+}
+
+pub fn show(request: &Request) -> Result<Response> {
+    let (params, form) = (&request.params, asked::typed(&request.params));
+    if form.is_empty() {
+        return redirect(format!("{}/", request.base()));
+    }
+    let layout = Layout {
+        form,
+        projects: asked::projects(request)?,
+        rev: params.get("rev").map(str::to_owned),
+        directory: params.get("within").unwrap_or_default().to_owned(),
+        is_within: true,
+        ..request.layout.titled("Search Error")
+    };
+    match answer(request, &layout) {
+        Err(Error::BadRequest(mistake)) => {
+            let page = SearchPage { layout, mistake: Some(mistake), ..SearchPage::default() };
+            Ok((StatusCode::BAD_REQUEST, render(&page)?).into_response())
+        }
+        answer => answer,
+    }
+}
+
+fn answer(request: &Request, layout: &Layout) -> Result<Response> {
+    let (params, base) = (&request.params, request.base());
+    let scope =
+        Scope { projects: layout.projects.clone(), rev: layout.rev.clone(), ..Scope::default() };
+    let (view, form) = (request.view.with_scope(&scope)?, asked::narrowed(params));
+    let start = params.number::<u32>("start")?.unwrap_or(0) as usize;
+    let size = params.number("n")?.filter(|&n| n > 0).unwrap_or(FILES_PER_PAGE).min(MOST_FILES);
+    let is_bulk = size >= BULK;
+    let search = Search {
+        form: form.clone(),
+        sort: asked::order(request),
+        lines_per_file: (!is_bulk).then_some(LINES_PER_FILE),
+        context: params.number("context")?.unwrap_or(0).min(MOST_CONTEXT),
+        page: Page { offset: start, limit: Some(size) },
+        ..Search::default()
+    };
+    let (mut found, mut lines) = (Vec::new(), 0);
+    let summary = view.ask(&search, &mut |file: FileMatch| {
+        lines += file.lines.len();
+        found.push(file);
+        if lines < MOST_LINES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    let may_leave = !is_bulk && start == 0 && params.get("xrd").is_none() && form.hist.is_empty();
+    if let ([only], Coverage::Complete, true) = (&found[..], summary.coverage, may_leave)
+        && let Some(url) = only_place(base, &form, only)
+    {
+        return redirect(url);
+    }
+
+    // What is chosen on this page must not lead away from it.
+    let here = params.clone().without("start").with("xrd", 1);
+    let href = |params: Params| format!("{base}/search{params}");
+    let orders = asked::ORDERS.map(|(order, key, title)| {
+        Link::new(title, href(here.clone().with("sort", key))).current_if(order == search.sort)
+    });
+    let contexts = [0, 2, 5].map(|lines: u32| {
+        let link = Link::new(lines.to_string(), href(here.clone().with("context", lines)));
+        link.current_if(lines == search.context)
+    });
+    let is_empty = found.is_empty() && start == 0;
+    let end = start + found.len();
+    render(&SearchPage {
+        layout: layout.titled(&format!("{} - Search", as_one_query(&layout.form))),
+        mistake: None,
+        parsed: form.parse()?.to_string(),
+        range: format!("{}–{end}", (start + 1).min(end)),
+        total: summary.total.unwrap_or(end as u64).to_string(),
+        is_bulk,
+        choices: vec![("Sort", orders.into()), ("Context", contexts.into())],
+        filters: facets::chosen(base, &here),
+        facets: if is_bulk || is_empty { Vec::new() } else { facets::find(&view, base, &here)? },
+        files: rows::of(layout, &form, &found, is_bulk),
+        suggestions: if is_empty { suggestions(&view, base, &here)? } else { Vec::new() },
+        pages: pages(search.page, end, &summary, |start| href(here.clone().with("start", start))),
+        notes: notes(&summary),
+        is_exact: summary.total_is_exact,
+    })
+}
+
+/// Where a search that finds one file leads, if there is no doubt of the place in it.
+fn only_place(base: &str, form: &Form, file: &FileMatch) -> Option<String> {
+    let links = Links { base, project: &file.project, rev: file.rev.as_deref() };
+    let anchor = match &file.lines[..] {
+        [] => return Some(links.file(&file.path)),
+        [line] if line.defines.is_some_and(|kind| !kind.is_local()) && !form.defs.is_empty() => {
+            line.record.named.as_ref()?.name.clone()
+        }
+        [line] => line.record.line.to_string(),
+        _ => return None,
+    };
+    let url = links.with("xref", &file.path, Params::default().and("fi", &anchor));
+    Some(format!("{url}#{}", encoded(&anchor)))
+}
+
+fn as_one_query(form: &Form) -> String {
+    let Form { query, defs, refs, path, hist, file_type, .. } = form;
+    let boxes = [("", query), ("defs:", defs), ("refs:", refs), ("path:", path), ("hist:", hist)];
+    let filled = boxes.into_iter().chain([("type:", file_type)]).filter(|it| !it.1.is_empty());
+    itertools::join(filled.map(|(field, text)| format!("{field}{text}")), " ")
+}
+
+fn suggestions(view: &View, base: &str, params: &Params) -> Result<Vec<Link>> {
+    let (found, _) = view.collect(&Suggest { form: asked::typed(params) })?;
+    let links = found.into_iter().map(|it| match it.message {
+        true => {
+            let params = asked::with_form(params.clone(), &Form::default());
+            let href = format!("{base}/message{}", params.and("text", &it.form.query));
+            Link::new("the code that prints this message", href)
+        }
+        false => {
+            let href = format!("{base}/search{}", asked::with_form(params.clone(), &it.form));
+            Link::new(as_one_query(&it.form), href)
+        }
+    });
+    Ok(links.collect())
+}
+
+/// The numbers are those of pages that are sure to exist.
+fn pages(page: Page, end: usize, summary: &Summary, href: impl Fn(usize) -> String) -> Vec<Link> {
+    let (start, size) = (page.offset, page.limit.unwrap_or(FILES_PER_PAGE));
+    let has_more = summary.coverage == Coverage::Capped;
+    if start == 0 && !has_more {
+        return Vec::new();
+    }
+    let known = summary.total.filter(|_| summary.total_is_exact).map(|total| total as usize);
+    let count = known.unwrap_or(end.saturating_add(has_more.into())).div_ceil(size);
+    let first = (start / size).min(count).saturating_sub(4);
+    let numbers = (first..count).take(9).map(|number| {
+        Link::new(html::grouped(number as u64 + 1), href(number * size))
+            .current_if(number == start / size)
+    });
+    let previous = (start > 0).then(|| Link::new("Previous", href(start.saturating_sub(size))));
+    previous
+        .into_iter()
+        .chain(numbers)
+        .chain(has_more.then(|| Link::new("Next", href(end))))
+        .collect()
+}
