@@ -174,7 +174,11 @@ impl<'a> Parser<'a> {
     #[inline]
     fn eat(&mut self, kind: Lex) -> bool {
         let is_next = self.kind() == kind;
-        self.at += usize::from(is_next);
+        // Not `+= usize::from(is_next)`: in some loops, Rust 1.95's optimiser drops that step, and
+        // `int *restrict const p` then never ends.
+        if is_next {
+            self.at += 1;
+        }
         is_next
     }
 
