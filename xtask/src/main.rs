@@ -3,6 +3,7 @@
 mod bench;
 mod dist;
 mod latency;
+mod history;
 #[cfg(unix)]
 mod opensearch;
 mod programs;
@@ -16,6 +17,7 @@ enum Task {
     Bench(bench::Bench),
     Latency(latency::Latency),
     Ranking(ranking::Ranking),
+    BenchHistory(history::BenchHistory),
     Dist(dist::Dist),
     #[cfg(unix)]
     Opensearch(opensearch::Cluster),
@@ -26,6 +28,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(task) => task.run(),
         Task::Latency(task) => task.run(),
         Task::Ranking(task) => task.run(),
+        Task::BenchHistory(task) => task.run(),
         Task::Dist(task) => task.run(),
         #[cfg(unix)]
         Task::Opensearch(task) => task.run(),

@@ -95,12 +95,25 @@ fn rename_between(old: &Place, new: &Place) -> Result<Option<Change>> {
         return Ok(None);
     };
     let changes = match new.history().changes(&new.repository.under, from, to) {
-        Err(HistoryError::FilesOnly) => return Ok(None),
+        Err(HistoryError::FilesOnly) => return earlier_name(new, from, to),
         changes => new.shown_changes(&changes?),
     };
     let is_it =
         |it: &Change| it.old_path.as_ref().is_some_and(|old| [old, &it.path].contains(&&new.path));
     Ok(changes.into_iter().find(is_it))
+}
+
+/// Where whole commits cannot be compared, a file's log tells the names that it has had.
+fn earlier_name(new: &Place, from: &CommitId, to: &CommitId) -> Result<Option<Change>> {
+    let log = symtrail_history::collect(|visit| new.history().log(&new.own_path, to, visit))?;
+    let changes = log.iter().flat_map(|commit| new.shown_changes(&commit.changes));
+    for name in changes.filter_map(|change| change.old_path) {
+        if new.bytes_at(&name, Some(from))?.is_some() {
+            let (kind, path) = (ChangeKind::Renamed, new.path.clone());
+            return Ok(Some(Change { kind, path, old_path: Some(name) }));
+        }
+    }
+    Ok(None)
 }
 
 impl Diff {

@@ -68,6 +68,7 @@ fn git() {
 }
 
 #[test]
+#[ignore = "needs hg; .ci/steps/other-systems.sh runs it"]
 fn mercurial() {
     check(
         r#"hg init; add() { hg add "$@"; }; move() { hg mv "$@"; }; commit() { hg commit -m "$1"; }"#,
@@ -81,11 +82,13 @@ const SUBVERSION: &str = r#"svnadmin create ../store; url=file://$(realpath ../s
     commit() { svn commit --username Åsa --no-auth-cache -m "$1"; }"#;
 
 #[test]
+#[ignore = "needs svn; .ci/steps/other-systems.sh runs it"]
 fn subversion() {
     check(SUBVERSION);
 }
 
 #[test]
+#[ignore = "needs svn; .ci/steps/other-systems.sh runs it"]
 fn subversion_history_goes_on_past_a_branch() {
     let sandbox = Sandbox::with(&format!(
         "{SUBVERSION}

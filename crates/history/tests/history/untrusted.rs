@@ -67,6 +67,7 @@ fn a_partial_clone_fetches_nothing() {
 }
 
 #[test]
+#[ignore = "needs hg; .ci/steps/other-systems.sh runs it"]
 fn mercurial_hooks_and_extensions() {
     let sandbox = Sandbox::with(&format!(
         r#"{TRAP}; hg init; seq 1 > a; hg commit -Am one; seq 2 > a; hg commit -m two

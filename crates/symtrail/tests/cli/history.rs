@@ -178,3 +178,39 @@ fn references_that_only_moved_are_no_change() {
     project.run("diff-refs tax v2").prints(&[]);
     project.run("diff-refs tax v3").fails_with("\"v3\" is not indexed");
 }
+
+/// The script defines `add`, `move` and `commit` in a new work tree.
+fn check_other_system(start: &str) {
+    let project = Project::unindexed("//= a.c\nint f(void) {\n  return 1;\n}\n");
+    project.shell(&format!(
+        "{start}; add a.c; commit 'First one'; move a.c b.c
+         printf 'int f(void) {{\\n  return 2;\\n}}\\n' > b.c; commit 'Second one'"
+    ));
+    assert_eq!(project.fields("index .", "commits"), ["2"]);
+    assert_eq!(project.fields("blame b.c", "summary"), ["First one", "Second one", "First one"]);
+    let first = project.fields("log b.c", "commit").remove(1);
+    assert_eq!(project.fields(&format!("diff b.c {first}"), "old_path added"), ["a.c 1"]);
+    assert_eq!(project.fields(&format!("show {first}:a.c"), "text")[1], "  return 1;");
+    project
+        .shell(&format!("{}; echo >> b.c; commit 'Third one'", start.split_once('\n').unwrap().1));
+    assert_eq!(project.fields("index", "commits"), ["1"]);
+    assert_eq!(project.fields("log --grep one", "commit").len(), 3);
+}
+
+#[test]
+#[ignore = "needs hg; .ci/steps/other-systems.sh runs it"]
+fn mercurial() {
+    check_other_system(
+        r#"hg init
+        add() { hg add "$@"; }; move() { hg mv "$@"; }; commit() { hg commit -u Tester -m "$1"; }"#,
+    );
+}
+
+#[test]
+#[ignore = "needs svn; .ci/steps/other-systems.sh runs it"]
+fn subversion() {
+    check_other_system(
+        r#"svnadmin create ../store; svn checkout file://$(realpath ../store) .
+        add() { svn add "$@"; }; move() { svn mv "$@"; }; commit() { svn commit -m "$1"; }"#,
+    );
+}
