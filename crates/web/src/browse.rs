@@ -7,7 +7,7 @@ use symtrail_engine::{Error, File, Result, Scope, Snapshot, View};
 use crate::layout::Layout;
 use crate::links::{Link, Links};
 use crate::request::{Request, redirect};
-use crate::{directory, file};
+use crate::{directory, file, history};
 
 /// A path in one revision of one project, whether or not anything is there.
 pub struct Place<'a> {
@@ -16,11 +16,21 @@ pub struct Place<'a> {
     pub view: View,
     /// Without the project, and without a slash at either end.
     pub path: String,
+    /// A revision that is not indexed. The view then holds the default one.
+    pub commit: Option<String>,
 }
 
 impl<'a> Place<'a> {
     /// The path starts with a project's name, which a site with one project may leave out.
     pub fn of(request: &'a Request) -> Result<Place<'a>> {
+        match Place::in_history(request)? {
+            Place { commit: Some(name), .. } => Err(Error::NoRevision { name }),
+            place => Ok(place),
+        }
+    }
+
+    /// The same, at any revision that the repository has.
+    pub fn in_history(request: &'a Request) -> Result<Place<'a>> {
         let path = request.path.split('/').filter(|name| !matches!(*name, "" | ".")).join("/");
         let (first, rest) = path.split_once('/').unwrap_or((&path, ""));
         let (name, path) = match request.view.snapshots() {
@@ -29,19 +39,18 @@ impl<'a> Place<'a> {
         };
         // OpenGrok's `r` is a commit. One that is indexed is shown with all its links.
         let revisions = request.view.project(name).into_iter().flat_map(|it| &it.revisions);
-        let indexed = request.params.get("r").and_then(|r| {
+        let wanted = request.params.get("r").or(request.params.get("rev"));
+        let indexed = wanted.and_then(|r| {
             let is_commit = |commit: &str| r.len() >= 7 && commit.starts_with(r);
             revisions.clone().find(|it| it.name == r || it.commit.as_deref().is_some_and(is_commit))
         });
-        let rev = indexed.map(|it| it.name.as_str()).or(request.params.get("rev"));
-        if let (Some(r), None) = (request.params.get("r"), indexed) {
-            return Err(Error::NoRevision { name: r.to_owned() });
-        }
+        let rev = indexed.map(|it| it.name.as_str());
+        let commit = wanted.filter(|_| indexed.is_none()).map(str::to_owned);
         let view = request.view.with_scope(&Scope::of(name, rev))?;
         if view.snapshots().is_empty() {
             return Err(Error::NoProject { name: name.to_owned() });
         }
-        Ok(Place { request, view, path: path.to_owned() })
+        Ok(Place { request, view, path: path.to_owned(), commit })
     }
 
     pub fn snapshot(&self) -> &Snapshot {
@@ -49,6 +58,12 @@ impl<'a> Place<'a> {
     }
 
     pub fn links(&self) -> Links<'_> {
+        let links = self.indexed_links();
+        self.commit.as_deref().map_or(links, |commit| links.at(commit))
+    }
+
+    /// For the routes that need an index.
+    pub fn indexed_links(&self) -> Links<'_> {
         Links::new(self.request.base(), self.snapshot())
     }
 
@@ -73,18 +88,22 @@ impl<'a> Place<'a> {
         let revisions = all.enumerate().map(|(number, revision)| {
             let there = Links { rev: (number > 0).then_some(revision.name.as_str()), ..links };
             Link::new(&revision.name, there.to(route, &format!("{}{slash}", self.path)))
-                .current_if(revision.name == snapshot.revision.name)
+                .current_if(revision.name == snapshot.revision.name && self.commit.is_none())
+        });
+        let unindexed = self.commit.iter().map(|commit| {
+            Link::new(history::short(commit), links.to(route, &self.path)).current_if(true)
         });
         let parent = self.path.rsplit_once('/').map_or("", |(parent, _)| parent);
         Layout {
             projects: vec![snapshot.project.clone()],
-            rev: links.rev.map(str::to_owned),
+            rev: snapshot.rev().map(str::to_owned),
             directory: match if is_directory { self.path.as_str() } else { parent } {
                 "" => String::new(),
                 below => format!("{}/{below}", snapshot.project),
             },
             crumbs,
-            revisions: revisions.collect(),
+            revisions: unindexed.chain(revisions).collect(),
+            actions: self.history_actions(route, is_directory),
             ..self.request.layout.titled(title)
         }
     }
@@ -98,7 +117,13 @@ impl<'a> Place<'a> {
 }
 
 pub fn show(request: &Request) -> Result<Response> {
-    let place = Place::of(request)?;
+    let place = Place::in_history(request)?;
+    if let Some(redirect) = history::follow_line(&place)? {
+        return Ok(redirect);
+    }
+    if place.commit.is_some() {
+        return history::show_old(&place);
+    }
     if let Some(file) = place.snapshot().file_at(&place.path)? {
         return file::show(&place, &file);
     }

@@ -1,10 +1,12 @@
 //! The page of a file.
 
 use std::sync::Arc;
+use std::ops::RangeInclusive;
 
 use askama::Template;
 use axum::response::Response;
-use symtrail_engine::{File, Opened, Result};
+use symtrail_engine::{File, Opened, Result, Text};
+use symtrail_facts::Analysis;
 
 use crate::browse::Place;
 use crate::code::{self, Listing};
@@ -12,7 +14,7 @@ use crate::layout::Layout;
 use crate::links::{Link, encoded};
 use crate::params::Params;
 use crate::request::{redirect, render};
-use crate::{html, raw};
+use crate::{history, html, raw};
 
 #[derive(Template)]
 #[template(path = "file.html")]
@@ -29,6 +31,8 @@ pub struct FilePage {
     note: Option<String>,
     search: String,
     trail: String,
+    /// Where the history of a symbol is shown.
+    history: Option<String>,
 }
 
 pub fn show(place: &Place, file: &File) -> Result<Response> {
@@ -48,23 +52,53 @@ pub fn show(place: &Place, file: &File) -> Result<Response> {
     if let Some(fragment) = params.get("h") {
         return goto(fragment, params.clone().without("h"));
     }
-    render(&FilePage::new(place, &opened)?)
+    let mut page = FilePage::new(place, &opened)?;
+    history::add_gutter(place, &mut page);
+    render(&page)
 }
 
 impl FilePage {
     pub fn new(place: &Place, opened: &Opened) -> Result<FilePage> {
-        let (links, params) = (place.links(), &place.request.params);
-        let (header, path) = (&opened.file.header, opened.file.path());
+        let (header, links) = (&opened.file.header, place.indexed_links());
+        let text = header.has_text.then_some((&*opened.text, &*opened.analysis));
+        let page =
+            FilePage::with(place, header.size, text, |lines| code::listing(opened, links, lines))?;
+        let has_history = place.view.has_history(place.snapshot(), &place.path);
+        let history = has_history.then(|| links.to("history", ""));
+        Ok(FilePage { note: header.note.clone(), history, ..page })
+    }
+
+    /// Of a version that only the repository has.
+    pub fn unindexed(place: &Place, bytes: &[u8]) -> Result<FilePage> {
+        let (text, analysis) = symtrail_engine::history::analysed(&place.path, bytes).unzip();
+        let (raw, text) =
+            (place.links().to("raw", &place.path), text.as_ref().zip(analysis.as_ref()));
+        FilePage::with(place, bytes.len() as u64, text, |lines| {
+            let (text, analysis) = text.expect("only a text has lines");
+            Ok(Listing::unresolved(text, analysis, place.indexed_links(), &raw, lines).into())
+        })
+    }
+
+    /// A binary file has no text.
+    fn with(
+        place: &Place,
+        size: u64,
+        text: Option<(&Text, &Analysis)>,
+        list: impl FnOnce(RangeInclusive<u32>) -> Result<Arc<Listing>>,
+    ) -> Result<FilePage> {
+        let (links, params, path) = (place.links(), &place.request.params, place.path.as_str());
         let mut layout = place.layout(&place.title(), "xref", false);
-        let lines = html::count(opened.text.line_index().count().into(), "line");
-        layout.facts.extend(header.has_text.then_some(lines));
-        layout.facts.push(html::size(header.size));
+        layout
+            .facts
+            .extend(text.map(|(text, _)| html::count(text.line_index().count().into(), "line")));
+        layout.facts.push(html::size(size));
         layout.actions.push(Link::new("Raw", links.to("raw", path)));
         layout.actions.push(Link::new("Download", links.to("download", path)));
 
-        let parts = code::parts(&opened.text);
-        let wanted = params.get("fi").and_then(|anchor| line_of(opened, anchor)).unwrap_or(1);
-        let shown = parts.partition_point(|part| *part.end() < wanted).min(parts.len() - 1);
+        let parts = text.map(|(text, _)| code::parts(text)).unwrap_or_default();
+        let wanted = params.get("fi").and_then(|anchor| line_of(text?.1, anchor)).unwrap_or(1);
+        let shown =
+            parts.partition_point(|part| *part.end() < wanted).min(parts.len().saturating_sub(1));
         let part_links =
             parts.iter().enumerate().filter(|_| parts.len() > 1).map(|(number, part)| {
                 let href = links.with("xref", path, params.clone().with("fi", part.start()));
@@ -72,28 +106,25 @@ impl FilePage {
                     [part.start(), part.end()].map(|line| html::grouped((*line).into()));
                 Link::new(format!("{first}–{last}"), href).current_if(number == shown)
             });
-        let listing = header
-            .has_text
-            .then(|| code::listing(opened, links, parts[shown].clone()))
-            .transpose()?;
         Ok(FilePage {
             layout,
             gutter: Vec::new(),
             path: path.to_owned(),
-            listing,
+            listing: parts.get(shown).cloned().map(list).transpose()?,
             parts: part_links.collect(),
             image: raw::image_type(path).map(|_| links.to("raw", path)),
-            note: header.note.clone(),
-            trail: links.asking("trail", Params::default()),
-            search: links.asking("search", Params::default().and("xrd", 1)),
+            note: None,
+            trail: place.indexed_links().asking("trail", Params::default()),
+            search: place.indexed_links().asking("search", Params::default().and("xrd", 1)),
+            history: None,
         })
     }
 }
 
 /// An anchor is a line, a range of lines, or a name that the file declares.
-fn line_of(opened: &Opened, anchor: &str) -> Option<u32> {
+fn line_of(analysis: &Analysis, anchor: &str) -> Option<u32> {
     anchor.split('-').next()?.parse().ok().or_else(|| {
-        let declared = opened.analysis.declarations.iter().find(|it| it.name == anchor)?;
+        let declared = analysis.declarations.iter().find(|it| it.name == anchor)?;
         Some(declared.position.line)
     })
 }

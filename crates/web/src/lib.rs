@@ -12,6 +12,7 @@ mod code;
 mod directory;
 mod file;
 mod help;
+mod history;
 mod home;
 mod html;
 mod layout;
@@ -47,5 +48,6 @@ pub fn router() -> Routes {
         .get("/raw/{*path}", page(raw::show))
         .get("/download/{*path}", page(raw::download))
         .get("/assets/{version}/{*name}", assets::serve)
+        .merge(history::routes())
         .fallback(page(request::not_found))
 }

@@ -1,13 +1,14 @@
 //! A file's bytes, in a form that no browser runs.
 
-use axum::http::StatusCode;
 use axum::http::header::{
     CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ETAG,
     IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED,
 };
+use axum::http::{HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
 use jiff::fmt::rfc2822::DateTimePrinter;
 use symtrail_engine::Result;
+use symtrail_facts::text;
 
 use crate::browse::Place;
 use crate::links::encoded;
@@ -37,7 +38,13 @@ pub fn download(request: &Request) -> Result<Response> {
 }
 
 fn send(request: &Request, disposition: &str) -> Result<Response> {
-    let place = Place::of(request)?;
+    let place = Place::in_history(request)?;
+    if place.commit.is_some() {
+        let past = place.past()?;
+        let bytes = past.bytes()?.ok_or_else(|| past.missing())?;
+        let has_text = !text::is_binary(&text::decode(&bytes));
+        return Ok((headers(&place, has_text, disposition), bytes).into_response());
+    }
     let file = place.file()?;
     let modified = jiff::Timestamp::from_second(file.header.modified).unwrap_or_default();
     let modified =
@@ -52,19 +59,24 @@ fn send(request: &Request, disposition: &str) -> Result<Response> {
     if is_fresh {
         return Ok((StatusCode::NOT_MODIFIED, validators).into_response());
     }
+    let headers = headers(&place, file.header.has_text, disposition);
+    Ok((validators, headers, file.bytes()?).into_response())
+}
+
+fn headers(place: &Place, has_text: bool, disposition: &str) -> [(HeaderName, String); 4] {
     // An SVG file can hold script, so it is a picture only within an `img`, where none runs.
-    let accepted = sent(axum::http::header::ACCEPT).unwrap_or_default();
-    let media_type = match image_type(file.path()) {
-        Some(image) if !file.header.has_text || accepted.starts_with("image/") => image,
+    let accepted = place.request.headers.get(axum::http::header::ACCEPT);
+    let accepted = accepted.and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let media_type = match image_type(&place.path) {
+        Some(image) if !has_text || accepted.starts_with("image/") => image,
         _ if disposition == "attachment" => "application/octet-stream",
         _ => "text/plain; charset=utf-8",
     };
-    let name = encoded(file.header.base_name());
-    let headers = [
+    let name = encoded(place.path.rsplit('/').next().unwrap_or_default());
+    [
         (CONTENT_TYPE, media_type.to_owned()),
         (CONTENT_DISPOSITION, format!("{disposition}; filename*=UTF-8''{name}")),
         (CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox".into()),
         (axum::http::header::VARY, "accept".into()),
-    ];
-    Ok((validators, headers, file.bytes()?).into_response())
+    ]
 }

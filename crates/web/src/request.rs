@@ -21,6 +21,7 @@ pub struct Request<'a> {
     pub path: String,
     pub params: Params,
     pub headers: HeaderMap,
+    pub site: std::sync::Arc<symtrail_server::Site>,
     /// What every page has, to which a page adds its title and place.
     pub layout: Layout,
 }
@@ -43,11 +44,11 @@ pub fn page(
             let params = Params::parse(query.as_deref().unwrap_or_default());
             let path = path.map(|Path(path)| path).unwrap_or_default();
             let layout = Layout::new(&visit, &headers);
-            let for_failure = layout.clone();
+            let (for_failure, site) = (layout.clone(), visit.site());
             let answer = move |view: &View| {
                 let all_projects = view.projects().map(|(name, _)| name.to_owned()).collect();
                 let layout = Layout { all_projects, ..layout };
-                show(&Request { view, path, params, headers, layout })
+                show(&Request { view, path, params, headers, site, layout })
             };
             match visit.run(Scope::default(), answer).await {
                 Ok(response) => response,

@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use symtrail_facts::text::{decode, is_binary};
+use symtrail_facts::{Analysis, Depth, Language};
 use utoipa::ToSchema;
 
 use super::Place;
-use crate::{Error, Page, Question, Result, Sink, Summary, View};
+use crate::index::analyse;
+use crate::{Error, Page, Question, Result, Sink, Summary, Text, View};
 
 /// The lines of a text file at any commit. `offset` and `limit` count lines.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -60,6 +62,13 @@ impl Question for ListAt {
         let place = view.place(&self.path, Some(&self.at))?;
         self.page.serve(place.list()?.ok_or_else(|| place.missing())?, sink)
     }
+}
+
+/// The text of a file that is not indexed, with what it alone says of its names. None if it is binary.
+pub fn analysed(path: &str, bytes: &[u8]) -> Option<(Text, Analysis)> {
+    let text = Some(decode(bytes)).filter(|text| !is_binary(text))?;
+    let analysis = analyse(&text, Language::detect(path, &text), Depth::Full);
+    Some((Text::new(text), analysis))
 }
 
 impl Place {

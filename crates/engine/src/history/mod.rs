@@ -16,7 +16,7 @@ mod symbol;
 
 pub use blame::{Blame, BlamedLine, Previous};
 pub use commits::SearchCommits;
-pub use contents::{ListAt, OldChild, OldLine, ReadAt};
+pub use contents::{ListAt, OldChild, OldLine, ReadAt, analysed};
 pub use diff::{Diff, FileDiff};
 pub use log::{Log, ShowCommit};
 pub use place::Place;

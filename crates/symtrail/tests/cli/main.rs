@@ -8,6 +8,7 @@ mod grep;
 mod hiding;
 mod hiding;
 mod history;
+mod history_pages;
 mod indexing;
 mod languages;
 mod lsp;

@@ -48,7 +48,8 @@ function fill(name, found, otherwise) {
   trail.hidden = !found?.has_trail;
   setParameter(trail, "target", placeOf(name));
   for (const link of /** @type {HTMLAnchorElement[]} */ (all("a[data-parameter]", card))) {
-    setParameter(link, link.dataset.parameter ?? "", name.textContent);
+    const value = "takesPlace" in link.dataset ? placeOf(name) : name.textContent;
+    setParameter(link, link.dataset.parameter ?? "", value);
   }
 }
 

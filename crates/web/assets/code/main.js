@@ -9,6 +9,7 @@ import { keep, recall } from "../memory.js";
 import { chooseFromUrl, isInView, view } from "./lines.js";
 import { NAME } from "./names.js";
 import "./panel.js";
+import "./revisions.js";
 import { followPlace, unfoldAround } from "./scopes.js";
 
 /**

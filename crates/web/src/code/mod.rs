@@ -16,7 +16,8 @@ pub use cache::listing;
 pub use names::kind_class;
 pub use parts::parts;
 pub use scopes::Entry;
-use symtrail_engine::Opened;
+use symtrail_engine::{Opened, Text};
+use symtrail_facts::Analysis;
 
 use crate::links::Links;
 
@@ -41,6 +42,23 @@ impl Listing {
             (scope.write(&mut html), html)
         });
         Listing { first_line, lines: lines.collect(), outline }
+    }
+
+    /// Of a text that no snapshot holds, so that each name can only lead to a search.
+    pub fn unresolved(
+        text: &Text,
+        analysis: &Analysis,
+        links: Links,
+        raw: &str,
+        lines: RangeInclusive<u32>,
+    ) -> Listing {
+        let first_line = *lines.start();
+        let lines = writer::write_unresolved(text, analysis, links, raw, lines).into_iter();
+        Listing {
+            first_line,
+            lines: lines.map(|html| (String::new(), html)).collect(),
+            outline: Vec::new(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {

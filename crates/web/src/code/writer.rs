@@ -3,31 +3,63 @@
 use std::fmt::Write;
 use std::ops::RangeInclusive;
 
-use symtrail_engine::{Meaning, Opened};
+use itertools::Itertools;
+use symtrail_engine::{Meaning, Opened, Text};
 use symtrail_facts::text::Span;
-use symtrail_facts::{Class, Program};
+use symtrail_facts::{Analysis, Class, Program};
 
-use super::names::Names;
+use super::names::{Names, kind_class};
 use crate::html::{escaped, grouped, push_text};
 use crate::links::Links;
+use crate::params::Params;
 
 /// The rest of a longer line, as in a minified file, is left to the raw file.
 const LONGEST_LINE: usize = 20_000;
 
-enum Piece {
+enum Piece<N> {
     Token(Class),
-    Name(Meaning),
+    Name(N),
     /// The path of an include, with the escaped URL of its file.
     Include(String),
 }
 
 pub fn write(opened: &Opened, links: Links, lines: RangeInclusive<u32>) -> Vec<String> {
-    let (text, index) = (&**opened.text, opened.text.line_index());
+    let (raw, mut names) = (links.to("raw", opened.file.path()), Names::new(opened, links));
+    let pieces = |shown: &[Span]| pieces(opened, links, shown);
+    merge(&opened.text, &raw, lines, pieces, |html, meaning| names.write(html, meaning))
+}
+
+pub fn write_unresolved(
+    text: &Text,
+    analysis: &Analysis,
+    links: Links,
+    raw: &str,
+    lines: RangeInclusive<u32>,
+) -> Vec<String> {
+    let tokens = analysis.tokens.iter().map(|token| (token.span, Piece::Token(token.class)));
+    let names = analysis.occurrences.iter().map(|it| (it.span, Piece::Name(it)));
+    let pieces = |_: &[Span]| tokens.chain(names).sorted_by_key(|(span, _)| span.start).collect();
+    merge(text, raw, lines, pieces, |html, occurrence| {
+        let (name, class) = (occurrence.span.of(text), kind_class(occurrence.kind));
+        let href = escaped(&links.asking("s", Params::default().and("defs", name)));
+        let _ = write!(html, "<a class=\"{class} u\" href=\"{href}\">{}</a>", escaped(name));
+    })
+}
+
+/// `raw` is the URL of the whole file.
+fn merge<N>(
+    text: &Text,
+    raw: &str,
+    lines: RangeInclusive<u32>,
+    pieces: impl FnOnce(&[Span]) -> Vec<(Span, Piece<N>)>,
+    mut write_name: impl FnMut(&mut String, &N),
+) -> Vec<String> {
+    let (text, index) = (&**text, text.line_index());
     let whole = lines.filter_map(|number| index.line(number));
     let cut = |line: Span| text.floor_char_boundary(line.start as usize + LONGEST_LINE) as u32;
     let (shown, ends): (Vec<Span>, Vec<u32>) =
         whole.map(|line| (Span { end: line.end.min(cut(line)), ..line }, line.end)).unzip();
-    let (pieces, mut names) = (pieces(opened, links, &shown), Names::new(opened, links));
+    let pieces = pieces(&shown);
     let mut rest = &pieces[..];
     let write_line = |(line, end): (&Span, u32)| {
         let (mut html, mut done) = (String::new(), line.start);
@@ -41,7 +73,7 @@ pub fn write(opened: &Opened, links: Links, lines: RangeInclusive<u32>) -> Vec<S
             };
             push_text(&mut html, &text[done as usize..part.start as usize]);
             match piece {
-                Piece::Name(meaning) if part == *span => names.write(&mut html, meaning),
+                Piece::Name(meaning) if part == *span => write_name(&mut html, meaning),
                 Piece::Name(_) => push_text(&mut html, source),
                 Piece::Token(class) => token(&mut html, *class, source),
                 Piece::Include(href) => {
@@ -52,13 +84,9 @@ pub fn write(opened: &Opened, links: Links, lines: RangeInclusive<u32>) -> Vec<S
         }
         push_text(&mut html, &text[done as usize..line.end as usize]);
         if end > line.end {
-            let (href, left) =
-                (links.to("raw", opened.file.path()), grouped((end - line.end).into()));
-            let _ = write!(
-                html,
-                "<a class=\"cut\" href=\"{}\">… {left} more bytes</a>",
-                escaped(&href)
-            );
+            let left = grouped((end - line.end).into());
+            let _ =
+                write!(html, "<a class=\"cut\" href=\"{}\">… {left} more bytes</a>", escaped(raw));
         }
         html
     };
@@ -66,7 +94,7 @@ pub fn write(opened: &Opened, links: Links, lines: RangeInclusive<u32>) -> Vec<S
 }
 
 /// What touches the shown spans, in order of start. Only the names in them are resolved.
-fn pieces(opened: &Opened, links: Links, shown: &[Span]) -> Vec<(Span, Piece)> {
+fn pieces(opened: &Opened, links: Links, shown: &[Span]) -> Vec<(Span, Piece<Meaning>)> {
     let (analysis, snapshot) = (&opened.analysis, opened.file.snapshot);
     let is_shown = |span: Span| {
         let next = shown.partition_point(|line| line.end <= span.start);

@@ -1,0 +1,103 @@
+//! The site's pages about the past.
+
+use crate::history::shop;
+use crate::project::Project;
+use crate::server::Server;
+
+/// The shop, with a last commit whose every text is markup.
+fn served() -> (Project, Server) {
+    let project = shop();
+    project.shell(
+        "(echo '// <i>'; cat shop/basket.c) > new; mv new shop/basket.c
+         GIT_AUTHOR_NAME='Eve \"&\" Co' git commit -qam '<script>x</script> https://example.invalid/a?b&c'",
+    );
+    project.run("index . --rev v1").succeeds();
+    let server = project.serve("");
+    (project, server)
+}
+
+fn id(project: &Project, revision: &str) -> String {
+    project.shell(&format!("git rev-parse {revision}")).stdout.trim().to_owned()
+}
+
+#[track_caller]
+fn page(server: &Server, path: &str, parts: &[&str]) -> String {
+    let reply = server.get(path);
+    assert_eq!(reply.status, 200, "{}", reply.body);
+    for part in parts {
+        assert!(reply.body.contains(part), "{path} lacks {part}: {}", reply.body);
+    }
+    assert!(!reply.body.contains("<script>x") && !reply.body.contains("// <i>"), "{}", reply.body);
+    reply.body
+}
+
+#[test]
+fn a_log_is_paged_filtered_and_fed() {
+    let (project, server) = served();
+    let first = format!("value=\"/tree/shop/cart.c@{}\"", id(&project, "v1"));
+    let link = "<a href=\"https://example.invalid/a?b&amp;c\"";
+    let log = page(&server, "/history/tree/shop/basket.c", &["id=\"revisions\"", &first, link]);
+    assert_eq!(log.matches("<tr id=").count(), 4);
+    let second = page(&server, "/history/tree/?n=2&start=2", &["Keep notes", "start=0", "start=4"]);
+    assert_eq!(second.matches("<tr id=").count(), 2);
+    let found = page(&server, "/history/tree/shop?q=author:berg", &["Add the tax"]);
+    assert_eq!(found.matches("<tr id=").count(), 1);
+    page(&server, "/history/tree/?symbol=tax&from=v1", &["first in <b>v1</b>", "10 + <b>tax</b>"]);
+    let feed =
+        page(&server, "/rss/tree/notes", &["<dc:creator>Tester", "Fri, 03 Jan 2020 12:00:00"]);
+    assert_eq!(feed.matches("<item>").count(), 2);
+    assert_eq!(page(&server, "/rss/tree/notes?also=/tree/shop", &[]).matches("<item>").count(), 5);
+    assert_eq!(server.get("/history/tree/never.c").status, 404);
+}
+
+#[test]
+fn differences_have_the_views_that_clients_read() {
+    let (_project, server) = served();
+    let diff = "/diff/tree/shop/basket.c?r1=/tree/shop/cart.c@v1&r2=/tree/shop/basket.c@v2";
+    let hooks =
+        ["<del class=\"d\">5</del>", "<span class=\"a it\">5</span>", "<mark> + tax()</mark>"];
+    page(&server, diff, &hooks);
+    page(&server, &format!("{diff}&format=u"), &hooks);
+    assert!(!page(&server, &format!("{diff}&format=old"), &hooks[..1]).contains(hooks[1]));
+    page(&server, &format!("{diff}&format=t"), &["@@ -1,6 +1,6 @@"]);
+    let plain = server.get(&format!("{diff}&action=download")).body;
+    assert_eq!(plain, "5c5\n<   return 10;\n---\n>   return 10 + tax();\n");
+    page(&server, "/commit/tree/?r=HEAD", &["&lt;script&gt;", "// &lt;i&gt;", "1 changed file"]);
+    page(&server, "/commit/tree/?r=v1", &["2 changed files", "it is empty"]);
+    assert_eq!(server.get("/diff/tree/notes?r1=/other/notes@v1").status, 400);
+    assert_eq!(server.get("/commit/tree/?r=--help").status, 404);
+}
+
+#[test]
+fn any_commit_is_browsed_and_blamed() {
+    let (project, server) = served();
+    page(&server, "/xref/tree/shop/?r=v2~1", &["/xref/tree/shop/cart.c?rev=v2%7E1"]);
+    page(
+        &server,
+        "/xref/tree/shop/cart.c?r=v2~1",
+        &["is not indexed", "/s?defs=tax&amp;project=tree"],
+    );
+    assert!(
+        !page(&server, "/xref/tree/shop/basket.c?r=HEAD", &["data-s="]).contains("not indexed")
+    );
+    assert!(server.get("/raw/tree/shop/cart.c?r=v2~1").body.ends_with("tax();\n}\n"));
+    for missing in ["/raw/tree/shop?r=v2", "/raw/tree/notes?r=v9", "/xref/tree/shop/cart.c?r=v2"] {
+        assert_eq!(server.get(missing).status, 404, "{missing}");
+    }
+    let changeset = format!("changeset: {}", id(&project, "v2~2"));
+    let blamed = page(&server, "/xref/tree/shop/basket.c?a=true", &[&changeset, "Eve &quot;&amp;"]);
+    assert_eq!(blamed.matches("<span class=\"blame ").count(), 7);
+}
+
+#[test]
+fn a_line_is_followed_to_another_revision() {
+    let (project, server) = served();
+    let location = |path: &str| server.get(path).headers["location"].to_str().unwrap().to_owned();
+    assert_eq!(
+        location("/xref/tree/shop/basket.c?rev=v1&line=5-7"),
+        "/xref/tree/shop/cart.c?rev=v1#4-6"
+    );
+    assert_eq!(location("/xref/tree/shop/cart.c?of=v1&line=1"), "/xref/tree/shop/basket.c#2");
+    let pinned = format!("/xref/tree/shop/basket.c?r={}#3", id(&project, "HEAD"));
+    assert_eq!(location("/xref/tree/shop/basket.c?pin=true&line=3"), pinned);
+}
