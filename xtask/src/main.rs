@@ -2,8 +2,8 @@
 
 mod bench;
 mod dist;
-mod latency;
 mod history;
+mod latency;
 #[cfg(unix)]
 mod opensearch;
 mod programs;

@@ -48,6 +48,9 @@ pub struct FileMatch {
     /// There are none where only its path, language or history matches.
     #[serde(default)]
     pub lines: Vec<Line>,
+    /// The newest of the commits that `hist:` and its filters select it for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commits: Vec<crate::history::CommitRecord>,
 }
 
 impl FileMatch {

@@ -1,7 +1,7 @@
 //! The page of a file.
 
-use std::sync::Arc;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use askama::Template;
 use axum::response::Response;

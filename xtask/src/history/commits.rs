@@ -22,7 +22,8 @@ impl Commits {
     pub fn report(&self, bed: &Bed) -> Result<()> {
         import(bed, 0..self.count)?;
         headings();
-        row("`git log --name-only`", &measure(&mut bed.git(&["log", "--name-only"]))?, "| |");
+        let mut log = bed.git(&["log", "--name-only", "--output"]);
+        row("`git log --name-only`", &measure(log.arg(bed.place("log")))?, "| |");
         bed.index("The files alone", &["--no-history"])?;
         bed.index("Their history", &["--history"])?;
         bed.index("Nothing new", &[])?;

@@ -12,6 +12,7 @@ use utoipa::ToSchema;
 
 use super::bounds::Survey;
 use super::clauses::{Clauses, Tree};
+use super::history::Excerpts;
 use super::hits::{Reading, resolve};
 use super::lines::Matched;
 use super::order::{Candidate, Order};
@@ -61,11 +62,14 @@ impl Question for Search {
         let (query, view) = self.form.read(view)?;
         let clauses = Clauses::new(&query.root)?;
         let surveys = Survey::all(&view, &clauses)?;
-        let run = Run { search: self, view: &view, surveys: &surveys, files_read: 0.into() };
+        let excerpts: Vec<_> = surveys.iter().map(Excerpts::of).collect::<Result<_>>()?;
+        let unread = excerpts.iter().flatten().filter_map(|it| it.index.note()).collect_vec();
+        let run =
+            Run { search: self, excerpts, view: &view, surveys: &surveys, files_read: 0.into() };
         let summary = run.answer(sink)?;
         view.snapshots().iter().try_for_each(crate::Snapshot::check)?;
         let explanation = if self.explain { run.explanation(&query) } else { Vec::new() };
-        Ok(summary.with_notes(query.hints).with_notes(explanation))
+        Ok(summary.with_notes(query.hints).with_notes(unread).with_notes(explanation))
     }
 }
 
@@ -73,6 +77,8 @@ struct Run<'a> {
     search: &'a Search,
     view: &'a View,
     surveys: &'a [Survey<'a>],
+    /// One for each survey.
+    excerpts: Vec<Option<Excerpts<'a>>>,
     files_read: AtomicUsize,
 }
 
@@ -200,6 +206,9 @@ impl Run<'_> {
         let mut found = FileMatch::of(&file);
         let most = search.lines_per_file.unwrap_or(usize::MAX);
         let wants_lines = is_shown && most > 0;
+        if let Some(excerpts) = self.excerpts[candidate.survey].as_ref().filter(|_| wants_lines) {
+            found.commits = excerpts.of_file(file.path())?;
+        }
         let has_lines = survey.clauses.leaves.iter().any(|it| it.is_wanted && it.what.has_places());
         if round == Round::Rest && self.is_sure(candidate) && !(wants_lines && has_lines) {
             found.matching_lines = wants_lines.then_some(0);

@@ -3,6 +3,7 @@
 //! Its paths are `/PROJECT/PATH`, and its dates are milliseconds since 1970.
 
 mod files;
+mod history;
 mod parameters;
 mod projects;
 mod search;
@@ -23,6 +24,8 @@ pub fn router() -> Routes {
         .get(&at("file/content"), files::content)
         .get(&at("file/genre"), files::genre)
         .get(&at("file/defs"), files::definitions)
+        .get(&at("history"), history::history)
+        .get(&at("annotation"), history::annotation)
         .get(&at("list"), files::list)
         .get(&at("projects"), projects::names)
         .get(&at("projects/indexed"), projects::names)

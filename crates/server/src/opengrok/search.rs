@@ -78,7 +78,11 @@ pub async fn search(visit: Visit, parameters: Parameters) -> Result<Json<Value>,
 fn hits(file: &FileMatch, only_definitions: bool) -> Value {
     let lines = file.lines.iter().filter(|line| !only_definitions || line.defines.is_some());
     let hit = |it: &Line| json!({ "line": marked(it), "lineNumber": it.record.line.to_string(), "tag": it.defines });
-    let hits: Vec<Value> = lines.map(hit).collect();
+    let commits = file
+        .commits
+        .iter()
+        .map(|it| json!({ "line": escaped(&it.summary), "lineNumber": "", "tag": null }));
+    let hits: Vec<Value> = lines.map(hit).chain(commits).collect();
     if hits.is_empty() {
         json!([{ "line": "...", "lineNumber": "", "tag": null }])
     } else {
@@ -86,12 +90,14 @@ fn hits(file: &FileMatch, only_definitions: bool) -> Value {
     }
 }
 
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
 fn marked(line: &Line) -> String {
     let text = line.record.text.as_deref().unwrap_or_default();
-    let part = |start: u32, end: u32| {
-        let part = text.get(start as usize..end as usize).unwrap_or_default();
-        part.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
-    };
+    let part =
+        |start: u32, end: u32| escaped(text.get(start as usize..end as usize).unwrap_or_default());
     let (mut marked, mut at) = (String::new(), 0);
     for &[start, end] in &line.ranges {
         marked += &format!("{}<b>{}</b>", part(at, start), part(start, end));

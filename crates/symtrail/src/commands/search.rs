@@ -119,9 +119,11 @@ impl Search {
     fn print(&self, output: &mut Output, mut found: FileMatch) -> io::Result<()> {
         if self.files_with_matches || self.count || found.lines.is_empty() {
             found.lines.clear();
-            return output.file(&found, self.count);
+            output.file(&found, self.count)?;
+            return if self.count { Ok(()) } else { commits(output, &found) };
         }
         found.lines.iter().try_for_each(|line| output.matching_line(line, self.context > 0))?;
+        commits(output, &found)?;
         let shown = found.lines.iter().filter(|line| !line.context).count() as u32;
         match found.matching_lines.unwrap_or_default().saturating_sub(shown) {
             more @ 1.. if output.layout == Layout::Terminal => {
@@ -130,6 +132,15 @@ impl Search {
             _ => Ok(()),
         }
     }
+}
+
+/// A pipe gets only places.
+fn commits(output: &mut Output, found: &FileMatch) -> io::Result<()> {
+    let is_shown = output.layout == Layout::Terminal;
+    found.commits.iter().filter(|_| is_shown).try_for_each(|commit| {
+        output.put(PLAIN, "        ")?;
+        super::history::commit_row(output, commit)
+    })
 }
 
 fn suggest(context: &mut Context, form: Form) -> Result<()> {

@@ -106,6 +106,26 @@ fn commits_are_found_by_words_authors_dates_and_ids() {
 }
 
 #[test]
+fn a_search_selects_files_by_their_commits() {
+    let project = shop();
+    project.run("index . --rev v1").succeeds();
+    let found = |query: &str| {
+        project
+            .run_with(&["search", "--json", "--sort", "path", query])
+            .fields("path commits/0/summary")
+    };
+    assert_eq!(found("hist:cart"), ["notes Write the cart", "shop/basket.c Rename the cart"]);
+    assert_eq!(found("hist:cart after:2020-01-02"), ["shop/basket.c Rename the cart"]);
+    assert_eq!(found("hist:cart -hist:notes"), ["shop/basket.c Rename the cart"]);
+    assert_eq!(found("author:tester before:2020-01-04"), ["notes Keep notes"]);
+    assert_eq!(found("hist:cart path:shop rev:v1"), ["shop/cart.c Write the cart"]);
+    assert_eq!(found("hist:notes rev:v1"), [""; 0]);
+    let id = project.shell("git rev-parse --short=8 v2~1").stdout;
+    assert_eq!(found(&format!("hist:{}", id.trim())), ["notes Keep notes"]);
+    assert!(Project::with("//= a.c\n").run("search hist:a1").stderr.contains("no commit of tree"));
+}
+
+#[test]
 fn only_new_commits_are_read_and_rewritten_ones_go() {
     let project = shop();
     assert_eq!(project.fields("index . --rev v1", "commits"), ["4"]);

@@ -12,7 +12,8 @@ fn served() -> (Project, Server) {
          GIT_AUTHOR_NAME='Eve \"&\" Co' git commit -qam '<script>x</script> https://example.invalid/a?b&c'",
     );
     project.run("index . --rev v1").succeeds();
-    let server = project.serve("");
+    project.write("../site.toml", "[[links]]\npattern = 'bug (\\d+)'\nurl = '/bugs?id=$1'\n");
+    let server = project.serve("--config ../site.toml");
     (project, server)
 }
 
@@ -40,7 +41,8 @@ fn a_log_is_paged_filtered_and_fed() {
     assert_eq!(log.matches("<tr id=").count(), 4);
     let second = page(&server, "/history/tree/?n=2&start=2", &["Keep notes", "start=0", "start=4"]);
     assert_eq!(second.matches("<tr id=").count(), 2);
-    let found = page(&server, "/history/tree/shop?q=author:berg", &["Add the tax"]);
+    let bug = "<a href=\"/bugs?id=42\" rel=\"noreferrer\">bug 42</a>";
+    let found = page(&server, "/history/tree/shop?q=author:berg", &["Add the tax", bug]);
     assert_eq!(found.matches("<tr id=").count(), 1);
     page(&server, "/history/tree/?symbol=tax&from=v1", &["first in <b>v1</b>", "10 + <b>tax</b>"]);
     let feed =
@@ -100,4 +102,33 @@ fn a_line_is_followed_to_another_revision() {
     assert_eq!(location("/xref/tree/shop/cart.c?of=v1&line=1"), "/xref/tree/shop/basket.c#2");
     let pinned = format!("/xref/tree/shop/basket.c?r={}#3", id(&project, "HEAD"));
     assert_eq!(location("/xref/tree/shop/basket.c?pin=true&line=3"), pinned);
+}
+
+#[test]
+fn opengroks_api_gives_history_and_annotations() {
+    let (project, server) = served();
+    let log =
+        server.get("/api/v1/history?path=/tree/shop/basket.c&start=2&max=1&withFiles=true").json();
+    let entry = serde_json::json!({
+        "revision": id(&project, "v2~2"),
+        "date": 1_577_966_400_000_u64,
+        "author": "Åsa Berg <tester@example.invalid>",
+        "tags": null,
+        "message": "Add the tax to the total\n\nSee bug 42.",
+        "files": ["/tree/shop/cart.c"],
+    });
+    assert_eq!(log, serde_json::json!({ "entries": [entry], "start": 2, "count": 1, "total": 4 }));
+    let lines = server.get("/api/v1/annotation?path=/tree/shop/basket.c&revision=v2").json();
+    let versions: Vec<_> = lines.as_array().unwrap().iter().map(|it| &it["version"]).collect();
+    assert_eq!(versions, ["1/2", "1/2", "1/2", "1/2", "2/2", "1/2"]);
+    assert_eq!(lines[4]["revision"], id(&project, "v2~2")[..8]);
+    assert_eq!(
+        server.get("/api/v1/search?hist=notes").json()["results"]["/tree/notes"][0]["line"],
+        "Keep notes"
+    );
+    page(&server, "/search?hist=notes", &["Keep notes", "/commit/tree/notes?r="]);
+    assert_eq!(
+        Project::with("//= a.c\n").serve("").get("/api/v1/history?path=/tree/a.c").status,
+        204
+    );
 }

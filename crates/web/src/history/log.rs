@@ -29,7 +29,8 @@ struct LogPage<'a> {
     rows: Vec<Row>,
     /// Where two chosen commits are compared.
     diff: String,
-    chosen: [usize; 2],
+    old_row: usize,
+    new_row: usize,
     notes: Vec<String>,
     pager: Vec<Link>,
 }
@@ -127,7 +128,8 @@ pub fn show(request: &Request) -> Result<Response> {
         life,
         rows: commits.into_iter().map(|commit| Row::new(commit, links, &path, &linker)).collect(),
         diff: Links { rev: None, ..links }.to("diff", &path),
-        chosen: [params.number("r1")?.unwrap_or(1), params.number("r2")?.unwrap_or(0)],
+        old_row: params.number("r1")?.unwrap_or(1),
+        new_row: params.number("r2")?.unwrap_or(0),
         notes: summary.notes.into_iter().chain(late).collect(),
         pager: newer.into_iter().chain(older).collect(),
     })

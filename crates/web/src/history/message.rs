@@ -15,7 +15,7 @@ pub struct Linker {
 }
 
 impl Linker {
-    /// The settings have refused a bad pattern before the site got it.
+    /// The settings have refused a bad pattern, and a URL whose scheme a message could choose.
     pub fn new(site: &Site) -> Linker {
         let rules = site.links.iter().map(|link| (link.pattern.as_str(), link.url.as_str()));
         let rules = [(URL, "$0")].into_iter().chain(rules);
@@ -30,10 +30,7 @@ impl Linker {
             for found in pattern.captures_iter(text) {
                 let mut url = String::new();
                 found.expand(template, &mut url);
-                // A message must not choose the scheme.
-                if ["http://", "https://", "/"].iter().any(|start| url.starts_with(start)) {
-                    links.push((found.get_match().range(), url));
-                }
+                links.push((found.get_match().range(), url));
             }
         }
         links.sort_by_key(|(range, _)| range.start);

@@ -5,7 +5,7 @@ use symtrail_engine::{Page, Result};
 
 use crate::browse::Place;
 use crate::links::{Link, Links};
-use crate::snippet;
+use crate::{html, snippet};
 
 const MOST_CHANGES: usize = 500;
 
@@ -18,7 +18,7 @@ pub struct Life {
     /// The first and the last revision that have it.
     pub span: Option<(String, String)>,
     /// The revision that references are compared with, and how many of them differ.
-    pub compared: Option<(String, u64)>,
+    compared: Option<(String, u64)>,
     pub changes: Vec<Changed>,
 }
 
@@ -64,6 +64,12 @@ impl Life {
             }
         }));
         Ok(life)
+    }
+
+    pub fn tally(&self) -> String {
+        let Some((_, total)) = self.compared else { return String::new() };
+        let (count, shown) = (html::count(total, "change"), self.changes.len());
+        if total > shown as u64 { format!("{count}, of which {shown} are shown") } else { count }
     }
 
     pub fn is_compared_with(&self, revision: &str) -> bool {

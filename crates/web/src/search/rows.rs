@@ -18,6 +18,8 @@ pub struct FileRows {
     /// Leads to the Lines Matching page.
     pub more: Option<Link>,
     pub rows: Vec<Row>,
+    /// Those that `hist:` found it for, each with its author and its day.
+    pub commits: Vec<(Link, String)>,
 }
 
 pub struct Row {
@@ -73,7 +75,12 @@ pub fn of(layout: &Layout, form: &Form, found: &[FileMatch], is_whole: bool) -> 
             let href = links.with("more", &file.path, asked::with_form(Params::default(), form));
             Link::new(format!("{all}{}", html::count(count.into(), "line")), href)
         });
+        let commits = file.commits.iter().map(|it| {
+            let link = Link::new(&it.summary, links.commit_page(&file.path, &it.commit));
+            (link, format!("{}, {}", it.author, html::date(it.date.as_second())))
+        });
         FileRows {
+            commits: commits.collect(),
             new_directory: is_new.then(|| Link::new(format!("/{directory}"), links.file(parent))),
             directory: if layout.all_projects.len() > 1 { directory } else { parent.to_owned() },
             file: Link::new(name, links.file(&file.path)),
