@@ -120,6 +120,10 @@ impl Program for Snapshot {
         })
     }
 
+    fn importers(&self, base_name: &str) -> RoaringBitmap {
+        self.noting(self.having(&Field::Imported.key(base_name))).unwrap_or_default()
+    }
+
     fn derived_in(&self, file: FileId) -> Arc<[FileId]> {
         let found = self.kept.lookups.derived.get_or(file, || self.derived_records(file));
         self.noting(found).unwrap_or_default()

@@ -76,6 +76,9 @@ pub trait Program: Sync {
     /// The files whose last path component is this, in order of path.
     fn files_named(&self, base_name: &str) -> Arc<[FileId]>;
 
+    /// The files that include or import a path whose last component is this.
+    fn importers(&self, base_name: &str) -> RoaringBitmap;
+
     /// The derived records that have this file as their subject.
     fn derived_in(&self, file: FileId) -> Arc<[FileId]>;
 

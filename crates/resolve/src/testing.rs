@@ -148,6 +148,11 @@ impl Program for MemoryProgram {
         self.by_base_name.get(base_name).map_or(&[][..], Vec::as_slice).into()
     }
 
+    fn importers(&self, name: &str) -> RoaringBitmap {
+        let has_it = |it: &Record| it.imports.iter().any(|it| base_name(&it.path) == name);
+        (0..).zip(&self.records).filter(|(_, record)| has_it(record)).map(|(id, _)| id).collect()
+    }
+
     fn derived_in(&self, file: FileId) -> Arc<[FileId]> {
         self.record(file).derived.as_slice().into()
     }

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use roaring::RoaringBitmap;
-use symtrail_facts::{Expression, ExpressionId, FileId, Flags, Kind, Language, Program};
+use symtrail_facts::{
+    Expression, ExpressionId, FileId, Flags, Kind, Language, Program, function_at,
+};
 
 use super::frame::{Frame, name_offset};
 use super::lookup::Want;
@@ -43,15 +45,21 @@ impl Session<'_> {
         }
         let declarers = self.program.declarers(name);
         let mut files = nearest(self.program, &declarers.all, &self.path);
+        let host = (!files.is_empty()).then(|| self.host_view()).flatten();
+        let hosted = host.map(|view| view.among(&declarers.all)).unwrap_or_default();
         // A common name that no include explains is most likely the system's.
-        if files.len() > 2 && self.view().has_system_headers {
-            files.retain(|&file| {
-                let path = self.path_of(file);
-                paths::shared_depth(&self.path, &path) > 0 || paths::publisher(&path) == Some("")
-            });
-        }
+        let is_common = files.len() > 2 && self.view().has_system_headers;
+        files.retain(|&file| {
+            let path = self.path_of(file);
+            let shared = paths::shared_depth(&self.path, &path);
+            let is_aside =
+                paths::is_auxiliary(&path) && !paths::is_auxiliary(&self.path) && shared < 2;
+            let is_far = is_common && shared == 0 && paths::publisher(&path) != Some("");
+            !(is_aside && is_common || is_far || hosted.contains(&file))
+        });
         // A header is what a file would have included.
         files.sort_by_cached_key(|&file| paths::is_source(&self.path_of(file)));
+        files.splice(0..0, hosted);
         let files = files.into_iter().take(MOST_FILES);
         let found: Rc<[Found]> = files.flat_map(|file| self.found_in(file, name)).collect();
         self.memo.nearby.insert(name.into(), found.clone());
@@ -70,9 +78,12 @@ impl Session<'_> {
             is_linked
                 || !paths::is_source(&path)
                 || it.file == self.file
+                || self.host_view().is_some_and(|view| view.reach(it.file).is_some())
                 || is_piece && paths::directory(&path) == paths::directory(&self.path)
         };
-        let Some(best) = nearby.iter().find(|it| admits(it) && is_reachable(it)) else {
+        // A macro that is undefined again serves only the tables that come in between.
+        let reachable = nearby.iter().filter(|it| admits(it) && is_reachable(it));
+        let Some(best) = reachable.min_by_key(|it| it.has(Flags::WITHDRAWN)) else {
             return Vec::new();
         };
         self.with_namesakes(best, &nearby)
@@ -128,6 +139,12 @@ impl Session<'_> {
             }
             _ if usage.is_qualifier => self.anywhere(name, |it| Want::Scope.admits(it)),
             Expression::Name { at } => {
+                if self.is_pasted_argument(frame, id) {
+                    return Vec::new();
+                }
+                if let Some(member) = self.member_of_fixture(frame.site(at), name) {
+                    return member;
+                }
                 let class = self.this_at(frame.site(at)).scope();
                 let may_inherit = class.is_some_and(|class| !self.has_known_bases(class));
                 let is_argument = self.record_of_argument(frame, id).is_some();
@@ -152,6 +169,18 @@ impl Session<'_> {
             }
             _ => self.anywhere(name, |it| !is_member(it)),
         }
+    }
+
+    /// The body in `TEST_F(Class, name) { ... }` mostly belongs to a class derived from that one.
+    fn member_of_fixture(&mut self, site: u32, name: &str) -> Option<Vec<Found>> {
+        let unit = self.unit.filter(|unit| unit.is_cxx())?;
+        let head = function_at(&unit.analysis.functions, site)?.at;
+        let &first = Usage::of(unit, unit.expression_at(head)?).arguments?.first()?;
+        let (class, around) =
+            (unit.name(name_offset(unit.expression(first))?), self.scope_at(head));
+        let class =
+            self.path_scope(around, class).filter(|&it| self.scopes.record(it).is_some())?;
+        Some(self.qualified(class, name, Want::Anything)).filter(|found| !found.is_empty())
     }
 
     /// The field in `release(item, link)`, where the macro is too involved to be followed.

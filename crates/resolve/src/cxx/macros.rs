@@ -272,6 +272,27 @@ impl Session<'_> {
         })
     }
 
+    /// Whether a word is passed to a macro that only makes other names or strings of it.
+    pub fn is_pasted_argument(&mut self, frame: &Frame<'_>, id: ExpressionId) -> bool {
+        let Some((callee, arguments, index)) = Self::call_around(frame, id) else { return false };
+        let definitions = self.macros_at(frame, callee, frame.name(callee));
+        let Some(definition) = definitions.first() else { return false };
+        self.within(definition, (frame, callee, arguments), |session, inner, body| {
+            let Some(&parameter) = body.parameters.get(index) else { return false };
+            let later = body.analysis.occurrences.iter().filter(|it| it.span.start > parameter);
+            let mut uses =
+                later.filter(|it| it.span.of(inner.text) == inner.name(parameter)).peekable();
+            uses.peek().is_some()
+                && uses.all(|it| {
+                    inner.text[..it.span.start as usize].trim_end().ends_with('#')
+                        || inner.text[it.span.end as usize..].trim_start().starts_with("##")
+                        || inner
+                            .expression_at(it.span.start)
+                            .is_some_and(|id| session.is_pasted_argument(inner, id))
+                })
+        })
+    }
+
     /// Whether a parameter is used as the name of a member, here or in a macro that it is passed to.
     /// This is asked for every argument of every macro, so it is kept and needs no types.
     fn takes_member(&mut self, definition: &Found, index: usize) -> bool {

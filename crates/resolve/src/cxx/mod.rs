@@ -17,6 +17,7 @@ mod enclosing;
 mod expressions;
 mod frame;
 mod guesses;
+mod hosts;
 mod identity;
 mod includes;
 mod locals;
@@ -53,6 +54,7 @@ pub(crate) struct Cxx {
     /// By the path as it is written.
     candidates: Shelf<Name, Arc<[includes::Candidate]>>,
     records: Shelf<FileId, Arc<[FileId]>>,
+    includers: Shelf<FileId, Option<FileId>>,
     made_imports: Shelf<FileId, Arc<[Import]>>,
     /// By the declaration, its signature and its container.
     definitions: Shelf<(Key, u64, Name), definitions::Definitions>,
@@ -72,6 +74,7 @@ impl Default for Cxx {
             }),
             candidates: Shelf::new(16, |it| ITEM * it.len()),
             records: Shelf::new(4, |it| size_of_val(&**it)),
+            includers: Shelf::new(2, |_| 0),
             made_imports: Shelf::new(8, |it| ITEM * it.len()),
             definitions: Shelf::new(24, |it| ITEM * (1 + it.len())),
             macros: Shelf::new(24, |it| 2 * ITEM + ITEM * it.body.analysis.occurrences.len()),

@@ -68,6 +68,10 @@ impl Session<'_> {
     /// The scope around an offset of the asking file.
     pub fn scope_at(&mut self, site: u32) -> ScopeId {
         let scope = self.unit.and_then(|unit| unit.scope_at(site));
+        let is_local = scope.is_some_and(|it| it.owner.is_some());
+        if let Some(method) = self.made_method_at(site).filter(|_| !is_local) {
+            return self.container(self.file, &method.container.clone(), None);
+        }
         let opened = opened_at(&self.made_imports, site).last();
         let key = (scope.map(|it| it.span.start), opened.map(|it| it.span.start));
         if let Some(&known) = self.memo.lexical.get(&key) {

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use symtrail_facts::text::{LineIndex, Position};
 use symtrail_facts::{
     Declaration, Detail, ExpressionId, FileId, Flags, Import, Kind, Name, Program, Resolution,
+    function_at,
 };
 
 use super::frame::Frame;
@@ -104,6 +105,8 @@ pub struct Session<'a> {
     counts: OnceCell<FxHashMap<&'a str, u32>>,
     root: OnceCell<Arc<Node>>,
     view: OnceCell<View>,
+    host_view: OnceCell<Option<View>>,
+    made_methods: OnceCell<Vec<Arc<Declaration>>>,
     lines: OnceCell<LineIndex>,
     steps: u32,
     depth: u32,
@@ -133,6 +136,8 @@ impl<'a> Session<'a> {
             counts: OnceCell::new(),
             root: OnceCell::new(),
             view: OnceCell::new(),
+            host_view: OnceCell::new(),
+            made_methods: OnceCell::new(),
             lines: OnceCell::new(),
             steps: 0,
             depth: 0,
@@ -170,6 +175,29 @@ impl<'a> Session<'a> {
     pub fn view(&self) -> &View {
         self.view
             .get_or_init(|| View::new(self.cxx, self.program, self.file, &self.node(self.file)))
+    }
+
+    /// It only guides guesses, since another includer may offer other things.
+    pub fn host_view(&self) -> Option<&View> {
+        self.host_view.get_or_init(|| self.cxx.host_view(self.program, self.file)).as_ref()
+    }
+
+    /// The method whose head a macro makes, if an offset lies in its body: `TEST_F(a, b) { ... }`.
+    pub fn made_method_at(&self, offset: u32) -> Option<&Declaration> {
+        let function = function_at(&self.unit?.analysis.functions, offset)?;
+        if function.name.contains(char::is_lowercase) {
+            return None;
+        }
+        let methods = self.made_methods.get_or_init(|| {
+            let records = self.program.derived_in(self.file);
+            let own = records.iter().filter(|&&record| self.origin_of(record) == self.file);
+            let mut made: Vec<_> = own.flat_map(|&record| self.program.outline(record)).collect();
+            made.retain(|it| {
+                it.flags.contains(Flags::DEFINITION | Flags::QUALIFIED) && it.kind == Kind::Method
+            });
+            made
+        });
+        methods.iter().rfind(|it| it.span.contains(offset)).map(|it| &**it)
     }
 
     /// Of an offset in the asking file.

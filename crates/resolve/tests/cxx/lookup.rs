@@ -137,3 +137,23 @@ int f(void) { return ‸?1format(0); }
 ",
     );
 }
+
+#[test]
+fn a_header_that_includes_nothing_borrows_from_its_includer() {
+    check(
+        "
+//= include/types.h
+typedef unsigned «1»u32;
+//= drivers/net/own.h
+typedef long u32;
+//= drivers/gpu/regs.h
+struct regs { ‸?1u32 status; struct ‸?2card *owner; };
+//= drivers/gpu/all.h
+#include \"regs.h\"
+//= drivers/gpu/card.c
+#include <types.h>
+struct «2»card { int id; };
+#include \"all.h\"
+",
+    );
+}

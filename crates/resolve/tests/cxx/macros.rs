@@ -145,3 +145,31 @@ int g() { return deep::‸6depth; }
 ",
     );
 }
+
+#[test]
+fn a_body_after_a_macro_sees_the_members_of_its_class() {
+    check(
+        "
+//= a.cpp
+#define CASE(base, name) struct base##_##name : base { void run(); }; void base##_##name::run()
+struct Bench { int «1»load; };
+CASE(Bench, warm) { ‸1load = 1; }
+UNKNOWN_CASE(Bench, cold) { ‸?1load = 2; }
+",
+    );
+}
+
+#[test]
+fn a_word_that_is_only_pasted_is_not_guessed() {
+    check(
+        "
+//= other.h
+#define «1»ERROR 1
+//= a.c
+#define EMIT(level) emit(LEVEL_##level, #level)
+#define LOG(level) EMIT(level)
+#define KEEP(level) emit(level)
+void f(void) { LOG(‸0ERROR); KEEP(‸?1ERROR); }
+",
+    );
+}

@@ -1,0 +1,42 @@
+//! What a header sees when it relies on the files that include it, as many do.
+
+use symtrail_facts::{FileId, Program};
+
+use super::guesses::nearest;
+use super::view::View;
+use super::{Cxx, paths};
+
+/// How many of a file's includers are looked at, and how many headers may lie on the way up.
+const MOST_INCLUDERS: usize = 16;
+const MOST_LEVELS: usize = 4;
+
+impl Cxx {
+    /// The view of a source file nearby that includes a file, directly or not.
+    pub(super) fn host_view(&self, program: &dyn Program, file: FileId) -> Option<View> {
+        let is_source = |file| paths::is_source(&program.file(file).path);
+        let mut host = self.includer(program, file)?;
+        for _ in 0..MOST_LEVELS {
+            let Some(next) = (!is_source(host)).then(|| self.includer(program, host)).flatten()
+            else {
+                break;
+            };
+            host = next;
+        }
+        Some(View::new(self, program, host, &self.node(program, host)))
+    }
+
+    fn includer(&self, program: &dyn Program, file: FileId) -> Option<FileId> {
+        self.includers.get_or_make(file, || {
+            let path = &program.file(file).path;
+            let leads_here = |&from: &FileId| {
+                let node = self.node(program, from);
+                let mut included =
+                    node.includes.iter().filter_map(|it| it.choose(&node.path, &node.path));
+                from != file && included.any(|(it, _)| it == file)
+            };
+            let near = nearest(program, &program.importers(paths::base_name(path)), path);
+            let includers = near.into_iter().take(MOST_INCLUDERS).filter(leads_here);
+            includers.min_by_key(|&it| !paths::is_source(&program.file(it).path))
+        })
+    }
+}
