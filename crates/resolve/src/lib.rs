@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use symtrail_facts::{Analysis, Declaration, FileId, Import, Language, Program, Resolution};
 
-pub use cxx::{assignments, is_source};
+pub use cxx::{assignments, is_source, publisher, shared_depth};
 pub use shelf::Shelf;
 
 /// Holds what is worth keeping between questions about one program. All threads share it.

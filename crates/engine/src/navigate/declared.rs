@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use symtrail_facts::{
-    Declaration, FileId, Flags, ImportKind, Kind, Language, Place, Program, Resolution, function_at,
+    Declaration, FileId, Flags, Kind, Language, Place, Program, Resolution, function_at,
 };
 use symtrail_resolve::Declared;
 
 use super::Selection;
+use super::popularity::Popularity;
 use super::target::Choice;
 use crate::{Extent, File, Named, Record, Result, Snapshot};
 
@@ -61,17 +62,19 @@ impl<'a> Candidate<'a> {
             detail.as_ref().map(|it| it.condition.to_string()).filter(|it| !it.is_empty());
         let named = Named::unresolved(name, self.declaration().role(), Some(*kind));
         let named = self.file.snapshot.explain(named, resolution);
+        // Only resolving tells `void a::f() {}` in a namespace from a method.
+        let kind = named.kind.filter(|it| it.is_callable() && kind.is_callable()).unwrap_or(*kind);
         Ok(Record {
             text: Some(text),
             scope: function.map(|function| function.name.to_string()),
             // A constructor resolves to its class, and `#define f f` to the function.
-            named: Some(Named { kind: Some(*kind), condition, extent: Some(extent), ..named }),
+            named: Some(Named { kind: Some(kind), condition, extent: Some(extent), ..named }),
             ..self.file.record_at(*position)
         })
     }
 
     /// Lower is better. It needs no resolving, so it is cheap for thousands.
-    fn rank(&self) -> impl Ord + use<> {
+    fn rank(&self, popularity: &mut Popularity) -> impl Ord + use<> {
         let (snapshot, declaration) = (self.file.snapshot, self.declaration());
         let is_member = matches!(declaration.kind, Kind::Field | Kind::Method | Kind::Property);
         let is_constructor = innermost(&declaration.container) == Some(&declaration.name);
@@ -79,7 +82,7 @@ impl<'a> Candidate<'a> {
         let preferred = snapshot.preferences().paths.iter().position(|it| path.starts_with(it));
         let is_variant = declaration.flags.contains(Flags::SPECIALISED) || is_constructor;
         let importance =
-            (self.file.header.standing, is_variant, Reverse(self.popularity()), is_member);
+            (self.file.header.standing, is_variant, Reverse(popularity.of(self)), is_member);
         let depth = path.matches('/').count();
         (
             importance,
@@ -89,30 +92,9 @@ impl<'a> Candidate<'a> {
             declaration.position,
         )
     }
-
-    /// How many files could be using it: those that spell its name, its class and its namespace.
-    fn popularity(&self) -> u64 {
-        let (snapshot, declaration) = (self.file.snapshot, self.declaration());
-        let is_linked = (declaration.kind.is_callable() || declaration.kind == Kind::Variable)
-            && !declaration.flags.contains(Flags::INTERNAL);
-        let is_native = matches!(self.file.header.language, Language::C | Language::Cxx);
-        if is_native && !is_linked && symtrail_resolve::is_source(self.file.path()) {
-            return 1;
-        }
-        // `using namespace a;` stands for the start of the name in `void B::c() {}`.
-        let is_short = is_native && declaration.flags.contains(Flags::QUALIFIED);
-        let imports = if is_short { snapshot.imports(self.file.id) } else { Default::default() };
-        let opened = imports.iter().find(|it| it.kind == ImportKind::Everything);
-        let scopes = opened.map_or("", |it| &it.path).split(':').take(1);
-        let scopes = scopes.chain(declaration.container.split([':', '.']));
-        let own = snapshot.mentioning(&declaration.name);
-        let mut files = scopes.filter(|it| !it.is_empty()).map(|it| snapshot.mentioning(it));
-        let Some(first) = files.next() else { return own.len().max(1) };
-        files.fold(&*own & &*first, |files, next| files & &*next).len().max(1)
-    }
 }
 
-fn innermost(qualified: &str) -> Option<&str> {
+pub(super) fn innermost(qualified: &str) -> Option<&str> {
     qualified.rsplit([':', '.']).find(|part| !part.is_empty())
 }
 
@@ -138,6 +120,7 @@ impl<'a> Selection<'a> {
             }
         }
         let is_few = found.len() <= MOST_TO_IDENTIFY;
+        let mut popularity = Popularity::among(&found);
         found.sort_by_cached_key(|it| {
             let resolution =
                 self.resolution().cloned().or_else(|| is_few.then(|| it.identify())?);
@@ -152,7 +135,7 @@ impl<'a> Selection<'a> {
                 order,
                 it.file.header.standing,
                 is_passed_over,
-                it.rank(),
+                it.rank(&mut popularity),
                 is_made,
             )
         });

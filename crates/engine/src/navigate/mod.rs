@@ -9,6 +9,7 @@ mod definitions;
 mod describe;
 mod hierarchy;
 mod includes;
+mod popularity;
 mod references;
 mod spellings;
 mod symbols;

@@ -1,5 +1,6 @@
 //! Every place in code that names a target.
 
+use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
 use itertools::Itertools;
@@ -7,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use symtrail_documents::keys::Usage;
 use symtrail_facts::{Binding, Kind, Language, Role};
+use symtrail_resolve::shared_depth;
 use utoipa::ToSchema;
 
 use super::declared::Candidate;
@@ -213,7 +215,7 @@ fn family(language: Language) -> Language {
 }
 
 impl<'a> Selection<'a> {
-    /// The files that use its name in some ways and could mean it, its own file first.
+    /// The files that use its name in some ways and could mean it, its own file and the nearest first.
     pub(super) fn files(&self, ways: Usage) -> Result<Vec<File<'a>>> {
         if let Some(home) = self.home() {
             return Ok(vec![self.snapshot.document(home)?]);
@@ -231,7 +233,11 @@ impl<'a> Selection<'a> {
             files.retain(|file| families.contains(&family(file.header.language)));
         }
         let own = candidates.first().map(|best| best.file.id);
-        files.sort_by_key(|file| (Some(file.id) != own, file.header.standing));
+        // A page fills soonest, and with what matters most, near the definition.
+        let home = candidates.first().filter(|_| !self.is_plain()).map_or("", |it| it.file.path());
+        files.sort_by_cached_key(|file| {
+            (Some(file.id) != own, file.header.standing, Reverse(shared_depth(home, file.path())))
+        });
         Ok(files)
     }
 

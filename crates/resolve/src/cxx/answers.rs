@@ -238,10 +238,15 @@ impl Session<'_> {
         let home = self.path_of(target.file);
         let is_other_header = |&file: &FileId| {
             let path = self.path_of(file);
-            // What is offered to all can only be replaced by a header that is offered too.
-            let is_private = paths::publisher(&home).is_some()
-                && (paths::publisher(&path).is_none()
-                    || paths::is_auxiliary(&path) && !paths::is_auxiliary(&home));
+            // A published header gives way only to its neighbours, or to another publisher's.
+            let is_private = match (paths::publisher(&home), paths::publisher(&path)) {
+                (None, _) => false,
+                (_, None) => true,
+                (ours, theirs) if ours == theirs => {
+                    paths::directory(&home) != paths::directory(&path)
+                }
+                _ => paths::is_auxiliary(&path) && !paths::is_auxiliary(&home),
+            };
             self.view().reach(file).is_none() && !paths::is_source(&path) && !is_private
         };
         let files = files.into_iter().filter(is_other_header).take(MOST_ALTERNATIVES);

@@ -41,7 +41,7 @@ use rustc_hash::FxHashSet;
 use symtrail_facts::{Binding, FileId, Import, Name, Program, Resolution};
 
 pub use assignments::assignments;
-pub use paths::is_source;
+pub use paths::{is_source, publisher, shared_depth};
 
 use crate::{Declared, Relation, Shelf, Unit};
 use frame::{Frame, Links};

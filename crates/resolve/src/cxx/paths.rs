@@ -99,14 +99,14 @@ pub struct Affinity {
 
 pub fn affinity(preferences: &Preferences, from: &str, path: &str) -> Affinity {
     let shared_depth = shared_depth(from, path);
+    let is_shared = |is_special: fn(&str) -> bool| !is_special(path) || is_special(from);
     Affinity {
-        is_relevant: !is_auxiliary(path) || is_auxiliary(from),
+        is_relevant: is_shared(is_auxiliary) && is_shared(|path| stem(path).ends_with("_32")),
         is_neighbour: shared_depth >= 2,
         preference: preference(preferences, path),
         shared_depth,
         is_offered: publisher(path).is_some_and(|publisher| is_under(from, publisher)),
-        is_usual: usual_among(path).is_some_and(|among| !is_in_other_variant(from, path, among))
-            && !stem(path).ends_with("_32"),
+        is_usual: usual_among(path).is_some_and(|among| !is_in_other_variant(from, path, among)),
         depth: Reverse(path.matches('/').count()),
     }
 }

@@ -147,6 +147,8 @@ fn what_most_files_could_use_comes_first() {
         "
 //= a.cpp
 static int size() { return 0; }
+//= b.py
+def size(): pass
 //= b.h
 struct Rare { int size() { return 0; } };
 //= lib/c.h
@@ -155,7 +157,10 @@ struct Common { int size() { return 0; } };
 int f(Common it) { return it.size(); }
 ",
     );
-    assert_eq!(project.fields("def size", "symbol"), ["Common::size", "size", "Rare::size"]);
+    assert_eq!(
+        project.fields("def size", "symbol"),
+        ["Common::size", "size", "size", "Rare::size"]
+    );
 }
 
 #[test]
@@ -207,4 +212,13 @@ fn settings_and_a_compilation_database_choose_the_arm() {
     assert_eq!(chosen(&project), ["4 true"]);
     project.run("index . --define CORES=4").succeeds();
     assert_eq!(chosen(&project), ["2 true"]);
+}
+
+#[test]
+fn the_uses_nearest_to_the_definition_come_first() {
+    let user = "#include \"lib/z.h\"\nint f(struct z *it) { return it->size; }\n";
+    let tree =
+        format!("//= lib/z.h\nstruct z {{ int size; }};\n//= app/a.c\n{user}//= lib/z.c\n{user}");
+    let paths = Project::with(&tree).fields("refs z::size", "path");
+    assert_eq!(paths, ["lib/z.h", "lib/z.c", "app/a.c"]);
 }
