@@ -112,7 +112,7 @@ pub fn highlights(inquiry: &Inquiry, params: &Value) -> Result<Value> {
 pub fn hover(inquiry: &Inquiry, params: &Value) -> Result<Value> {
     let cursor = inquiry.cursor(params)?;
     let mut found = cursor.ask(|target, _| Describe { target, page: Page::first(2) })?.into_iter();
-    let Some(Description { record, signature, documentation, language }) = found.next() else {
+    let Some(Description { record, signature, documentation, language, .. }) = found.next() else {
         return Ok(Value::Null);
     };
     let Some(named) = &record.named else { return Ok(Value::Null) };
