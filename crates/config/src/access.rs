@@ -96,6 +96,11 @@ impl Access {
         self.rules.is_empty() && self.others() == Others::Everyone
     }
 
+    /// Whether nothing is said of who sees what, as in a file that was cut short.
+    pub fn is_unstated(&self) -> bool {
+        self.rules.is_empty() && self.other_projects.is_none()
+    }
+
     pub fn audience(&self, project: &str, groups: &Groups) -> Audience {
         let around: Vec<&String> = groups.around(project).collect();
         let covers = |rule: &&Rule| {

@@ -82,9 +82,16 @@ impl Steward {
         let mut memory = self.memory.lock();
         let old = self.policy().config.clone();
         let path = old.path.as_ref().ok_or("the server was started without --config")?;
-        let new = Config::load(path).map_err(|error| {
-            tracing::error!("{error}; the old configuration stays in force");
-            error.to_string()
+        let new = Config::load(path).map_err(|error| error.to_string()).and_then(|new| {
+            let refusal = "it has no access rules any more; if all may see everything, \
+                           set access.other_projects to \"everyone\"";
+            match new.access.is_unstated() && !old.access.is_open() {
+                true => Err(format!("{}: {refusal}", path.display())),
+                false => Ok(new),
+            }
+        });
+        let new = new.inspect_err(|error| {
+            tracing::error!("{error}; the old configuration stays in force")
         })?;
         let fixed = [
             ("index", old.index != new.index),
@@ -95,9 +102,6 @@ impl Steward {
         ];
         let waiting: Vec<_> = fixed.iter().filter(|it| it.1).map(|(key, _)| *key).collect();
         waiting.iter().for_each(|key| tracing::warn!("{key} changes only with a restart"));
-        if new.access.is_open() && !old.access.is_open() {
-            tracing::warn!("there are no access rules any more, so everyone sees every project");
-        }
         self.apply(Arc::new(new), &mut memory);
         tracing::info!("the configuration was reloaded");
         Ok(waiting)

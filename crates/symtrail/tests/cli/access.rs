@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::operating::{ADMIN, defining, start};
+use crate::operating::{ADMIN, configure, defining, start};
 use crate::project::{Printed, Project};
 
 const ROOT: &str = "
@@ -138,5 +138,16 @@ fn foreign_hosts_are_refused_on_loopback() {
         ["example.org", "localhost.example.org", "127.0.0.1.example.org", "192.0.2.1", "a b"]
     {
         assert_eq!(status(host), 403, "{host}");
+    }
+}
+
+#[test]
+fn file_that_has_lost_its_rules_does_not_open_the_site() {
+    let project = Project::unindexed(ROOT);
+    let server = start(&project, &configuration(""));
+    for (text, status, seen) in [("", 400, 1), ("access.other_projects = 'everyone'", 200, 4)] {
+        configure(&project, text);
+        assert_eq!(server.request("POST", "/api/v2/admin/reload", &ADMIN, "").status, status);
+        assert_eq!(defining(&server, "total", &[]).len(), seen);
     }
 }
