@@ -115,7 +115,10 @@ impl Engine {
         opened.retain(|root, _| roots.contains(root));
         let state =
             State { reader, scratch: self.store.scratch(), library, opened: Mutex::new(opened) };
-        Ok(newest.insert(Arc::new(state)).clone())
+        let state = newest.insert(Arc::new(state)).clone();
+        drop(newest);
+        state.library.follow(&*state.reader);
+        Ok(state)
     }
 }
 

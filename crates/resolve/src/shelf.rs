@@ -41,6 +41,10 @@ impl<K: Eq + Hash, V: Clone, E> Shelf<K, V, E> {
         value
     }
 
+    pub fn retain(&self, is_wanted: impl Fn(&K) -> bool) {
+        self.0.retain(|key, _| is_wanted(key));
+    }
+
     /// Two threads may both make a value: waiting for the other would cost more than it saves.
     pub fn get_or(&self, key: K, make: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
         match self.0.get(&key) {
