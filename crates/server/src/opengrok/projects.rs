@@ -47,7 +47,7 @@ pub async fn property(visit: Visit, Path((project, field)): Path<(String, String
             json!({ "name": project, "path": format!("/{project}"), "indexed": true, "historyEnabled": has_history }),
         )
     });
-    one_of(&properties.await?, &field)
+    one_of(&properties.await?.0, &field)
 }
 
 fn one_of(properties: &Value, field: &str) -> Answer {
