@@ -22,6 +22,9 @@ pub struct Releases {
     /// Only these directories of each
     #[arg(long, value_name = "DIR", default_value = ".")]
     only: Vec<String>,
+    /// Measure the costs, and compare no answers
+    #[arg(long)]
+    costs_only: bool,
 }
 
 fn tag(number: usize) -> String {
@@ -57,6 +60,9 @@ impl Releases {
             further.cpu / first.cpu * 100.0,
             further.wall / first.wall * 100.0,
         );
+        if self.costs_only {
+            return Ok(());
+        }
         let differing = self
             .trees
             .iter()
