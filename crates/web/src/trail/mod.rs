@@ -14,8 +14,7 @@ use self::stages::Stage;
 use crate::layout::Layout;
 use crate::links::Link;
 use crate::params::Params;
-use crate::request::{Request, render};
-use crate::symbol::notes;
+use crate::request::{Request, notes, render};
 
 const MOST_NEXT: usize = 12;
 
@@ -93,7 +92,7 @@ pub fn show(request: &Request) -> Result<Response> {
         kind,
         name,
         back: other.or(only_stage).map(|_| href(plain.clone())),
-        notes: notes(summary),
+        notes: notes(&summary),
         diagram: Diagram::new(&steps, stage_href),
         things: steps.iter().filter(|it| it.is_definition()).unique_by(|it| &it.thing).collect(),
         parts: sides.chain((!own.is_empty()).then_some((None, own))).collect(),
