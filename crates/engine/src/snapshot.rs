@@ -73,6 +73,7 @@ impl Snapshot {
         &self.kept.members.documents
     }
 
+    /// `revisions` and `history` shape no snapshot, so only the project has their present values.
     pub fn settings(&self) -> &ProjectSettings {
         &self.kept.settings
     }

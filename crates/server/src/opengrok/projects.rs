@@ -42,7 +42,7 @@ pub async fn files(visit: Visit, Path(project): Path<String>) -> Answer {
 pub async fn property(visit: Visit, Path((project, field)): Path<(String, String)>) -> Answer {
     let scope = Scope::of(&project, None);
     let properties = answer(visit, scope, move |view| {
-        let has_history = view.snapshots().iter().any(|it| it.settings().history);
+        let has_history = view.snapshots().iter().any(|it| view.has_history(it, ""));
         Ok(
             json!({ "name": project, "path": format!("/{project}"), "indexed": true, "historyEnabled": has_history }),
         )
