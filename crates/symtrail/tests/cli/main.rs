@@ -6,7 +6,6 @@ mod copying;
 mod exchange;
 mod grep;
 mod hiding;
-mod hiding;
 mod history;
 mod history_pages;
 mod indexing;
