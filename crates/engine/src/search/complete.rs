@@ -13,8 +13,10 @@ use symtrail_facts::{FileId, Kind, Place, Program};
 use symtrail_store::Posting;
 use utoipa::ToSchema;
 
+use super::order::MOST_TO_WEIGH;
+use super::paths::StoredPath;
 use super::words::importance;
-use crate::{Error, Location, Page, Question, Result, Sink, Snapshot, Summary, View};
+use crate::{Error, File, Location, Page, Question, Result, Sink, Snapshot, Summary, View};
 
 const DEFAULT_LIMIT: usize = 20;
 /// A shorter abbreviation fits nearly everything.
@@ -126,20 +128,22 @@ impl Question for Complete {
                 found.extend(finder.paths(&fold(text))?);
             }
         }
-        found.sort_by_cached_key(|it| {
+        let best = found.iter().k_smallest_by_key(page.end().saturating_add(1), |it| {
             let own = if it.among == Among::Paths { keys::base_name(&it.text) } else { &it.text };
             let popularity = Reverse(it.files.checked_ilog2());
+            let is_recased = !own.starts_with(name);
             (
                 it.fit,
                 it.is_secondary,
-                !own.starts_with(name),
+                is_recased,
                 popularity,
                 own.len(),
-                it.text.clone(),
+                &it.text,
+                &it.snapshot.project,
             )
         });
-        let completions = found.iter().map(|it| it.completion(owner)).filter_map(Result::transpose);
-        let completions: Vec<_> = completions.take(page.end().saturating_add(1)).try_collect()?;
+        let completions = best.map(|it| it.completion(owner)).filter_map(Result::transpose);
+        let completions: Vec<_> = completions.try_collect()?;
         let summary = page.serve(completions, sink)?;
         Ok(Summary { total: None, total_is_exact: false, ..summary })
     }
@@ -300,6 +304,22 @@ fn is_within(container: &str, owner: &str) -> bool {
 }
 
 impl Found<'_> {
+    fn best_home(&self) -> Result<Option<File<'_>>> {
+        let (snapshot, mut ranked) = (self.snapshot, Vec::new());
+        let homes = StoredPath::all(snapshot, self.homes.iter().copied())?;
+        for home in &homes {
+            let includers =
+                if homes.len() <= MOST_TO_WEIGH { home.includers(snapshot)? } else { None };
+            ranked.push((
+                Reverse(includers),
+                home.text().matches('/').count(),
+                home.bytes(),
+                home.id,
+            ));
+        }
+        ranked.into_iter().min().map(|(.., id)| snapshot.document(FileId(id))).transpose()
+    }
+
     fn completion(&self, owner: &str) -> Result<Option<Completion>> {
         let snapshot = self.snapshot;
         let mut completion = Completion {
@@ -313,12 +333,7 @@ impl Found<'_> {
         if self.among == Among::Paths {
             completion.location = Some(Location { path: self.text.clone(), line: 1, column: 1 });
         } else if self.among == Among::Symbols {
-            let homes = super::paths::StoredPath::all(snapshot, self.homes.iter().copied())?;
-            let depth = |path: &[u8]| memchr::memchr_iter(b'/', path).count();
-            let home = homes.iter().min_by_key(|it| (depth(it.bytes()), it.bytes()));
-            let Some(home) = home.map(|it| snapshot.document(FileId(it.id))).transpose()? else {
-                return Ok(None);
-            };
+            let Some(home) = self.best_home()? else { return Ok(None) };
             let declarations = home.declarations(&self.text)?.into_iter();
             let best = declarations.filter(|it| is_within(&it.container, owner));
             let Some(best) = best.min_by_key(|it| (it.role(), Reverse(importance(Some(it.kind)))))

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use crate::{Error, Result, View};
 
 /// A file must match every box that is not empty.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Form {
     /// The whole query language. It is OpenGrok's `full` box.

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use symtrail_documents::keys::{self, Field, Trait, Usage};
+use symtrail_documents::keys::{Trait, Usage};
 use symtrail_facts::FileId;
 
 use super::Sort;
@@ -18,7 +18,7 @@ use super::words::weights;
 use crate::{Result, Snapshot};
 
 /// Up to this many files that define a name equally well, those that many others include come first.
-const MOST_TO_WEIGH: usize = 64;
+pub const MOST_TO_WEIGH: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Candidate {
@@ -148,13 +148,9 @@ fn break_ties(surveys: &[Survey], tied: &mut [Candidate]) -> Result<()> {
         let mut keyed = Vec::with_capacity(own.len());
         let paths = StoredPath::all(snapshot, own.iter().map(|it| it.id))?;
         for (candidate, path) in own.iter().zip(&paths) {
-            let includers = match candidate.defines && is_few {
-                true => {
-                    snapshot.postings(&Field::Imported.key(keys::base_name(path.text())))?.len()
-                }
-                false => 0,
-            };
-            keyed.push((Reverse(includers.checked_ilog2()), path.bytes(), *candidate));
+            let includers =
+                if candidate.defines && is_few { path.includers(snapshot)? } else { None };
+            keyed.push((Reverse(includers), path.bytes(), *candidate));
         }
         keyed.sort_by_key(|&(includers, path, _)| (includers, path));
         own.iter_mut().zip(keyed).for_each(|(place, (.., candidate))| *place = candidate);

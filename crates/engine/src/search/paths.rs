@@ -91,6 +91,12 @@ impl StoredPath {
         ids.into_iter().map(read).collect()
     }
 
+    /// The binary logarithm of the number of files that include or import one of its name.
+    pub fn includers(&self, snapshot: &Snapshot) -> Result<Option<u32>> {
+        let key = Field::Imported.key(keys::base_name(self.text()));
+        Ok(snapshot.postings(&key)?.len().checked_ilog2())
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

@@ -104,7 +104,7 @@ impl Suggest {
             let pairs = unknown.iter().zip(chosen).filter_map(|(old, new)| Some((old.0, new?)));
             forms.push(pairs.fold(self.form.clone(), |form, (old, new)| replaced(form, old, new)));
         }
-        Ok(forms.into_iter().dedup().collect())
+        Ok(forms.into_iter().unique().collect())
     }
 }
 
