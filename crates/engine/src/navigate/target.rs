@@ -106,7 +106,8 @@ fn named<'a>(view: &'a View, written: &str) -> Result<Vec<Selection<'a>>> {
     let selections = view.snapshots().iter().map(|snapshot| {
         // Assembly, IR and device trees have dots within names.
         let is_whole = || {
-            !snapshot.mentioning(written).is_empty() || !snapshot.declarers(written).all.is_empty()
+            !snapshot.mentioning(written).is_empty()
+                || (!written.contains("::") && !snapshot.declarers(written).all.is_empty())
         };
         match tail.filter(|_| !is_whole()) {
             Some(name) => Selection::new(snapshot, name, Choice::Qualified(written.to_owned())),
