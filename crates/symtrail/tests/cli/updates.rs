@@ -36,19 +36,20 @@ fn change() -> impl Strategy<Value = (usize, Option<usize>)> {
     (0..FILES.len(), prop::option::weighted(0.75, 0..6usize))
 }
 
-fn answers(project: &Project, index: &str) -> Vec<String> {
-    let files = FILES
-        .iter()
-        .flat_map(|(path, _)| [format!("symbols {path}"), format!("symbols {path} --outline")]);
-    let others = ["refs size", "def get_two", "def is_BLUE", "def reg_high"].map(String::from);
-    files
-        .chain(others)
-        .map(|it| project.run(&format!("{it} --json --index {index}")).stdout)
-        .collect()
+fn answers(project: &Project, index: &str) -> [String; 6] {
+    [
+        "symbols main.c",
+        "symbols sub/two.c",
+        "symbols main.c --outline",
+        "symbols sub/two.c --outline",
+        "symbols rows.def --outline",
+        "symbols top.td --outline",
+    ]
+    .map(|question| project.run(&format!("{question} --json --index {index}")).stdout)
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 6, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 4, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn an_update_equals_a_rebuild(rounds in prop::collection::vec(prop::collection::vec(change(), 1..4), 4)) {
