@@ -80,7 +80,7 @@ fn queries() -> impl Strategy<Value = String> {
         4 => name().prop_map(String::from),
         2 => (name(), select(&[" ", "->", "("][..]), name(), select(&["", "", "~1", "~3"][..]))
             .prop_map(|(a, between, b, slop)| format!("\"{a}{between}{b}\"{slop}")),
-        2 => select(&["ab*", "*lock", "?b", "*el*", "kelq~1", "/a[bc]+/", "[k TO m}", "12"][..])
+        2 => select(&["ab*", "*lock", "?b", "*el*", "kelq~1", "/a[bc]+/", "[k TO m}", "1?"][..])
             .prop_map(String::from),
     ];
     let placed = prop_oneof![

@@ -65,7 +65,7 @@ fn each_row_of_the_syntax_selects_its_files() {
         ("path:tree type:c", "src/main.c"),
         ("lang:c project:tree", "src/main.c"),
         ("form project:other", ""),
-        ("a(x)", ""),
+        ("a(x)", "far"),
         ("run()", "call"),
         ("a[0]", "call"),
         ("a/b", "call"),
