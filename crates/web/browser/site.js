@@ -53,15 +53,18 @@ int main() {
   "tools/report.py": "def checkout():\n    return 1\n",
 };
 
-export async function startServer() {
+/** The script runs in the shop before it is indexed, with further arguments of `index`. */
+export async function startServer(script, ...settings) {
   const root = mkdtempSync(join(tmpdir(), "symtrail-site-"));
   for (const [path, text] of Object.entries(FILES)) {
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), text);
   }
+  if (script) execFileSync("sh", ["-ec", script], { cwd: join(root, "shop") });
   const binary = process.env.SYMTRAIL ?? "symtrail";
   const index = ["--index", join(root, "index")];
-  execFileSync(binary, [...index, "index", join(root, "shop"), join(root, "tools")]);
+  execFileSync(binary, [...index, "index", join(root, "shop"), ...settings]);
+  execFileSync(binary, [...index, "index", join(root, "tools")]);
   const options = ["--read-only", "--base-path", "/source", "--listen", process.env.LISTEN ?? "127.0.0.1:0"];
   const server = spawn(binary, [...index, "serve", ...options]);
   const stop = () => {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use symtrail_facts::Role;
+use symtrail_facts::{Kind, Role};
 use symtrail_history::ChangeKind;
 use symtrail_store::Revision;
 use utoipa::ToSchema;
@@ -25,9 +25,17 @@ pub struct SymbolLog {
     pub page: Page,
 }
 
-fn best_definitions(view: &View, target: &str, most: usize) -> Result<Vec<Record>> {
-    let (target, page) = (target.to_owned(), Page::first(most));
-    let (found, summary) = view.collect(&Definitions { target, declarations: false, page })?;
+/// A module or a namespace has little history of its own, so its namesakes come before it.
+fn best_definitions(view: &View, target: &str) -> Result<Vec<Record>> {
+    let (target, page) = (target.to_owned(), Page::first(4));
+    let (mut found, summary) = view.collect(&Definitions { target, declarations: false, page })?;
+    let kind = |record: &Record| record.named.as_ref().and_then(|named| named.kind);
+    found.sort_by_key(|it| {
+        (
+            kind(it).is_some_and(Kind::is_local),
+            matches!(kind(it), Some(Kind::Module | Kind::Namespace)),
+        )
+    });
     whole(found, &summary)
 }
 
@@ -41,7 +49,7 @@ impl Question for SymbolLog {
     type Item = CommitRecord;
 
     fn answer(&self, view: &View, sink: Sink<CommitRecord>) -> Result<Summary> {
-        let definitions = best_definitions(view, &self.target, 2)?;
+        let definitions = best_definitions(view, &self.target)?;
         let Some((best, snapshot)) = definitions.first().and_then(|best| {
             Some((best, view.snapshots().iter().find(|it| it.project == best.project)?))
         }) else {
@@ -114,7 +122,7 @@ impl Question for Lifetime {
                     return Err(Error::TimedOut);
                 }
                 let view = view.with_scope(&Scope::of(project, Some(&revision.name)))?;
-                let definition = best_definitions(&view, &target, 1)?.pop();
+                let definition = best_definitions(&view, &target)?.into_iter().next();
                 let is_local = |it: &Record| {
                     it.named.as_ref().and_then(|it| it.kind).is_some_and(|it| it.is_local())
                 };

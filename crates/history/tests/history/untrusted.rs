@@ -14,6 +14,11 @@ fn read_everything(sandbox: &Sandbox) {
     assert_eq!(sandbox.log(""), ["two", "one"]);
     assert_eq!(sandbox.blame("a"), ["one", "two"]);
     assert_eq!(history.contents(&path("a"), &head).unwrap().unwrap(), b"1\n2\n");
+    if let Some(git) = Git::open(history.root()) {
+        let first = git.resolve("HEAD~1").unwrap();
+        assert_eq!(git.changes(&path(""), &first, &head).unwrap().len(), 1);
+        assert!(git.commit_time(&first).unwrap() <= git.commit_time(&head).unwrap());
+    }
     assert_eq!(history.commit(&head).unwrap().changes.len(), 1);
     assert_eq!(collect(|visit| history.commits(&head, &[], visit)).unwrap().len(), 2);
     assert_eq!(

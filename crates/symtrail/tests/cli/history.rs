@@ -1,6 +1,6 @@
 //! Logs, blame, differences, old files and the history of a symbol.
 
-use crate::project::Project;
+use crate::project::{Printed, Project};
 use crate::revisions::released;
 
 const DAYS: &str = r#"day() { export GIT_AUTHOR_DATE="2020-01-0$1T12:00:00Z" GIT_COMMITTER_DATE="2020-01-0$1T12:00:00Z"; }"#;
@@ -144,6 +144,54 @@ fn only_new_commits_are_read_and_rewritten_ones_go() {
     project.run("copy-index ../index ../copy").succeeds();
     project.shell("rm -rf .git");
     assert_eq!(project.fields("log --grep aside --index ../copy", "summary"), ["Aside"]);
+}
+
+/// Branches grow, merge, go back and are rewritten between runs of `index`.
+#[test]
+fn each_revision_has_the_commits_that_git_lists() {
+    use proptest::prelude::Rng;
+    use proptest::test_runner::{RngAlgorithm, TestRng};
+
+    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let mut pick = |count: u32| random.next_u32() % count;
+    let project = Project::unindexed("");
+    project
+        .shell("git init -qb b0; git commit -q --allow-empty -m 0; git branch b1; git branch b2");
+    for round in 0..10 {
+        let steps = (0..8).map(|step| {
+            let (name, other) = (format!("{round}.{step}"), pick(3));
+            let action = match pick(8) {
+                0 | 1 => format!("git merge -q --no-ff b{other} -m {name}"),
+                2 => format!("git commit -q --allow-empty --amend -m {name}"),
+                3 => format!("git reset -q --hard b{other}~2 || true"),
+                _ => format!("for n in 1 2 3; do git commit -q --allow-empty -m {name}; done"),
+            };
+            format!("git switch -q b{}; {action} || true", pick(3))
+        });
+        project.shell(&itertools::join(steps, "\n"));
+        project.run("index . --rev b*").succeeds();
+        for branch in ["b0", "b1", "b2"] {
+            let mut ours = project.fields(&format!("log --grep *:* --rev {branch}"), "commit");
+            ours.sort();
+            let theirs = project.shell(&format!("git rev-list {branch} | sort")).stdout;
+            assert_eq!(ours, theirs.lines().collect::<Vec<_>>(), "round {round}, {branch}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_missing_or_stuck_git_is_named() {
+    let project = shop();
+    let run = |arguments: &[&str]| {
+        Printed::by(project.command().env("PATH", project.path("../bin")).args(arguments))
+    };
+    assert!(run(&["index", "."]).succeeds().stderr.contains("`git` program was not found"));
+    run(&["log"]).fails_with("`git` program was not found");
+    project.shell(
+        r#"mkdir ../bin; printf '#!/bin/sh\nexec %s 600\n' "$(command -v sleep)" > ../bin/git; chmod +x ../bin/git"#,
+    );
+    run(&["blame", "notes", "--timeout", "0.2"]).fails_with("the time ran out");
 }
 
 #[test]

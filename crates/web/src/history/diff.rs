@@ -183,6 +183,9 @@ impl Compared {
         } else {
             ("Show it alone", sides)
         };
+        let has_one_side = matches!(change.kind, ChangeKind::Added | ChangeKind::Deleted);
+        let format =
+            if has_one_side && format == Format::SideBySide { Format::Unified } else { format };
         let lines: usize = diff.hunks.iter().map(|hunk| hunk.lines.len()).sum();
         Compared {
             href: url("xref").into_iter().flatten().last().unwrap_or_default(),

@@ -100,6 +100,13 @@ pub fn show(request: &Request) -> Result<Response> {
         let link = Link::new(title, href(params.clone().without("start").with("show", key)));
         Some((link.current_if(other == tab), other != Tab::Graph))
     });
+    let history = description.as_ref().map(|it| &it.record).and_then(|record| {
+        let snapshot = view.snapshots().iter().find(|it| it.project == record.project)?;
+        let asked = Params::default().and("symbol", target);
+        let href = links_of(request.base(), record).with("history", "", asked);
+        view.has_history(snapshot, &record.path).then(|| (Link::new("History", href), false))
+    });
+    let tabs = tabs.chain(history);
     let mut page = SymbolPage {
         layout: Layout { projects: scope.projects, rev: scope.rev, ..request.layout.titled(&name) },
         is_panel,
