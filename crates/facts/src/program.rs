@@ -105,6 +105,8 @@ pub struct Resolution {
     pub certain: bool,
     /// Whether they settle the symbol, even if it has several definitions.
     pub symbol_is_certain: bool,
+    /// Whether they settle the qualified name, and leave open only which of its overloads is meant.
+    pub overload_is_open: bool,
     /// The other definitions that remain, such as other architectures' or `#if` arms', best first.
     pub alternatives: Vec<Place>,
 }

@@ -207,6 +207,7 @@ fn defined_at(file: &File, definition: &Definition, scip_name: &str) -> Result<R
         target,
         certain: true,
         symbol_is_certain: true,
+        overload_is_open: false,
         alternatives: Vec::new(),
     })
 }

@@ -22,6 +22,7 @@ impl Snapshot {
             target: places.next()?,
             certain: false,
             symbol_is_certain: true,
+            overload_is_open: false,
             alternatives: places.collect(),
         })
     }

@@ -67,6 +67,7 @@ impl Snapshot {
             target: place(&rivals[0]),
             certain: rivals.len() == 1,
             symbol_is_certain: rivals[1..].iter().all(is_same),
+            overload_is_open: false,
             alternatives: rivals[1..].iter().map(place).collect(),
             ..best
         })

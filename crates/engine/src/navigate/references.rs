@@ -246,6 +246,13 @@ impl<'a> Selection<'a> {
         if self.is_plain() || resolution.is_some_and(|it| it.symbol_is_certain && self.holds(it)) {
             return Ok(Fit::Yes);
         }
+        if let Some(open) = resolution.filter(|it| it.overload_is_open && !it.symbol_is_certain) {
+            return Ok(match self.resolution() {
+                Some(own) if own.symbol == open.symbol => Fit::Possibly,
+                None if self.holds(open) => Fit::Yes,
+                _ => Fit::No,
+            });
+        }
         if resolution.is_some_and(|it| self.holds(it)) {
             return Ok(Fit::Possibly);
         }

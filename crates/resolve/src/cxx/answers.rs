@@ -83,6 +83,7 @@ impl Session<'_> {
             target,
             certain: true,
             symbol_is_certain: true,
+            overload_is_open: false,
             alternatives: Vec::new(),
         }
     }
@@ -187,6 +188,8 @@ impl Session<'_> {
         }?;
         let mut around = self.scopes.record(first.scope).filter(|_| self.injected(first).is_none());
         resolution.symbol_is_certain &= !choice.is_guess && !choice.is_ambiguous && !self.is_cut;
+        resolution.overload_is_open =
+            choice.is_ambiguous && choice.has_one_scope && !choice.is_guess && !self.is_cut;
         resolution.certain &=
             resolution.symbol_is_certain && around.take_if(|it| it.is_doubtful).is_none();
         Some(resolution)
@@ -326,6 +329,7 @@ impl Session<'_> {
             target: place(target),
             certain,
             symbol_is_certain: true,
+            overload_is_open: false,
             alternatives: others.iter().take(MOST_ALTERNATIVES).map(place).collect(),
         }
     }

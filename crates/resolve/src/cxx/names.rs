@@ -20,6 +20,8 @@ pub struct Choice {
     pub is_guess: bool,
     /// Whether another overload may be meant.
     pub is_ambiguous: bool,
+    /// Whether all the overloads have one qualified name.
+    pub has_one_scope: bool,
     /// For a function, the type of this call. With nothing found, what is known of the type anyway.
     pub result: Ty,
     /// Whether it is a member of an object that cannot be changed.

@@ -56,6 +56,7 @@ impl Session<'_> {
             return Choice { found: found.into(), ..choice };
         }
         found.retain(|it| it.kind().is_callable());
+        choice.has_one_scope = found.iter().all(|it| it.scope == first.scope);
         let mut overloads = self.overloads(found, call);
         overloads.sort_by_key(|overload| overload.cost);
         let viable = overloads.iter().take_while(|overload| overload.cost < IMPOSSIBLE).count();

@@ -113,6 +113,7 @@ impl<'l, 'a> Evaluator<'l, 'a> {
             target: Place { file, position },
             certain: true,
             symbol_is_certain: true,
+            overload_is_open: false,
             alternatives: Vec::new(),
         }
     }

@@ -99,6 +99,7 @@ impl Lookup<'_> {
             target: place(target),
             certain: symbol_is_certain && alternatives.is_empty(),
             symbol_is_certain,
+            overload_is_open: false,
             alternatives,
         })
     }
@@ -138,6 +139,7 @@ impl Lookup<'_> {
             target: Place { file, position: Position { line: 1, column: 1 } },
             certain,
             symbol_is_certain: certain,
+            overload_is_open: false,
             alternatives: Vec::new(),
         })
     }

@@ -222,3 +222,19 @@ fn the_uses_nearest_to_the_definition_come_first() {
     let paths = Project::with(&tree).fields("refs z::size", "path");
     assert_eq!(paths, ["lib/z.h", "lib/z.c", "app/a.c"]);
 }
+
+#[test]
+fn a_call_of_an_unknown_overload_belongs_to_its_class() {
+    let project = Project::with(
+        "
+//= a.cpp
+struct Bag { void add(int); void add(char *); };
+struct Sum { void add(int); };
+void f(Bag bag) { bag.add(elsewhere()); }
+",
+    );
+    let calls = |target| project.fields(&format!("refs {target} --role call"), "line possible");
+    assert_eq!(calls("Bag::add"), ["3 -"]);
+    assert_eq!(calls("a.cpp:1:34"), ["3 true"]);
+    assert_eq!(calls("Sum::add"), [""; 0]);
+}
