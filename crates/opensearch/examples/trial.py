@@ -41,7 +41,7 @@ def ask_cluster(method: str, path: str, body: Any = None) -> Any:
 
 
 def rows_index() -> str:
-    return next(name for name in ask_cluster("GET", "trial.*") if name != "trial.root")
+    return next(str(name) for name in ask_cluster("GET", "trial.*") if name != "trial.root")
 
 
 def statistics_of_rows() -> Any:

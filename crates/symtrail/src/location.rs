@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use etcetera::BaseStrategy;
 use symtrail_opensearch::{Access, OpenSearchStore, Timing, is_address};
 use symtrail_store::Store;
 use symtrail_store::embedded::EmbeddedStore;
@@ -20,9 +21,9 @@ pub fn store(location: &str) -> Result<Arc<dyn Store>> {
 }
 
 fn cache() -> Result<PathBuf> {
-    let cache =
-        dirs::cache_dir().context("there is no cache directory; name an index with --index")?;
-    Ok(cache.join("symtrail"))
+    let places = etcetera::choose_base_strategy();
+    let places = places.context("there is no cache directory; name an index with --index")?;
+    Ok(places.cache_dir().join("symtrail"))
 }
 
 /// Where the index of a tree is kept, if nothing else is said.

@@ -72,7 +72,7 @@ fn workspace(context: &Context, tree: Option<&Path>, read_only: bool) -> Result<
     let here = tree.map_or_else(location::current_directory, |tree| Ok(tree.to_owned()))?;
     // Unnamed, the current directory may be any, such as the home directory, so it is not indexed.
     let is_work_tree =
-        |it: &&Path| it.join(".git").exists() && Some(*it) != dirs::home_dir().as_deref();
+        |it: &&Path| it.join(".git").exists() && Some(*it) != std::env::home_dir().as_deref();
     let new_tree =
         tree.or_else(|| here.ancestors().find(is_work_tree).filter(|_| options.index.is_none()));
     let mut store = match &options.index {
