@@ -59,8 +59,9 @@ impl Popularity {
                 spelling_all_of(candidate).len()
             }
             _ => {
-                let includers = snapshot.importers(header.base_name()).len() + 1;
-                spelling_all_of(candidate).len().min(includers * INDIRECT_INCLUDERS)
+                let files = spelling_all_of(candidate);
+                let includers = files.intersection_len(&snapshot.importers(header.base_name()));
+                files.len().min((includers + 1) * INDIRECT_INCLUDERS)
             }
         };
         count.max(1)

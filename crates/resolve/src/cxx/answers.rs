@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use symtrail_facts::{
-    Binding, Declaration, Expression, ExpressionId, FileId, Flags, Kind, Name, Occurrence, Place,
-    Resolution,
+    Binding, Declaration, Expression, ExpressionId, FileId, Flags, Kind, Language, Name,
+    Occurrence, Place, Resolution,
 };
 
 use super::frame::Frame;
@@ -227,6 +227,10 @@ impl Session<'_> {
         }
         let mut resolution = self.resolution(target, &others, others.is_empty());
         resolution.symbol = self.symbol(first);
+        // A label in assembly is still the function or variable that its prototype declares.
+        if self.program.file(target.file).language == Language::Assembly {
+            (resolution.id, resolution.kind) = (self.id(first, &resolution.symbol), first.kind());
+        }
         Some(resolution)
     }
 

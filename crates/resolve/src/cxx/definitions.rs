@@ -125,10 +125,17 @@ impl Session<'_> {
                 let is_partner = paths::directory(&path) == paths::directory(&home);
                 let is_header = it.is_tag() && !paths::is_source(&path);
                 // So is the header of a function, unless the asker has one of its own nearby.
-                let affinity = |from| paths::affinity(self.program.preferences(), from, &path);
+                let affinity =
+                    |from: &str| paths::affinity(self.program.preferences(), from, &path);
                 let is_near = it.is_tag() || paths::shared_depth(&self.path, &path) >= 2;
                 let nearness = is_near.then(|| affinity(&self.path));
-                Reverse((is_partner, is_header, nearness, affinity(&home)))
+                let is_served = paths::publisher(&home).is_none_or(|it| paths::is_under(&path, it));
+                Reverse((
+                    is_partner,
+                    is_header,
+                    nearness,
+                    affinity(if is_served { &home } else { "" }),
+                ))
             });
         }
         found

@@ -45,8 +45,11 @@ impl Session<'_> {
         }
         let declarers = self.program.declarers(name);
         let mut files = nearest(self.program, &declarers.all, &self.path);
-        let host = (!files.is_empty()).then(|| self.host_view()).flatten();
-        let hosted = host.map(|view| view.among(&declarers.all)).unwrap_or_default();
+        let host = (!files.is_empty()).then(|| self.host()).flatten();
+        let hosted = host.map_or(Vec::new(), |mut host| {
+            let visible = host.visible(name).to_vec();
+            host.ranked(visible)
+        });
         // A common name that no include explains is most likely the system's.
         let is_common = files.len() > 2 && self.view().has_system_headers;
         files.retain(|&file| {
@@ -55,13 +58,13 @@ impl Session<'_> {
             let is_aside =
                 paths::is_auxiliary(&path) && !paths::is_auxiliary(&self.path) && shared < 2;
             let is_far = is_common && shared == 0 && paths::publisher(&path) != Some("");
-            !(is_aside && is_common || is_far || hosted.contains(&file))
+            !(is_aside && is_common || is_far || hosted.iter().any(|it| it.file == file))
         });
         // A header is what a file would have included.
         files.sort_by_cached_key(|&file| paths::is_source(&self.path_of(file)));
-        files.splice(0..0, hosted);
         let files = files.into_iter().take(MOST_FILES);
-        let found: Rc<[Found]> = files.flat_map(|file| self.found_in(file, name)).collect();
+        let found: Rc<[Found]> =
+            hosted.into_iter().chain(files.flat_map(|file| self.found_in(file, name))).collect();
         self.memo.nearby.insert(name.into(), found.clone());
         found
     }
@@ -78,7 +81,7 @@ impl Session<'_> {
             is_linked
                 || !paths::is_source(&path)
                 || it.file == self.file
-                || self.host_view().is_some_and(|view| view.reach(it.file).is_some())
+                || self.host().is_some_and(|host| host.view().reach(it.file).is_some())
                 || is_piece && paths::directory(&path) == paths::directory(&self.path)
         };
         // A macro that is undefined again serves only the tables that come in between.

@@ -3,7 +3,6 @@
 use symtrail_facts::{FileId, Program};
 
 use super::guesses::nearest;
-use super::view::View;
 use super::{Cxx, paths};
 
 /// How many of a file's includers are looked at, and how many headers may lie on the way up.
@@ -11,8 +10,8 @@ const MOST_INCLUDERS: usize = 16;
 const MOST_LEVELS: usize = 4;
 
 impl Cxx {
-    /// The view of a source file nearby that includes a file, directly or not.
-    pub(super) fn host_view(&self, program: &dyn Program, file: FileId) -> Option<View> {
+    /// A source file nearby that includes a file, directly or not.
+    pub(super) fn host(&self, program: &dyn Program, file: FileId) -> Option<FileId> {
         let is_source = |file| paths::is_source(&program.file(file).path);
         let mut host = self.includer(program, file)?;
         for _ in 0..MOST_LEVELS {
@@ -22,7 +21,7 @@ impl Cxx {
             };
             host = next;
         }
-        Some(View::new(self, program, host, &self.node(program, host)))
+        Some(host)
     }
 
     fn includer(&self, program: &dyn Program, file: FileId) -> Option<FileId> {

@@ -2,7 +2,7 @@
 //!
 //! Only what is the same for every asker is kept longer, in [`Cxx`].
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell, RefMut};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -105,7 +105,7 @@ pub struct Session<'a> {
     counts: OnceCell<FxHashMap<&'a str, u32>>,
     root: OnceCell<Arc<Node>>,
     view: OnceCell<View>,
-    host_view: OnceCell<Option<View>>,
+    host: OnceCell<Option<Box<RefCell<Session<'a>>>>>,
     made_methods: OnceCell<Vec<Arc<Declaration>>>,
     lines: OnceCell<LineIndex>,
     steps: u32,
@@ -136,7 +136,7 @@ impl<'a> Session<'a> {
             counts: OnceCell::new(),
             root: OnceCell::new(),
             view: OnceCell::new(),
-            host_view: OnceCell::new(),
+            host: OnceCell::new(),
             made_methods: OnceCell::new(),
             lines: OnceCell::new(),
             steps: 0,
@@ -177,9 +177,11 @@ impl<'a> Session<'a> {
             .get_or_init(|| View::new(self.cxx, self.program, self.file, &self.node(self.file)))
     }
 
-    /// It only guides guesses, since another includer may offer other things.
-    pub fn host_view(&self) -> Option<&View> {
-        self.host_view.get_or_init(|| self.cxx.host_view(self.program, self.file)).as_ref()
+    /// That of a file which includes this one. It only guides guesses, as another may differ.
+    pub fn host(&self) -> Option<RefMut<'_, Session<'a>>> {
+        let open = |host| Box::new(RefCell::new(Session::new(self.cxx, self.program, host, None)));
+        let host = self.host.get_or_init(|| self.cxx.host(self.program, self.file).map(open));
+        host.as_ref().map(|host| host.borrow_mut())
     }
 
     /// The method whose head a macro makes, if an offset lies in its body: `TEST_F(a, b) { ... }`.

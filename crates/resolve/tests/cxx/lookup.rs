@@ -150,7 +150,12 @@ typedef long u32;
 struct regs { ‸?1u32 status; struct ‸?2card *owner; };
 //= drivers/gpu/all.h
 #include \"regs.h\"
+//= include/rare.h
+#ifdef DEBUG_TYPES
+typedef long u32;
+#endif
 //= drivers/gpu/card.c
+#include <rare.h>
 #include <types.h>
 struct «2»card { int id; };
 #include \"all.h\"

@@ -238,3 +238,32 @@ void f(Bag bag) { bag.add(elsewhere()); }
     assert_eq!(calls("a.cpp:1:34"), ["3 true"]);
     assert_eq!(calls("Sum::add"), [""; 0]);
 }
+
+#[test]
+fn a_function_is_one_symbol_in_c_and_in_assembly() {
+    let project = Project::with(
+        "
+//= arch/x86/include/copy.h
+void copy(void);
+//= arch/alpha/copy.S
+copy:
+//= lib/copy.c
+void copy(void) {}
+//= arch/alpha/use.c
+#include <copy.h>
+void f(void) { copy(); }
+//= mm/use.c
+#include <copy.h>
+void g(void) { copy(); }
+",
+    );
+    assert_eq!(project.fields("def mm/use.c:2:16", "path"), ["lib/copy.c", "arch/alpha/copy.S"]);
+    assert_eq!(
+        project.fields("def arch/alpha/use.c:2:16", "path"),
+        ["arch/alpha/copy.S", "lib/copy.c"]
+    );
+    assert_eq!(
+        itertools::sorted(project.fields("callers lib/copy.c:1", "scope")).as_slice(),
+        ["f", "g"]
+    );
+}
