@@ -150,6 +150,12 @@ impl<'l, 'a> Evaluator<'l, 'a> {
             (self.lookup, self.unit.file, self.container(found.span.start));
         let known = self.names.entry((container, name, want));
         let value = known.or_insert_with(|| lookup.name(file, container, name, want)).clone();
+        let is_field =
+            matches!(&value.what, What::Items(it, _) if it[0].declaration.kind == Kind::Field);
+        // Only a field can be set by `let`, whatever records have its name.
+        if self.language == Language::TableGen && found.role == Role::Write && !is_field {
+            return self.settle(Value::UNKNOWN, found, Sought::Member);
+        }
         let is_ruled = dialect::is_precise(self.language) || dialect::is_flat(self.language);
         self.settle(value.certain_if(is_ruled), found, Sought::Plain)
     }

@@ -73,7 +73,8 @@ impl Lookup<'_> {
             // TableGen has one scope for all classes and records, and a file cannot do without.
             (Language::TableGen, [(0, first), rest @ ..]) => {
                 let is_rival = |(kinship, other): &(u8, Declared)| {
-                    *kinship == 0 && other.declaration.container.is_empty()
+                    let Declaration { container, kind, .. } = &*other.declaration;
+                    *kinship == 0 && (container.is_empty() || *kind == Kind::Field)
                 };
                 first.declaration.container.is_empty()
                     && want == Want::Value
@@ -92,6 +93,7 @@ impl Lookup<'_> {
         let Declaration { kind, container, detail, .. } = &*found.declaration;
         let owner = || self.owner(found.file, container).map(|owner| owner.declaration.kind);
         match sought {
+            Sought::Member if language == Language::TableGen => is_member(*kind),
             // A naming rule stores the other names of a record as declarations with a type.
             _ if *kind == Kind::Record => detail.as_ref().is_none_or(|detail| detail.ty.is_none()),
             _ if !dialect::is_precise(language) => true,

@@ -87,7 +87,9 @@ impl<'a> Stage<'a> {
         let count = steps.iter().map(|it| file(it)).unique().count() as u64;
         let lines: Vec<&Step> =
             steps.iter().copied().unique_by(|&it| (file(it), it.record.line)).collect();
-        let shown = &lines[..lines.len().min(most_rows)];
+        let mut by_file = lines.iter().copied().into_group_map_by(|&it| file(it));
+        let shown = lines.iter().filter_map(|&it| by_file.remove(&file(it))).flatten();
+        let shown: Vec<&Step> = shown.take(most_rows).collect();
         let files = shown.chunk_by(|a, b| file(a) == file(b)).map(|steps| {
             let record = &steps[0].record;
             let (directory, name) = record.path.rsplit_once('/').unwrap_or(("", &record.path));
