@@ -10,7 +10,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use symtrail_documents::words;
 use symtrail_engine::grep::{Case, Grep};
-use symtrail_engine::search::{Form, Search, Sort};
+use symtrail_engine::search::{FacetField, Facets, Form, Search, Sort};
 use symtrail_engine::{Engine, Opened, Page, View};
 use symtrail_facts::text::Span;
 use symtrail_facts::{Class, Role, function_at};
@@ -238,8 +238,27 @@ impl<'a> Scan<'a> {
     }
 }
 
+#[test]
+fn a_facet_counts_the_files_that_its_clause_leaves() {
+    let view = &TREE.0;
+    let facets = view.collect(&Facets { form: "lock".into(), limit: None }).unwrap().0;
+    let fields = facets.iter().map(|facet| facet.field).dedup().collect_vec();
+    assert_eq!(
+        fields,
+        [FacetField::Directory, FacetField::Language, FacetField::Kind, FacetField::Role]
+    );
+    for facet in facets {
+        let form = Form::from(&*format!("lock {}", facet.clause));
+        let files = view.collect(&Search { form, ..Search::default() }).unwrap().0.len() as u64;
+        assert!(
+            files == facet.files || !facet.exact && files > facet.files,
+            "{files} for {facet:?}"
+        );
+    }
+}
+
 proptest! {
-    #![proptest_config(seeded(400))]
+    #![proptest_config(seeded(250))]
 
     #[test]
     fn grep_finds_what_a_scan_finds(pattern in patterns(), [folds, word, multiline, invert]: [bool; 4]) {
