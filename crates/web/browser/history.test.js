@@ -41,12 +41,12 @@ visit("the picker and a permalink keep the line", "/xref/shop/src/basket.cpp#604
   await page.waitForURL(/cart\.cpp\?r=[0-9a-f]{40}#602$/);
 });
 
-visit("blame leads to what stood there before", "/xref/shop/src/basket.cpp#715", async (page) => {
+visit("blame leads to what stood there before", "/xref/shop/src/basket.cpp#716", async (page) => {
   await page.keyboard.press("a");
-  await page.waitForURL(/a=true#715$/);
+  await page.waitForURL(/a=true#716$/);
   assert.match(await chosen(page), /Sell three.*order, 3/);
   await page.locator(".chosen").getByLabel("Blame before this change").click();
-  await page.waitForURL(/cart\.cpp.*#713$/);
+  await page.waitForURL(/cart\.cpp.*#714$/);
   assert.match(await chosen(page), /order, 2/);
 });
 
