@@ -26,7 +26,7 @@ nvim --clean --headless -l "$tests/neovim.lua" "$SYMTRAIL" lsp
 
 "$SYMTRAIL" serve --read-only --listen 127.0.0.1:0 2>"$scratch/log" &
 server=$!
-until url=$(grep -om1 'http://[0-9.:]*' "$scratch/log"); do kill -0 "$server"; sleep 0.1; done
+until url=$(grep -som1 'http://[0-9.:]*' "$scratch/log"); do kill -0 "$server"; sleep 0.1; done
 
 echo "-- Neovim, with a server"
 nvim --clean --headless -l "$tests/neovim.lua" "$SYMTRAIL" lsp --server "$url"

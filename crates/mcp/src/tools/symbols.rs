@@ -142,7 +142,7 @@ impl Tool for Callers {
                 (200, "calls"),
                 question,
                 |Call { record, depth, callee, .. }| {
-                    let place = callee.target.map_or("(outside the tree)".into(), |it| {
+                    let place = callee.target.map_or("(unresolved)".into(), |it| {
                         format!(
                             "at {}:{} {}",
                             listing.path(&record.project, &it.path),
