@@ -246,6 +246,7 @@ fn a_function_is_one_symbol_in_c_and_in_assembly() {
 //= arch/x86/include/copy.h
 void copy(void);
 //= arch/alpha/copy.S
+.globl copy
 copy:
 //= lib/copy.c
 void copy(void) {}
