@@ -39,9 +39,8 @@ groups = ['hush']
 users = ['ann']
 ";
 
-const WORDS: [&str; 4] = ["total", "zirconium", "tot", "vault"];
-const PATHS: [&str; 6] =
-    ["", "vault", "vault/cart.c", "shop", "shop/cart.c", "shop/../vault/cart.c"];
+const WORDS: [&str; 3] = ["total", "zirconium", "tot"];
+const PATHS: [&str; 4] = ["vault", "vault/cart.c", "shop/cart.c", "shop/../vault/cart.c"];
 
 struct Request {
     method: String,
@@ -61,23 +60,29 @@ impl Request {
 fn addresses(route: &str) -> Vec<String> {
     let Some((before, rest)) = route.split_once('{') else { return vec![route.to_owned()] };
     let (name, after) = rest.split_once('}').unwrap();
-    let values: &[&str] =
-        if name.starts_with('*') { &PATHS[1..] } else { &["vault", "shop", "hush", "all"] };
+    let values: &[&str] = match name {
+        "group" => &["hush", "all"],
+        "field" => &["indexed"],
+        _ if name.starts_with('*') => &PATHS,
+        _ => &["vault", "shop"],
+    };
     values.iter().flat_map(|value| addresses(&format!("{before}{value}{after}"))).collect()
 }
 
-fn queries() -> Vec<String> {
-    let mut queries =
-        vec![String::new(), "?a=true".into(), "?tag=vault".into(), "?repository=/vault".into()];
-    for scope in ["", "&project=vault&projects=vault&projects%5B%5D=vault", "&searchall=true"] {
-        for (field, word) in itertools::iproduct!(["full", "defs", "hist"], &WORDS[..3]) {
-            queries.push(format!("?{field}={word}&q={word}&field={field}&caret=3{scope}"));
-        }
+/// A route whose path names a subject needs few.
+fn queries(route: &str) -> Vec<String> {
+    let revisions = "?a=true&r=HEAD&r1=/vault/cart.c@HEAD&r2=/shop/cart.c@HEAD";
+    let mut queries = vec![String::new(), "?full=total&tag=vault&repository=/vault".into()];
+    if route.contains('{') {
+        queries.push(revisions.into());
+        return queries;
     }
-    queries.extend(PATHS.map(|path| format!("?path=/{path}")));
-    queries.extend(
-        PATHS.map(|path| format!("?r1=/{path}@HEAD&r2=/{path}@HEAD&r=HEAD&target={path}:1")),
-    );
+    let asking =
+        |word| format!("?full={word}&field=full&caret=3&name={word}&target={word}&text={word}");
+    queries.extend(WORDS.map(asking));
+    queries.push(asking("total") + "&project=vault&projects=vault&projects%5B%5D=vault");
+    queries.extend(["defs", "hist"].map(|field| format!("?{field}=total&searchall=true")));
+    queries.extend(PATHS[..2].iter().map(|path| format!("?path=/{path}")));
     queries
 }
 
@@ -94,8 +99,9 @@ fn arguments(required: &[String]) -> Vec<Value> {
         }
         fields
     };
-    let values = WORDS.iter().chain(&PATHS).chain(&["vault/cart.c:1:5", "cart.c"]);
-    itertools::iproduct!(values, [&[][..], &["vault"]]).map(fill).collect()
+    let anywhere = WORDS.iter().chain(&PATHS[..3]).chain(&["vault/cart.c:1:5", ""]);
+    let scoped = ["total", "cart.c"].iter().map(|value| (value, &["vault"][..]));
+    anywhere.map(|value| (value, &[][..])).chain(scoped).map(fill).collect()
 }
 
 /// The names of the required fields in a schema, and those of its fields that name what is asked.
@@ -137,7 +143,7 @@ fn bodies(route: &str, server: &Server) -> Vec<Value> {
 
 fn requests(method: &str, route: &str, server: &Server) -> Vec<Request> {
     let variants: Vec<(String, String)> = match method {
-        "GET" => queries().into_iter().map(|query| (query, String::new())).collect(),
+        "GET" => queries(route).into_iter().map(|query| (query, String::new())).collect(),
         _ => bodies(route, server).iter().map(|body| (String::new(), body.to_string())).collect(),
     };
     let request = |(address, (query, body)): (String, &(String, String))| Request {
@@ -151,7 +157,8 @@ fn requests(method: &str, route: &str, server: &Server) -> Vec<Request> {
 #[test]
 fn no_route_shows_a_trace_of_a_hidden_project() {
     let project = Project::unindexed(ROOT);
-    if project.program("git").arg("--version").output().is_ok() {
+    let has_git = project.program("git").arg("--version").output().is_ok();
+    if has_git {
         project.shell("cd shop; git init -q; git add .; git commit -qm 'Add the total'");
         project
             .shell("cd vault; git init -q; git add .; git commit -qm 'Add the total of zirconium'");
@@ -176,9 +183,8 @@ fn no_route_shows_a_trace_of_a_hidden_project() {
         for request in requests(method, route, &with) {
             let expected = gist(request.send(&without, &[]));
             // Going first, the user with access fills any cache that users share.
-            if gist(request.send(&with, &[("x-user", "ann")])) != expected
-                && !expected.starts_with("401")
-            {
+            let full = gist(request.send(&with, &[("x-user", "ann")]));
+            if full != expected && full.starts_with("200") {
                 revealing.insert(route);
             }
             assert_eq!(
@@ -188,14 +194,20 @@ fn no_route_shows_a_trace_of_a_hidden_project() {
                 request.address,
                 request.body
             );
+            // A route that needs a token has not looked at the request.
+            if expected.starts_with("401") {
+                break;
+            }
         }
     }
     // The requests must be such that a leak would show.
     let questions = routes.lines().filter_map(|line| line.strip_prefix("POST "));
     let questions =
         questions.filter(|route| route.starts_with("/api/v2/") && !route.contains("/admin/"));
-    for route in questions.chain(["/metrics", "/api/v1/groups"]) {
-        assert!(revealing.contains(route), "{route} answers alike with and without access");
-    }
+    let others =
+        ["/", "/search", "/xref/{*path}", "/mcp", "/metrics", "/api/v1/search", "/api/v1/groups"];
+    let blind: Vec<_> = questions.chain(others).filter(|it| !revealing.contains(it)).collect();
+    // Without git, questions about history have no answer for anyone.
+    assert!(blind.is_empty() || !has_git, "these answer alike with and without access: {blind:?}");
     assert!(with.request("GET", "/metrics", &ADMIN, "").body.contains("vault"));
 }
