@@ -44,6 +44,7 @@ visit("the mouse goes from a search to a definition, its references, and back", 
   assert.deepEqual(await page.locator("td.f > a").allTextContents(), ["cart.cpp"]);
   await page.locator("a.s").first().click();
   await inView(page, 602);
+  await focused(page, "checkout");
 
   await name(page, 603, "add").hover();
   await page.locator("#hover-card", { hasText: "Puts one item in." }).waitFor();
@@ -178,7 +179,7 @@ visit(
 visit(
   "no file runs as markup",
   "/xref/shop/odd/",
-  async (page) => {
+  async (page, errors) => {
     const odd = "shop/odd/%3Cb%3E%26%22x%22.html";
     const query = encodeURIComponent('"<img src=x onerror"');
     const pages = ["/xref/shop/", `/xref/${odd}`, `/raw/${odd}`, "/raw/shop/odd/logo.svg"];
@@ -189,6 +190,8 @@ visit(
     }
     await page.goto(`${server.url}/xref/shop/odd/logo.svg`);
     assert.equal(await page.locator(".picture img").evaluate((image) => image.naturalWidth), 9);
+    // For a raw file, the browser seeks an icon at the root, which is outside the site.
+    errors.splice(0, errors.length, ...errors.filter((error) => !error.endsWith("/favicon.ico")));
   },
   { bypassCSP: true },
 );

@@ -91,7 +91,7 @@ export async function withPage(browser, options, steps) {
   const page = await context.newPage();
   const errors = [];
   page.on("pageerror", (error) => errors.push(error.stack));
-  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+  page.on("console", (message) => message.type() === "error" && errors.push(`${message.text()} at ${message.location().url}`));
   try {
     await steps(page, errors);
   } finally {

@@ -145,7 +145,7 @@ fn bad_addresses_and_queries_are_explained() {
     for path in ["/raw/tree/%2e%2e/secret", "/raw/tree/lib", "/xref/tree/none.c", "/nothing"] {
         page(&server, path, 404, &["Not found"]);
     }
-    page(&server, "/xref/tree/lib/ring.c?rev=v9", 404, &["v9"]);
+    page(&server, "/search?full=count&rev=v9", 404, &["v9"]);
     page(&server, "/search?full=regex:/(/", 400, &["<title>Search Error</title>", "column"]);
     page(&server, "/search?full=a&n=-1", 400, &["whole number"]);
     page(&server, "/symbol?target=main&show=all", 400, &["references"]);

@@ -115,7 +115,7 @@ for (const element of [code, card]) {
 }
 card.addEventListener("pointerenter", () => clearTimeout(timer));
 view.addEventListener("scroll", hideCard, { passive: true });
-code.addEventListener("focusin", hideCard);
+code.addEventListener("focusin", () => card.hidden || hideCard());
 addEventListener("pagehide", hideCard);
 
 command("card", ["1"], () => subject && show(subject));
