@@ -23,9 +23,10 @@ pub fn find(view: &View, base: &str, params: &Params) -> Result<Vec<FacetGroup>>
     let value = |facet: &Facet| {
         // A directory lies within the one that was chosen before, and takes its place.
         let is_directory = facet.field == FacetField::Directory;
-        let (text, params) = match facet.value.rsplit('/').next().filter(|_| is_directory) {
-            Some(name) => (name, params.clone().with("within", &facet.value)),
-            None => (&*facet.value, params.clone().and("filter", &facet.clause)),
+        let tail = facet.value.rmatch_indices('/').nth(1).map_or(0, |(at, _)| at + 1);
+        let (text, params) = match is_directory {
+            true => (&facet.value[tail..], params.clone().with("within", &facet.value)),
+            false => (&*facet.value, params.clone().and("filter", &facet.clause)),
         };
         let files = format!("{}{}", if facet.exact { "" } else { "~" }, html::grouped(facet.files));
         (Link::new(text, format!("{base}/search{params}")), files)
