@@ -20,7 +20,7 @@ fn a_plan_asks_for_what_every_match_has() {
         (r"\bab\b", "<ab>"),
         (r"(?i)\w Sk \w", "<sk>"),
         (r"^abcd", "abc bcd <abcd*>"),
-        (r"\b(a|b)\s*[(=]", "(<a> | <b>)"),
+        (r"\b(ab|cd)\s*[(=]", "(ab( | ab= | cd( | cd=) (<ab> | <cd>)"),
         (r"(?-u:\b)ab ", "every file"),
     ] {
         assert_eq!(plan(pattern).to_string(), shown, "{pattern}");
