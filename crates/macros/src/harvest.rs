@@ -135,6 +135,13 @@ impl<'a> Harvest<'a> {
         record.imports.push(opened);
     }
 
+    /// Records the namespaces that are open where the origin includes a header.
+    pub fn enclose<'i>(&mut self, header: FileId, around: impl Iterator<Item = &'i Import>) {
+        let span = Span { start: 0, end: u32::MAX };
+        self.subject(header).record.imports =
+            around.map(|it| Import { span, ..it.clone() }).collect();
+    }
+
     fn is_of_use(&self, declaration: &Declaration, word: Word) -> bool {
         let name = declaration.name.as_str();
         let ty = declaration.detail.as_ref().and_then(|detail| detail.ty.as_ref());

@@ -21,7 +21,7 @@ mod table;
 mod token;
 
 use symtrail_cxx::{Level, Lex, Site, SiteKind};
-use symtrail_facts::{Derivation, FileId, Kind, Name, Program};
+use symtrail_facts::{Derivation, FileId, Import, ImportKind, Kind, Name, Program};
 
 use definition::Definition;
 use environment::{Environment, Place};
@@ -79,6 +79,17 @@ impl Deriver {
             harvest.add(site, expansion);
             if expander.is_exhausted() {
                 break;
+            }
+        }
+        let is_quoted = |it: &&Import| it.kind == ImportKind::Include { quoted: true };
+        for include in analysis.imports.iter().filter(is_quoted) {
+            let around = namespaces.all.iter().filter(|it| it.span.contains(include.span.start));
+            if around.clone().next().is_some()
+                && let Some(header) =
+                    expander.environment.include(&program.file(file).path, &include.path, true)
+                && header != file
+            {
+                harvest.enclose(header, around);
             }
         }
         namespaces.all.into_iter().for_each(|opened| harvest.add_namespace(opened));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use symtrail_facts::{Declaration, FileId, Flags, Import, ImportKind, Kind, Name, Program};
 
-use super::Cxx;
+use super::{Cxx, paths};
 
 /// Those among some imports that are open at an offset, outermost first.
 pub fn opened_at(imports: &[Import], offset: u32) -> impl Iterator<Item = &Import> {
@@ -20,10 +20,17 @@ impl Cxx {
     /// The namespaces that the macros in a file open, and the usings that they make.
     pub(super) fn made_imports(&self, program: &dyn Program, file: FileId) -> Arc<[Import]> {
         self.made_imports.get_or_make(file, || {
-            let is_own =
-                |it: &&FileId| program.file(**it).derived.is_some_and(|it| it.origin == file);
-            let records = program.derived_in(file);
-            records.iter().filter(is_own).flat_map(|&it| program.imports(it).to_vec()).collect()
+            let (mut around, mut own) = (Vec::new(), Vec::new());
+            for &record in program.derived_in(file).iter() {
+                let is_own = program.file(record).derived.is_some_and(|it| it.origin == file);
+                let imports = if is_own { &mut own } else { &mut around };
+                imports.extend_from_slice(&program.imports(record));
+            }
+            // A header lies in its includer's namespaces, unless others may include it elsewhere.
+            let is_shared =
+                || program.importers(paths::base_name(&program.file(file).path)).len() > 1;
+            let is_plain = around.is_empty() || !own.is_empty() || is_shared();
+            Arc::from(if is_plain { own } else { around })
         })
     }
 

@@ -173,3 +173,24 @@ void f(void) { LOG(‸0ERROR); KEEP(‸?1ERROR); }
 ",
     );
 }
+
+#[test]
+fn a_header_that_is_included_only_inside_such_a_namespace() {
+    check(
+        "
+//= pool.h
+#pragma once
+namespace hash { struct «1»Pool {}; }
+//= lib.h
+#define LIB_BEGIN namespace lib {
+#define LIB_END }
+LIB_BEGIN
+#include \"pool.h\"
+namespace hash { struct Key {}; }
+LIB_END
+//= a.cpp
+#include \"lib.h\"
+lib::hash::‸1Pool pool;
+",
+    );
+}
