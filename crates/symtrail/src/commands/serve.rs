@@ -10,6 +10,9 @@ use symtrail_engine::Engine;
 use symtrail_engine::index::Source;
 use symtrail_keeper::{Charge, Keeper};
 use symtrail_server::{Planner, Routes, Steward};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use super::sources::Sources;
 use crate::context::{Context, Outcome};
@@ -60,9 +63,11 @@ impl Serve {
         let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false);
         // Reporting that the log cannot be written would itself fail, and end the thread.
         let log = log.log_internal_errors(false);
+        // Some libraries tell of every request.
+        let wanted = Targets::new().with_default(Level::WARN).with_target("symtrail", Level::INFO);
         match format {
-            LogFormat::Text => log.init(),
-            LogFormat::Json => log.json().flatten_event(true).init(),
+            LogFormat::Text => log.finish().with(wanted).init(),
+            LogFormat::Json => log.json().flatten_event(true).finish().with(wanted).init(),
         }
         let engine = Arc::new(Engine::new(plan.store.clone()).without_upgrades());
         let options = symtrail_keeper::Options { threads: plan.threads(&config), observer: None };

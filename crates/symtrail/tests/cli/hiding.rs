@@ -18,6 +18,9 @@ int checkout(void) { return total(); }
 int total(void) { return puts(\"total is zirconium\"); }
 int zirconium(void) { return total() + total(); }
 int total_reserves;
+//= vault/kinds.cpp
+struct tot {};
+struct heir : tot {};
 ";
 
 const OPEN: &str = "
@@ -93,7 +96,11 @@ fn arguments(required: &[String]) -> Vec<Value> {
         for name in required {
             fields[name] = match &**name {
                 "line" | "column" | "start" | "end" => json!(1),
-                "from" | "to" | "commit" | "old" | "new" => json!("HEAD"),
+                "at" | "from" | "to" | "commit" | "old" | "new" => json!("v1"),
+                "file" => json!("vault/cart.c"),
+                "path" if required.contains(&"file".into()) => continue,
+                "patterns" => json!([value]),
+                "relation" => json!("derived"),
                 _ => json!(value),
             };
         }
@@ -111,8 +118,11 @@ fn subjects(schema: &Value, description: &Value) -> Vec<String> {
     }
     let list = |key: &str| schema[key].as_array().into_iter().flatten();
     let required = list("required").map(|name| name.as_str().unwrap());
-    let usual = ["path", "query", "target", "pattern", "text", "name", "prefix"].into_iter();
-    let usual = usual.filter(|name| !schema["properties"][name].is_null());
+    let usual =
+        ["path", "file", "query", "target", "pattern", "patterns", "text", "name", "prefix"]
+            .into_iter();
+    let usual = usual
+        .filter(|name| schema["properties"].get(name).is_some_and(|it| it["type"] != "boolean"));
     let parts = list("allOf").flat_map(|part| subjects(part, description));
     required.chain(usual).map(str::to_owned).chain(parts).collect()
 }
@@ -163,9 +173,15 @@ fn no_route_shows_a_trace_of_a_hidden_project() {
         project
             .shell("cd vault; git init -q; git add .; git commit -qm 'Add the total of zirconium'");
     }
-    project.run("index shop").succeeds();
+    let index = |name: &str| {
+        if has_git {
+            project.shell(&format!("git -C {name} tag v1"));
+        }
+        project.run(&format!("index {name} {}", if has_git { "--rev v1" } else { "" })).succeeds();
+    };
+    index("shop");
     project.run("backup ../without").succeeds();
-    project.run("index vault").succeeds();
+    index("vault");
     configure(&project, OPEN);
     let without = project.serve("--read-only --config ../symtrail.toml --index ../without");
     configure(&project, &format!("[access]\nuser_header = 'X-User'\n{OPEN}{HIDDEN}"));
@@ -184,7 +200,8 @@ fn no_route_shows_a_trace_of_a_hidden_project() {
             let expected = gist(request.send(&without, &[]));
             // Going first, the user with access fills any cache that users share.
             let full = gist(request.send(&with, &[("x-user", "ann")]));
-            if full != expected && full.starts_with("200") {
+            // A comparison is refused, in words that differ, for names that no naming rule covers.
+            if full != expected && (full.starts_with("200") || route == "/api/v2/comparison") {
                 revealing.insert(route);
             }
             assert_eq!(
