@@ -104,7 +104,7 @@ impl Latency {
     }
 }
 
-/// The seconds from sending the request to the end of the answer.
+/// The seconds from connecting to the end of the answer.
 fn ask(address: &str, query: &str) -> Result<f64> {
     let body = json!({ "query": query, "limit": 25, "lines_per_file": 10 }).to_string();
     let mut curl = Command::new("curl");
@@ -115,7 +115,7 @@ fn ask(address: &str, query: &str) -> Result<f64> {
         "--json",
         &body,
         "-w",
-        "\n%{time_pretransfer} %{time_total}",
+        "\n%{time_connect} %{time_total}",
     ]);
     let printed = run(curl.arg(format!("{address}api/v2/search")))?;
     let times = printed.lines().last().and_then(|line| line.split_once(' '));
