@@ -19,5 +19,5 @@ test("oggrep prints the files and lines", () => {
     "/shop/src/cart.cpp:714:  return checkout(order, 2);",
   ]);
   assert.deepEqual(oggrep("pragma"), ["/shop/src/order.h:1:#pragma once"]);
-  assert.equal(oggrep("padding").length, 300 + 450 + 700);
+  assert.equal(oggrep("padding").length, 300 + 449 + 700);
 });

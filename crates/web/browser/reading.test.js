@@ -15,9 +15,9 @@ after(async () => {
 /** A test that starts on one page. */
 function visit(title, path, steps, options = {}) {
   test(title, () =>
-    withPage(browser, options, async (page, errors) => {
+    withPage(browser, options, async (page) => {
       await page.goto(server.url + path);
-      await steps(page, errors);
+      await steps(page);
     }),
   );
 }
@@ -179,7 +179,7 @@ visit(
 visit(
   "no file runs as markup",
   "/xref/shop/odd/",
-  async (page, errors) => {
+  async (page) => {
     const odd = "shop/odd/%3Cb%3E%26%22x%22.html";
     const query = encodeURIComponent('"<img src=x onerror"');
     const pages = ["/xref/shop/", `/xref/${odd}`, `/raw/${odd}`, "/raw/shop/odd/logo.svg"];
@@ -190,8 +190,6 @@ visit(
     }
     await page.goto(`${server.url}/xref/shop/odd/logo.svg`);
     assert.equal(await page.locator(".picture img").evaluate((image) => image.naturalWidth), 9);
-    // For a raw file, the browser seeks an icon at the root, which is outside the site.
-    errors.splice(0, errors.length, ...errors.filter((error) => !error.endsWith("/favicon.ico")));
   },
   { bypassCSP: true },
 );

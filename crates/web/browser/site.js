@@ -25,7 +25,8 @@ struct Rush : Order {
 };
 `,
   "shop/src/order.cpp": `#include "order.h"
-${padding(450)}void Order::add(int item) {
+${padding(449)}
+void Order::add(int item) {
   count += item;
   count += 1;
 }
@@ -93,9 +94,10 @@ export async function withPage(browser, options, steps) {
   page.on("pageerror", (error) => errors.push(error.stack));
   page.on("console", (message) => message.type() === "error" && errors.push(`${message.text()} at ${message.location().url}`));
   try {
-    await steps(page, errors);
+    await steps(page);
   } finally {
     await context.close();
-    assert.deepEqual(errors, []);
+    // For a raw file, the browser seeks an icon at the root, which is outside the site.
+    assert.deepEqual(errors.filter((error) => !error.endsWith("/favicon.ico")), []);
   }
 }
