@@ -24,6 +24,7 @@ mod scans;
 mod searching;
 mod server;
 mod site;
+mod stored_formats;
 mod trails;
 mod updates;
 mod upkeep;
