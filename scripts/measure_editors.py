@@ -79,7 +79,7 @@ def running(command: list[str], *arguments: str) -> Iterator["subprocess.Popen[b
 
 
 def agent(stack: ExitStack, command: list[str]) -> Peer:
-    peer = Peer(stack.enter_context(running(command, "mcp")), has_headers=False)
+    peer = Peer(stack.enter_context(running(command, "mcp", "--timeout", "600")), has_headers=False)
     client = {"name": "measure", "version": "1"}
     peer.ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
     peer.tell("notifications/initialized", {})

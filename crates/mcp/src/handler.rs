@@ -30,7 +30,8 @@ instructions.";
 
 #[derive(Clone)]
 pub enum Handler {
-    Stdio(Arc<Workspace>),
+    /// With the time that a call may take, if that is not the usual one.
+    Stdio(Arc<Workspace>, Option<Duration>),
     Http(Visit),
 }
 
@@ -42,14 +43,14 @@ impl Handler {
                 let work = move |view: &_| Ok(call.answer(&Asker::View(view)));
                 visit.run(scope, work).await.map_err(|failure| failure.message)?
             }
-            Handler::Stdio(workspace) => {
+            Handler::Stdio(workspace, timeout) => {
                 let work = move || {
                     is_ready(&workspace)?;
                     let scope = call.scope(&workspace.scope);
                     call.answer(&Asker::Backend(
                         &workspace.backend,
                         scope,
-                        budget.renewed(QUERY_TIME),
+                        budget.renewed(timeout.unwrap_or(QUERY_TIME)),
                     ))
                 };
                 tokio::task::spawn_blocking(work).await.map_err(|error| error.to_string())?

@@ -3,6 +3,7 @@
 use std::future::ready;
 use std::io::{self, BufRead, Read, Write};
 use std::sync::Arc;
+use std::time::Duration;
 
 use rmcp::model::{ClientJsonRpcMessage, ErrorCode, ServerJsonRpcMessage};
 use rmcp::service::ServerInitializeError;
@@ -85,13 +86,13 @@ fn pass_on(text: &[u8], messages: &mpsc::Sender<ClientJsonRpcMessage>) -> io::Re
 }
 
 /// Serves until the input ends.
-pub fn serve_stdio(workspace: Workspace) -> io::Result<()> {
+pub fn serve_stdio(workspace: Workspace, timeout: Option<Duration>) -> io::Result<()> {
     let (workspace, (sender, receiver)) = (Arc::new(workspace), mpsc::channel(16));
     std::thread::spawn(move || read(&sender));
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_time().thread_stack_size(symtrail_engine::STACK_SIZE).build()?;
     let outcome = runtime.block_on(async {
-        match Handler::Stdio(workspace.clone()).serve(Lines(receiver)).await {
+        match Handler::Stdio(workspace.clone(), timeout).serve(Lines(receiver)).await {
             Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),

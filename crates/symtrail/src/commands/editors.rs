@@ -58,7 +58,8 @@ impl Mcp {
             tree.canonicalize().with_context(|| format!("cannot read {}", tree.display()))
         };
         let tree = self.tree.map(real).transpose()?;
-        symtrail_mcp::serve_stdio(workspace(context, tree.as_deref(), self.read_only)?)?;
+        let workspace = workspace(context, tree.as_deref(), self.read_only)?;
+        symtrail_mcp::serve_stdio(workspace, context.options.timeout)?;
         Ok(Outcome::Done)
     }
 }

@@ -115,6 +115,14 @@ fn a_named_tree_is_indexed_and_answers_carry_scope_and_certainty() {
 }
 
 #[test]
+fn an_answer_says_when_the_time_ran_out() {
+    let project = Project::with(SHOP);
+    let answer =
+        Agent::on(&project, &["--timeout", "0"]).call("references", json!({ "target": "add" }));
+    assert_eq!(answer.unwrap(), "The time ran out; narrow the question.");
+}
+
+#[test]
 fn pages_of_any_budget_hold_each_row_once() {
     let uses = "  total = total + next(total);\n".repeat(230);
     let project = Project::with(&format!("//= a.c\nint total;\nvoid f(void) {{\n{uses}}}\n"));
