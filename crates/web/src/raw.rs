@@ -49,7 +49,11 @@ fn send(request: &Request, disposition: &str) -> Result<Response> {
     let modified = jiff::Timestamp::from_second(file.header.modified).unwrap_or_default();
     let modified =
         DateTimePrinter::new().timestamp_to_rfc9110_string(&modified).unwrap_or_default();
-    let tag = format!("W/\"{:032x}\"", u128::from_be_bytes(file.header.hash));
+    let headers = headers(&place, file.header.has_text, disposition);
+    // A browser that has an SVG file as text must not be told that this is still the picture.
+    let [(_, media_type), ..] = &headers;
+    let form = media_type.split('/').next().unwrap_or_default();
+    let tag = format!("W/\"{:032x}-{form}\"", u128::from_be_bytes(file.header.hash));
     let sent = |name| request.headers.get(name).and_then(|value| value.to_str().ok());
     let is_fresh = match sent(IF_NONE_MATCH) {
         Some(known) => known.contains(&tag),
@@ -59,7 +63,6 @@ fn send(request: &Request, disposition: &str) -> Result<Response> {
     if is_fresh {
         return Ok((StatusCode::NOT_MODIFIED, validators).into_response());
     }
-    let headers = headers(&place, file.header.has_text, disposition);
     Ok((validators, headers, file.bytes()?).into_response())
 }
 
