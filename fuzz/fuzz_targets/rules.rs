@@ -6,7 +6,8 @@ use symtrail_resolve::testing::MemoryProgram;
 use symtrail_rules::Rules;
 use symtrail_tablegen::{Deriver, analyse};
 
-const RECORDS: &str = r#"class Op<string n> { list<string> Names = [n, "é"]; } def op_a : Op<"a.b">;"#;
+const RECORDS: &str =
+    r#"class Op<string n> { list<string> Names = [n, "é"]; } def op_a : Op<"a.b">;"#;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut rules = Rules::default();

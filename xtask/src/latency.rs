@@ -108,15 +108,7 @@ impl Latency {
 fn ask(address: &str, query: &str) -> Result<f64> {
     let body = json!({ "query": query, "limit": 25, "lines_per_file": 10 }).to_string();
     let mut curl = Command::new("curl");
-    curl.args([
-        "-sSf",
-        "--noproxy",
-        "*",
-        "--json",
-        &body,
-        "-w",
-        "\n%{time_connect} %{time_total}",
-    ]);
+    curl.args(["-sSf", "--noproxy", "*", "--json", &body, "-w", "\n%{time_connect} %{time_total}"]);
     let printed = run(curl.arg(format!("{address}api/v2/search")))?;
     let times = printed.lines().last().and_then(|line| line.split_once(' '));
     let (start, end) = times.context("curl printed no times")?;

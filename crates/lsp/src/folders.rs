@@ -60,8 +60,8 @@ impl Folder {
         };
         let alone = |_: &ProjectStatus| (projects.len() == 1).then(|| root.to_owned());
         let inside = |it: &ProjectStatus| Some(root.join(&it.project)).filter(|it| it.is_dir());
-        let ways: [&dyn Fn(&ProjectStatus) -> Option<PathBuf>; 4] =
-            [&by_source, &around, &alone, &inside];
+        type Way<'a> = &'a dyn Fn(&ProjectStatus) -> Option<PathBuf>;
+        let ways: [Way; 4] = [&by_source, &around, &alone, &inside];
         let mut attempts = ways.iter().map(|way| {
             let mount = |it: &ProjectStatus| {
                 Some(Mount { project: it.project.clone(), directory: way(it)? })

@@ -115,7 +115,7 @@ impl Opened<'_> {
             };
             let anywhere = known
                 .entry((written.clone(), has_rival))
-                .or_insert_with(|| by(&|form| !form.needs_line() && !(form.yields && has_rival)));
+                .or_insert_with(|| by(&|form| !(form.needs_line() || form.yields && has_rival)));
             if let Some(found) = anywhere.clone().or_else(|| by(&Form::needs_line)) {
                 *resolution = Some(found);
             }

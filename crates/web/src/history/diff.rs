@@ -165,7 +165,7 @@ impl Compared {
         let links = Links { rev: None, ..links };
         let old = change.path_before().zip(diff.old_commit.as_deref());
         let new = (change.kind != ChangeKind::Deleted)
-            .then(|| Links { rev: diff.new_commit.as_deref(), ..links });
+            .then_some(Links { rev: diff.new_commit.as_deref(), ..links });
         let url = |route| {
             let new = new.map(|links| links.to(route, &change.path));
             [old.map(|(path, commit)| links.at(commit).to(route, path)), new]
