@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use symtrail_facts::{Kind, Role};
-use utoipa::ToSchema;
+use utoipa::openapi::schema::{AnyOfBuilder, ObjectBuilder};
+use utoipa::{PartialSchema, ToSchema};
 
 /// A place in a file, and what is known of the name there.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -24,7 +25,13 @@ pub struct Record {
     pub scope: Option<String>,
     /// Absent from matches of plain text.
     #[serde(flatten)]
+    #[schema(schema_with = named_or_nothing)]
     pub named: Option<Named>,
+}
+
+/// The derived schema would say that the whole record is named or null.
+fn named_or_nothing() -> AnyOfBuilder {
+    AnyOfBuilder::new().item(Named::schema()).item(ObjectBuilder::new())
 }
 
 /// A name in code.
