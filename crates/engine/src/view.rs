@@ -51,6 +51,11 @@ impl Budget {
         Budget { is_cancelled: self.is_cancelled.clone(), ..Budget::within(time) }
     }
 
+    /// With a deadline that is at most `time` away, and the same cancellation.
+    pub fn shortened(&self, time: Duration) -> Budget {
+        self.renewed(self.time_left().map_or(time, |left| left.min(time)))
+    }
+
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Ordering::Relaxed);
     }

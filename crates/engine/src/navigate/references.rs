@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use symtrail_documents::keys::Usage;
-use symtrail_facts::{Binding, Kind, Language, Role};
+use symtrail_facts::{Binding, Kind, Language, Program, Role};
 use symtrail_resolve::shared_depth;
 use utoipa::ToSchema;
 
@@ -215,7 +215,7 @@ fn family(language: Language) -> Language {
 }
 
 impl<'a> Selection<'a> {
-    /// The files that use its name in some ways and could mean it, its own file and the nearest first.
+    /// The files that use its name in some ways and could mean it, the likeliest first.
     pub(super) fn files(&self, ways: Usage) -> Result<Vec<File<'a>>> {
         if let Some(home) = self.home() {
             return Ok(vec![self.snapshot.document(home)?]);
@@ -233,10 +233,17 @@ impl<'a> Selection<'a> {
             files.retain(|file| families.contains(&family(file.header.language)));
         }
         let own = candidates.first().map(|best| best.file.id);
-        // A page fills soonest, and with what matters most, near the definition.
-        let home = candidates.first().filter(|_| !self.is_plain()).map_or("", |it| it.file.path());
+        // A page fills soonest, and with what matters most, in the files that name a member's class
+        // and near the definition.
+        let best = candidates.first().filter(|_| !self.is_plain());
+        let home = best.map_or("", |it| it.file.path());
+        let member = best.map(Candidate::declaration);
+        let member = member.filter(|it| matches!(it.kind, Kind::Field | Kind::Method));
+        let class = member.and_then(|it| it.container.rsplit([':', '.']).next());
+        let naming = class.map(|it| self.snapshot.mentioning(it)).unwrap_or_default();
         files.sort_by_cached_key(|file| {
-            (Some(file.id) != own, file.header.standing, Reverse(shared_depth(home, file.path())))
+            let nearness = Reverse(shared_depth(home, file.path()));
+            (Some(file.id) != own, file.header.standing, !naming.contains(file.id.0), nearness)
         });
         Ok(files)
     }

@@ -224,6 +224,24 @@ fn the_uses_nearest_to_the_definition_come_first() {
 }
 
 #[test]
+fn files_that_name_the_class_of_a_member_come_first() {
+    let project = Project::with(
+        "
+//= lib/z.h
+struct z { int size; };
+struct z *get(void);
+//= lib/a.c
+#include \"z.h\"
+int f(void) { return get()->size; }
+//= app/b.c
+#include \"lib/z.h\"
+int g(struct z *it) { return it->size; }
+",
+    );
+    assert_eq!(project.fields("refs z::size", "path"), ["lib/z.h", "app/b.c", "lib/a.c"]);
+}
+
+#[test]
 fn a_call_of_an_unknown_overload_belongs_to_its_class() {
     let project = Project::with(
         "

@@ -3,6 +3,8 @@
 mod graph;
 mod places;
 
+use std::time::Duration;
+
 use askama::Template;
 use axum::response::Response;
 use symtrail_engine::navigate::{Describe, Description};
@@ -17,6 +19,10 @@ use crate::params::Params;
 use crate::request::{Request, notes, render};
 
 const PAGE_SIZE: usize = 200;
+
+/// A field called `data` may be meant in ten thousand files, but the likeliest are read first. The
+/// reader gets those at once, and can ask for the rest.
+const FIRST_LOOK: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tab {
@@ -85,7 +91,7 @@ pub fn show(request: &Request) -> Result<Response> {
     let projects = params.all("project").map(str::to_owned).collect();
     let rev = params.get("rev").map(str::to_owned);
     let scope = Scope { projects, rev, ..Scope::default() };
-    let view = request.view.with_scope(&scope)?;
+    let mut view = request.view.with_scope(&scope)?;
     let shown = params.get("show").unwrap_or(TABS[0].1);
     let Some(&(tab, _)) = TABS.iter().find(|(_, key)| *key == shown) else {
         let known = TABS.map(|(_, key)| key).join(", ");
@@ -97,7 +103,10 @@ pub fn show(request: &Request) -> Result<Response> {
     let named = description.as_ref().and_then(|it| it.record.named.as_ref());
     let tabs = TABS.iter().filter_map(|&(other, key)| {
         let title = other.title(named.and_then(|it| it.kind))?;
-        let link = Link::new(title, href(params.clone().without("start").with("show", key)));
+        let link = Link::new(
+            title,
+            href(params.clone().without("start").without("all").with("show", key)),
+        );
         Some((link.current_if(other == tab), other != Tab::Graph))
     });
     let history = description.as_ref().map(|it| &it.record).and_then(|record| {
@@ -130,11 +139,19 @@ pub fn show(request: &Request) -> Result<Response> {
         (page.graph, summary) = Graph::new(&view, request.base(), target, &page.name.text, depth)?;
     } else {
         let wanted = Page { offset: start, limit: Some(PAGE_SIZE) };
+        let is_first_look = start == 0 && !params.is_on("all");
+        if is_first_look {
+            view.budget = view.budget.shortened(FIRST_LOOK);
+        }
         let (records, found) = places::find(&view, tab, target, wanted)?;
         page.sections = places::sections(request.base(), &records, is_panel);
         let link = |text, start: usize| Link::new(text, href(params.clone().with("start", start)));
         page.pages.extend((start > 0).then(|| link("Previous", start.saturating_sub(PAGE_SIZE))));
         page.pages.extend((found.coverage == Coverage::Capped).then(|| link("Next", wanted.end())));
+        if is_first_look && found.coverage == Coverage::TimedOut {
+            page.pages
+                .push(Link::new("Search all files", href(params.clone().with("all", "true"))));
+        }
         summary = found;
     }
     page.notes = notes(&summary);
