@@ -3,7 +3,7 @@
 //! First a run that holds three varints for each block: its size, its line ends and its packed size.
 //! Then the packed blocks.
 
-use crate::packing::{pack, put, put_run, take, take_run, unpack_onto};
+use symtrail_store::packing::{pack, put, put_run, take, take_run, unpack_onto};
 
 const BLOCK_SIZE: usize = 128 << 10;
 

@@ -6,8 +6,7 @@
 
 use symtrail_facts::Declaration;
 use symtrail_facts::text::{Position, Span};
-
-use crate::packing::{pack, put, put_run, take, take_run, unpack};
+use symtrail_store::packing::{pack, put, put_run, take, take_run, unpack};
 
 const CHUNK: usize = 128;
 
@@ -88,7 +87,7 @@ pub struct Chunk {
 
 impl Chunk {
     fn decode(packed: &[u8]) -> Option<Chunk> {
-        let bytes = unpack(packed)?;
+        let bytes = unpack(packed)?.into_owned();
         let (mut rest, mut entries) = (bytes.as_slice(), Vec::new());
         let (mut line, mut start) = (0u32, 0u32);
         while !rest.is_empty() {

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 use symtrail_facts::{Analysis, Declaration, DerivedRecord, Function, Import};
+use symtrail_store::packing::{pack_value, put_run};
 use symtrail_store::{Document, Terms};
 
 use crate::keys::{self, Field, Trait};
-use crate::packing::{pack_value, put_run};
 use crate::vocabulary::Vocabulary;
 use crate::{Header, Marks, Standing, blocks, declarations, trigrams, words};
 

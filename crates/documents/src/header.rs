@@ -40,7 +40,7 @@ pub enum Standing {
 
 impl Header {
     pub fn encode(&self) -> Vec<u8> {
-        crate::packing::serialise(self)
+        symtrail_store::packing::serialise(self)
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Header> {

@@ -9,7 +9,6 @@ mod encode;
 mod header;
 pub mod keys;
 mod marks;
-pub mod packing;
 mod stored;
 pub mod trigrams;
 mod vocabulary;

@@ -6,8 +6,7 @@
 
 use symtrail_facts::text::Span;
 use symtrail_facts::{Analysis, Binding, Class, Kind, Role, Token};
-
-use crate::packing::{pack, put, put_run, take, take_run, unpack};
+use symtrail_store::packing::{pack, put, put_run, take, take_run, unpack};
 
 /// An occurrence of a name, without what only a parse tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +72,7 @@ impl Marks {
 
     pub(crate) fn decode(packed: &[u8]) -> Option<Marks> {
         let encoded = unpack(packed)?;
-        let mut rest = encoded.as_slice();
+        let mut rest = &encoded[..];
         let mut run = || take_run(&mut rest);
         let (mut tokens, mut gaps, mut lengths, codes) = (run()?, run()?, run()?, run()?);
         let mut marks = Marks { tokens: Vec::new(), names: Vec::with_capacity(codes.len()) };

@@ -2,8 +2,8 @@
 
 use symtrail_facts::{Function, Import};
 use symtrail_store::Bytes;
+use symtrail_store::packing::{take_run, unpack_value};
 
-use crate::packing::{take_run, unpack_value};
 use crate::{Block, Declarations, Marks, blocks};
 
 /// A file's bytes, or its text.

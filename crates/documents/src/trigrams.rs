@@ -61,34 +61,23 @@ pub(crate) fn of_file(text: &str) -> Vec<u32> {
     SEEN.with_borrow_mut(|seen| {
         let seen = &mut seen[..1 << (TRIGRAM_BITS - 6)];
         let (mut trigrams, mut window) = (Vec::new(), 0u32);
-        let (mut symbols, mut fresh) = ([0u8; 4096], [0u32; 4096]);
-        let mut rest = text;
-        while !rest.is_empty() {
-            let piece;
-            (piece, rest) = rest.split_at(rest.floor_char_boundary(symbols.len()));
-            // Both loops write always and advance at times, as their branches would be guessed wrong.
-            let mut count = 0;
-            let mut keep = |symbol: u8| {
-                symbols[count % 4096] = symbol;
-                count += usize::from(symbol != 0);
-            };
-            match piece.is_ascii() {
-                true => piece.bytes().for_each(|byte| keep(SYMBOLS.0[usize::from(byte)])),
-                false => piece.chars().for_each(|c| keep(symbol(c).unwrap_or(0))),
-            }
-            let mut found = 0;
-            for &symbol in &symbols[..count] {
-                window = (window << SYMBOL_BITS | u32::from(symbol)) & MASK;
-                let (word, bit) = (&mut seen[(window >> 6) as usize], 1 << (window & 63));
-                fresh[found % 4096] = window;
-                found += usize::from(*word & bit == 0);
+        let mut take = |symbol: u8| {
+            let moved = (window << SYMBOL_BITS | u32::from(symbol)) & MASK;
+            // A branch here would often be guessed wrong. The same window again does no harm.
+            window = std::hint::select_unpredictable(symbol != 0, moved, window);
+            let (word, bit) = (&mut seen[(window >> 6) as usize], 1 << (window & 63));
+            if *word & bit == 0 {
                 *word |= bit;
+                trigrams.push(window);
             }
-            trigrams.extend_from_slice(&fresh[..found]);
+        };
+        match text.is_ascii() {
+            true => text.bytes().for_each(|byte| take(SYMBOLS.0[usize::from(byte)])),
+            false => text.chars().for_each(|c| take(symbol(c).unwrap_or(0))),
         }
         trigrams.iter().for_each(|&trigram| seen[(trigram >> 6) as usize] = 0);
-        // The first two windows are not full.
-        trigrams.drain(..trigrams.len().min(2));
+        // The first windows are not full.
+        trigrams.drain(..trigrams.partition_point(|it| it >> (2 * SYMBOL_BITS) == 0));
         trigrams
     })
 }

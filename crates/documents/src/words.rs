@@ -64,12 +64,25 @@ impl Tokens<'_> {
         self.text.as_bytes().get(at).map(|&byte| BYTES[usize::from(byte)])
     }
 
+    /// The next bytes, the first lowest.
+    #[inline]
+    fn eight(&self) -> Option<u64> {
+        Some(u64::from_le_bytes(*self.text.as_bytes().get(self.at..)?.first_chunk()?))
+    }
+
     fn wide(&self) -> char {
         self.text[self.at..].chars().next().unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self) -> TokenKind {
+        while let Some(eight) = self.eight() {
+            let length = word_length(eight);
+            self.at += length;
+            if length < 8 {
+                break;
+            }
+        }
         loop {
             match self.class(self.at) {
                 Some(Byte::Letter | Byte::Digit) => self.at += 1,
@@ -113,6 +126,8 @@ impl Iterator for Tokens<'_> {
                 }
                 Byte::Dropped => {
                     self.at += 1;
+                    let others = self.eight().map_or(1, |eight| eight ^ each(b' '));
+                    self.at += others.trailing_zeros() as usize / 8;
                     continue;
                 }
                 Byte::Wide if self.wide().is_alphabetic() => self.word(),
@@ -124,6 +139,23 @@ impl Iterator for Tokens<'_> {
             return Some((Span::new(start, self.at), kind));
         }
     }
+}
+
+const fn each(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
+/// How many of eight bytes, from the lowest, are ASCII letters, digits or `_`. Testing them together
+/// spares the branch that a processor guesses wrong at the end of each word.
+#[inline]
+fn word_length(eight: u64) -> usize {
+    let ascii = eight & each(0x7f);
+    let between = |bytes: u64, first: u8, last: u8| {
+        (bytes + each(0x80 - first)) & !(bytes + each(0x7f - last))
+    };
+    let letters = between(ascii | each(0x20), b'a', b'z');
+    let inside = (letters | between(ascii, b'0', b'9') | between(ascii, b'_', b'_')) & !eight;
+    (!inside & each(0x80)).trailing_zeros() as usize / 8
 }
 
 /// Signs such as `²` do not, so that where a regex sees the edge of a word, a token ends.
@@ -173,6 +205,16 @@ mod tests {
         let text = "a_1->\"b\" 0x1F 3.14. 2ab \u{2014} Éclair";
         let found: Vec<_> = tokens(text).map(|(span, _)| span.of(text)).collect();
         assert_eq!(found, ["a_1", "-", ">", "b", "0", "x1F", "3.14", ".", "2", "ab", "Éclair"]);
+    }
+
+    #[test]
+    fn eight_bytes_at_once_agree_with_the_table() {
+        for (byte, at) in (0..=255).flat_map(|byte| (0..8).map(move |at| (byte, at))) {
+            let mut eight = *b"aZ_09zA_";
+            eight[at] = byte;
+            let is_inside = matches!(BYTES[usize::from(byte)], Byte::Letter | Byte::Digit);
+            assert_eq!(word_length(u64::from_le_bytes(eight)), if is_inside { 8 } else { at });
+        }
     }
 
     #[test]

@@ -41,6 +41,7 @@ impl Span {
         self.start <= offset && offset < self.end
     }
 
+    #[inline]
     pub fn of(self, text: &str) -> &str {
         &text[self.range()]
     }

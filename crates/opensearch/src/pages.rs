@@ -47,9 +47,7 @@ fn bound(key: &[u8]) -> String {
 pub fn cut(inverter: Inverter) -> Vec<Page> {
     let mut pages = vec![Page::default()];
     inverter.finish(|key, postings| {
-        // A long list starts a page, so that it is not fetched with the keys before it.
-        let size = pages.last().map_or(0, |page| page.dictionary.terms.len());
-        if size > 0 && size + postings.len() > PAGE_BYTES {
+        if pages.last().is_some_and(|page| page.dictionary.would_pass(PAGE_BYTES, postings)) {
             pages.push(Page::default());
         }
         let page = pages.last_mut().expect("there is a first page");

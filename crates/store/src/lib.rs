@@ -9,6 +9,7 @@ mod catalogue;
 mod document;
 pub mod embedded;
 mod error;
+pub mod packing;
 pub mod postings;
 
 use std::ops::ControlFlow;

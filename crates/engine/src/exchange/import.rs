@@ -5,10 +5,10 @@ use std::io::BufRead;
 use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
-use symtrail_documents::packing::{pack_value, unpack_value};
 use symtrail_exchange::scip;
 use symtrail_facts::Role;
 use symtrail_facts::text::Span;
+use symtrail_store::packing::{pack_value, unpack_value};
 use symtrail_store::{Document, Effort, Part, Project, Reader, Writer, members, root_header};
 
 use super::imported::{ATTACHMENT, Definition, Symbol, Verdicts, Version};

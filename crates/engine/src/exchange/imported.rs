@@ -10,11 +10,11 @@ use parking_lot::Mutex;
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 use symtrail_documents::keys::Field;
-use symtrail_documents::packing::{pack_value, serialise, unpack_value};
 use symtrail_exchange::scip;
 use symtrail_facts::text::{Position, Span};
 use symtrail_facts::{FileId, Kind, Name, Place, Program, Resolution};
 use symtrail_resolve::Declared;
+use symtrail_store::packing::{pack_value, serialise, unpack_value};
 use symtrail_store::{Document, Part};
 
 use crate::library::Shelf;

@@ -20,6 +20,7 @@ use crate::{Error, File, Result, Snapshot, View};
 
 /// The longest words of a pattern are the rarest, and each lookup costs as much as a few files.
 const MOST_WORDS: usize = 4;
+const FEW_FILES: u64 = 4;
 
 impl Snapshot {
     /// Those of some files that may satisfy a plan.
@@ -55,12 +56,21 @@ impl Snapshot {
                 let (trigrams, mut others): (_, Vec<&Plan>) = parts
                     .iter()
                     .partition_map(|part| stored(part).map_or(Either::Right(part), Either::Left));
-                found = self.reader.trigrams(&TrigramPlan::All(trigrams), within)?;
                 others.sort_by_key(|part| match part {
                     Plan::Word(text) | Plan::Prefix(text) => Reverse(text.len()),
                     _ => Reverse(usize::MAX),
                 });
-                for part in others.into_iter().take(MOST_WORDS) {
+                others.truncate(MOST_WORDS);
+                // One rare word spares reading a dozen lists of trigrams.
+                let word = others.iter().position(|part| matches!(part, Plan::Word(_)));
+                found = match word {
+                    Some(word) => self.satisfying(others.remove(word), within)?,
+                    None => within.clone(),
+                };
+                if word.is_none() || found.len() > FEW_FILES {
+                    found = self.reader.trigrams(&TrigramPlan::All(trigrams), &found)?;
+                }
+                for part in others {
                     found = self.satisfying(part, &found)?;
                 }
             }

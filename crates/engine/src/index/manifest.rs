@@ -6,8 +6,8 @@
 
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
-use symtrail_documents::packing::{pack_value, unpack_value};
 use symtrail_facts::Name;
+use symtrail_store::packing::{pack_value, unpack_value};
 use symtrail_store::{Document, Part, Reader, root_header};
 
 use super::tree::Stamp;

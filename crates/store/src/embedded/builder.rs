@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::Write;
 
 use super::root::SegmentEntry;
-use super::{Directory, trigrams};
-use crate::postings::{DictionaryWriter, Inverter, MOST_DOCUMENTS};
+use super::{Directory, terms, trigrams};
+use crate::postings::{Inverter, MOST_DOCUMENTS};
 use crate::{Document, Result};
 
 const BUFFER: usize = 1 << 20;
@@ -23,7 +23,7 @@ pub struct Builder {
 impl Builder {
     pub fn create(directory: &Directory, name: String) -> Result<Builder> {
         let file = directory.write(&name, |path| File::create(path))?;
-        let entry = SegmentEntry { name, size: 0, checksum: 0 };
+        let entry = SegmentEntry { name, size: 0, checksum: 0, ids: 0..0 };
         Ok(Builder {
             output: Output { directory: directory.clone(), file, entry, buffer: Vec::new() },
             headers: Vec::new(),
@@ -39,6 +39,7 @@ impl Builder {
     pub fn add(&mut self, id: u32, document: &Document) -> Result<()> {
         let ordinal = self.ids.len() as u16;
         self.ids.push(id);
+        self.output.entry.ids = self.ids[0]..id + 1;
         self.headers.extend_from_slice(&document.header);
         self.ends.push(self.headers.len() as u64);
         self.ends.push(self.output.write(&document.contents)?);
@@ -59,15 +60,12 @@ impl Builder {
         let Builder { mut output, inverter, trigrams, .. } = self;
         let (lists, table) = trigrams::encode(&trigrams, &self.trigram_ends);
         drop(trigrams);
-
-        let mut dictionary = DictionaryWriter::default();
-        inverter.finish(|key, postings| dictionary.add(key, postings));
+        let (pages, page_table) = terms::encode(inverter);
 
         let ids: Vec<u8> = self.ids.iter().flat_map(|id| id.to_le_bytes()).collect();
         let ends: Vec<u8> = self.ends.iter().flat_map(|end| end.to_le_bytes()).collect();
-        let DictionaryWriter { terms, blocks, .. } = dictionary;
         let mut footer = Vec::new();
-        for section in [Vec::new(), self.headers, ids, ends, terms, blocks, lists, table] {
+        for section in [Vec::new(), self.headers, ids, ends, pages, page_table, lists, table] {
             footer.extend(output.write(&section)?.to_le_bytes());
         }
         output.write(&footer)?;

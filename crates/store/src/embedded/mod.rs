@@ -8,7 +8,9 @@ mod builder;
 mod reader;
 mod root;
 mod segment;
+mod steps;
 mod sweep;
+mod terms;
 mod trigrams;
 mod writer;
 

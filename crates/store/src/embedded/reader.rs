@@ -59,8 +59,7 @@ impl EmbeddedReader {
             return Err(lost.damaged());
         }
         let segments = self.segments.iter().map(Arc::as_ref);
-        Ok(segments
-            .filter(|it| it.id_range().is_some_and(|ids| within.range(ids).next().is_some())))
+        Ok(segments.filter(|it| within.range(it.entry.ids.clone()).next().is_some()))
     }
 }
 
@@ -90,13 +89,12 @@ impl Reader for EmbeddedReader {
         let mut all = vec![Vec::new(); keys.len()];
         for segment in self.holding(within)? {
             for (&key, postings) in keys.iter().zip(&mut all) {
-                let mut found: &[u8] = &[];
-                let scanned = segment.dictionary().scan(key, |first, bytes| {
-                    found = if first == key { bytes } else { &[] };
+                let (mut decoded, next_key) = (Some(()), [key, &[0]].concat());
+                let scanned = segment.terms().scan(key, Some(&next_key), |_, bytes| {
+                    decoded = decode(segment, bytes, within, postings);
                     ControlFlow::Break(())
                 });
-                let decoded = scanned.and_then(|()| decode(segment, found, within, postings));
-                decoded.ok_or_else(|| segment.damaged())?;
+                scanned.and(decoded).ok_or_else(|| segment.damaged())?;
             }
         }
         // This sort is quick on runs that are in order already.
@@ -108,10 +106,7 @@ impl Reader for EmbeddedReader {
         let (mut postings, mut flow) = (Vec::new(), ControlFlow::Continue(()));
         for segment in self.holding(within)? {
             let mut decoded = Some(());
-            let scanned = segment.dictionary().scan(range.start, |key, bytes| {
-                if key >= range.end {
-                    return ControlFlow::Break(());
-                }
+            let scanned = segment.terms().scan(range.start, Some(range.end), |key, bytes| {
                 if (range.accept)(key) {
                     postings.clear();
                     decoded = decoded.and(decode(segment, bytes, within, &mut postings));

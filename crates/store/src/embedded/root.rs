@@ -3,6 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,8 @@ pub struct SegmentEntry {
     pub size: u64,
     /// CRC-32 of the file.
     pub checksum: u32,
+    /// From its first document to its last. Damage to the file cannot make it claim a newer one.
+    pub ids: Range<u32>,
 }
 
 impl Root {

@@ -8,7 +8,7 @@
 //! | headers | each document's header |
 //! | ids | a u32 for each document, ascending |
 //! | ends | three u64 for each document: where its header, contents and facts end in their sections |
-//! | terms, term blocks | see [`crate::postings::Dictionary`] |
+//! | pages, page table | see [`super::terms`] |
 //! | lists, list table | see [`super::trigrams`] |
 //! | footer | a u64 for each section above: where it ends in the file |
 
@@ -19,8 +19,8 @@ use std::path::Path;
 use bytes::Bytes;
 
 use super::root::SegmentEntry;
+use super::terms::Pages;
 use super::trigrams::Lists;
-use crate::postings::Dictionary;
 use crate::{Error, Part, Result};
 
 pub const SECTIONS: usize = 8;
@@ -79,17 +79,11 @@ impl Segment {
     }
 
     pub fn id(&self, ordinal: usize) -> Option<u32> {
-        self.ids().get(ordinal).copied().map(u32::from_le_bytes)
-    }
-
-    pub fn id_range(&self) -> Option<std::ops::RangeInclusive<u32>> {
-        let (first, last) = (self.id(0)?, self.id(self.count() - 1)?);
-        // Only damage puts them out of order.
-        Some(first.min(last)..=last.max(first))
+        Some(u32::from_le_bytes(*self.ids().get(ordinal)?)).filter(|id| self.entry.ids.contains(id))
     }
 
     pub fn ordinal(&self, id: u32) -> Option<usize> {
-        self.id_range().filter(|range| range.contains(&id))?;
+        self.entry.ids.contains(&id).then_some(())?;
         self.ids().binary_search_by_key(&id, |bytes| u32::from_le_bytes(*bytes)).ok()
     }
 
@@ -116,8 +110,8 @@ impl Segment {
         self.section(section).get(range)
     }
 
-    pub fn dictionary(&self) -> Dictionary<'_> {
-        Dictionary { terms: self.section(4), blocks: self.section(5).as_chunks().0 }
+    pub fn terms(&self) -> Pages<'_> {
+        Pages { pages: self.section(4), table: self.section(5).as_chunks().0 }
     }
 
     pub fn lists(&self) -> Lists<'_> {

@@ -69,7 +69,7 @@ fn invert(segment: &Segment, live: &RoaringBitmap) -> Option<Vec<(u32, Document)
         });
     }
     let mut decoded = Some(());
-    segment.dictionary().scan(&[], |key, postings| {
+    segment.terms().scan(&[], None, |key, postings| {
         decoded = decoded.and(decode_postings(postings, |ordinal, usage| {
             if let Some((_, document)) = documents.get_mut(ordinal)? {
                 document.terms.push(key, usage);

@@ -1,10 +1,11 @@
 //! For each trigram, the documents of a segment that have it.
 //!
 //! The table has two u32 for each trigram, ascending: the trigram, and where its list ends. A list
-//! is a bit for each document if it is as long as that would be, and otherwise a varint for each
-//! step between ordinals.
+//! is a bit for each document if it is as long as that would be, and otherwise in the code of
+//! [`steps`].
 
-use crate::postings::{Groups, put_varint, take_varint};
+use super::steps;
+use crate::postings::Groups;
 use crate::{TRIGRAM_BITS, TrigramPlan};
 
 /// Returns the lists and the table. Each document's trigrams end at its entry of `ends`.
@@ -38,11 +39,9 @@ pub fn encode(trigrams: &[u32], ends: &[usize]) -> (Vec<u8>, Vec<u8>) {
 
 fn encode_list(lists: &mut Vec<u8>, ordinals: &[u16], bitmap_size: usize) {
     let start = lists.len();
-    if ordinals.len() < bitmap_size {
-        let mut last = 0;
-        for &ordinal in ordinals {
-            put_varint(lists, (ordinal - std::mem::replace(&mut last, ordinal)).into());
-        }
+    // From a quarter of the documents on, steps save little and take longer to read.
+    if ordinals.len() < bitmap_size * 2 {
+        steps::encode(lists, ordinals);
         if lists.len() - start < bitmap_size {
             return;
         }
@@ -70,15 +69,14 @@ impl Lists<'_> {
     /// A bit for each document.
     pub fn bits(self, row: usize) -> Option<Vec<u8>> {
         let end = |row: usize| (u64::from_le_bytes(self.table[row]) >> 32) as usize;
-        let mut list = self.lists.get(row.checked_sub(1).map_or(0, end)..end(row))?;
+        let list = self.lists.get(row.checked_sub(1).map_or(0, end)..end(row))?;
         if list.len() == self.count.div_ceil(8) {
             return Some(list.to_vec());
         }
-        let (mut bits, mut ordinal) = (self.filled(0), 0usize);
-        while !list.is_empty() {
-            ordinal = ordinal.checked_add(take_varint(&mut list)?)?;
-            *bits.get_mut(ordinal / 8)? |= 1 << (ordinal % 8);
-        }
+        let mut bits = self.filled(0);
+        steps::decode(list, |ordinal| {
+            bits.get_mut(ordinal / 8).map(|it| *it |= 1 << (ordinal % 8))
+        })?;
         Some(bits)
     }
 

@@ -2,51 +2,43 @@
 //!
 //! A term is four varints and two strings: how many bytes it shares with the key before, how many
 //! follow, those bytes, the size of its postings, and those. A posting is a varint, twice the step
-//! from the ordinal before plus one if the usage changes, and then that usage as a varint. Every
-//! [`BLOCK`]th term shares nothing, and the table of blocks gives its offset as a u32.
+//! from the ordinal before plus one if the usage changes, and then that usage as a varint.
+//! Dictionaries whose keys ascend can be joined: a table of blocks then gives the offset of each.
 
 use std::ops::ControlFlow;
 
-use super::{put_varint, take_varint};
-
-const BLOCK: usize = 32;
+use crate::packing::{put, put_run, take, take_run};
 
 #[derive(Default)]
 pub struct DictionaryWriter {
     pub terms: Vec<u8>,
-    pub blocks: Vec<u8>,
-    count: usize,
     previous: Vec<u8>,
     postings: Vec<u8>,
 }
 
 impl DictionaryWriter {
+    /// Whether a term should start a new page. A long list does, so that it is not read with the
+    /// keys before it.
+    pub fn would_pass(&self, page_bytes: usize, postings: &[(u16, u16)]) -> bool {
+        !self.terms.is_empty() && self.terms.len() + postings.len() > page_bytes
+    }
+
     /// Keys come in order, each with its ordinals and usages by ascending ordinal.
     pub fn add(&mut self, key: &[u8], postings: &[(u16, u16)]) {
-        if self.count.is_multiple_of(BLOCK) {
-            self.blocks.extend((self.terms.len() as u32).to_le_bytes());
-            self.previous.clear();
-        }
-        self.count += 1;
         self.postings.clear();
         let mut last = (0, 0);
         for &(ordinal, usage) in postings {
             let changes = usage != last.1;
-            put_varint(
-                &mut self.postings,
-                usize::from(ordinal - last.0) * 2 + usize::from(changes),
-            );
+            put(&mut self.postings, usize::from(ordinal - last.0) * 2 + usize::from(changes));
             if changes {
-                put_varint(&mut self.postings, usage.into());
+                put(&mut self.postings, usage.into());
             }
             last = (ordinal, usage);
         }
-        let shared = key.iter().zip(&self.previous).take_while(|(a, b)| a == b).count();
-        put_varint(&mut self.terms, shared);
-        for bytes in [&key[shared..], &self.postings] {
-            put_varint(&mut self.terms, bytes.len());
-            self.terms.extend_from_slice(bytes);
-        }
+        let shared = shared_length(key, &self.previous);
+        put(&mut self.terms, shared);
+        put_run(&mut self.terms, &key[shared..]);
+        put_run(&mut self.terms, &self.postings);
         self.previous.truncate(shared);
         self.previous.extend_from_slice(&key[shared..]);
     }
@@ -75,13 +67,23 @@ impl<'a> Dictionary<'a> {
         let first_key = |block: &[u8; 4]| Some(take_term(&mut from(block)?)?.1);
         let after = self.blocks.partition_point(|it| first_key(it).is_some_and(|key| key <= start));
         let mut rest = self.blocks.get(after.saturating_sub(1)).map_or(Some(&[][..]), from)?;
-        let (mut key, mut has_started) = (Vec::with_capacity(64), false);
+        // How much of `start` the last key had. One that shares more with it comes before `start` too.
+        let (mut key, mut matched, mut has_started) = (Vec::new(), 0, false);
         while !rest.is_empty() {
             let (shared, suffix, postings) = take_term(&mut rest)?;
+            if !has_started {
+                if shared > matched {
+                    continue;
+                }
+                matched = shared + shared_length(suffix, &start[shared..]);
+                if suffix.get(matched - shared) < start.get(matched) {
+                    continue;
+                }
+                (key, has_started) = (start.to_vec(), true);
+            }
             key.truncate(shared);
             key.extend_from_slice(suffix);
-            has_started = has_started || key.as_slice() >= start;
-            if has_started && visit(&key, postings).is_break() {
+            if visit(&key, postings).is_break() {
                 break;
             }
         }
@@ -89,13 +91,13 @@ impl<'a> Dictionary<'a> {
     }
 }
 
+fn shared_length(first: &[u8], second: &[u8]) -> usize {
+    first.iter().zip(second).take_while(|(a, b)| a == b).count()
+}
+
+#[inline(always)]
 fn take_term<'a>(bytes: &mut &'a [u8]) -> Option<(usize, &'a [u8], &'a [u8])> {
-    let shared = take_varint(bytes)?;
-    let mut string = || {
-        let length = take_varint(bytes)?;
-        bytes.split_off(..length)
-    };
-    Some((shared, string()?, string()?))
+    Some((take(bytes)?, take_run(bytes)?, take_run(bytes)?))
 }
 
 /// Visits each ordinal and usage.
@@ -105,10 +107,10 @@ pub fn decode_postings(
 ) -> Option<()> {
     let (mut ordinal, mut usage) = (0usize, 0);
     while !bytes.is_empty() {
-        let step = take_varint(&mut bytes)?;
+        let step: usize = take(&mut bytes)?;
         ordinal = ordinal.checked_add(step / 2)?;
         if step % 2 == 1 {
-            usage = take_varint(&mut bytes)? as u16;
+            usage = take(&mut bytes)?;
         }
         visit(ordinal, usage)?;
     }

@@ -30,6 +30,9 @@ fn assert_whole(project: &Project) {
     assert_eq!(project.fields("callers Order::add", "path line scope"), ["cart.cpp 7 checkout"]);
     assert_eq!(project.fields("def get_discount", "path line"), ["offers.c 2"]);
     assert_eq!(project.fields("grep refund", "path"), ["order.h"]);
+    // These read a packed page of terms, and trigrams that are stored as steps.
+    assert_eq!(project.fields("def SHELF_200_OF_THE_STORE_ROOM", "line"), ["101"]);
+    assert_eq!(project.fields("grep lf_37", "path"), ["stock/37.c"]);
     assert!(project.fields("grep refund --rev v1", "path").is_empty());
     assert_eq!(project.fields("search path:logo -l", "path"), ["logo.png"]);
     assert_eq!(project.fields("log --grep open", "summary"), ["Open the shop"]);

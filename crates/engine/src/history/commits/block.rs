@@ -12,9 +12,9 @@ use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use symtrail_documents::keys::{Field, LONGEST_WORD};
-use symtrail_documents::packing::{pack_value, unpack_value};
 use symtrail_documents::words::{fold, tokens};
 use symtrail_history::{Change, Commit, CommitId};
+use symtrail_store::packing::{pack_value, unpack_value};
 use symtrail_store::{Document, KeyRange, Part, Posting, Reader};
 
 use crate::{Error, Result};

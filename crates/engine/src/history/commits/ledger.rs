@@ -5,7 +5,7 @@
 
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
-use symtrail_documents::packing::{pack_value, unpack_value};
+use symtrail_store::packing::{pack_value, unpack_value};
 use symtrail_store::{Document, Part, Project, Reader, Writer, root_header};
 
 use super::SLOTS;

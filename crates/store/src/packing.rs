@@ -3,6 +3,7 @@
 //! A packed run is its size as a varint, then a zstd frame, or the bytes themselves if that is no
 //! shorter.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 
 use integer_encoding::VarInt;
@@ -10,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zstd::bulk::{Compressor, Decompressor};
 
-/// Indexing is bound by CPU, and higher levels save little on source.
+/// Indexing is bound by CPU, and higher levels save little.
 const LEVEL: i32 = 1;
 
 /// No frame unpacks to more than this many times its size, so a damaged size is never allocated.
@@ -23,19 +24,28 @@ thread_local! {
 }
 
 pub fn pack(bytes: &[u8]) -> Vec<u8> {
+    pack_within(bytes, bytes.len())
+}
+
+/// Leaves the bytes as they are, unless their frame is shorter than `size`, which is at most theirs.
+pub fn pack_within(bytes: &[u8], size: usize) -> Vec<u8> {
     let frame =
         (bytes.len() > 48).then(|| COMPRESSOR.with_borrow_mut(|it| it.compress(bytes).ok()));
-    let frame = frame.flatten().filter(|frame| frame.len() < bytes.len());
+    let frame = frame.flatten().filter(|frame| frame.len() < size);
     let mut packed = Vec::new();
     put(&mut packed, bytes.len());
     packed.extend_from_slice(frame.as_deref().unwrap_or(bytes));
     packed
 }
 
-pub fn unpack(packed: &[u8]) -> Option<Vec<u8>> {
+pub fn unpack(packed: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let mut rest = packed;
+    if take::<usize>(&mut rest)? == rest.len() {
+        return Some(Cow::Borrowed(rest));
+    }
     let mut bytes = Vec::new();
     unpack_onto(packed, &mut bytes)?;
-    Some(bytes)
+    Some(Cow::Owned(bytes))
 }
 
 pub fn unpack_onto(mut packed: &[u8], bytes: &mut Vec<u8>) -> Option<()> {
@@ -65,7 +75,7 @@ pub fn unpack_value<T: DeserializeOwned>(packed: &[u8]) -> Option<T> {
 }
 
 #[inline]
-pub(crate) fn put(bytes: &mut Vec<u8>, value: usize) {
+pub fn put(bytes: &mut Vec<u8>, value: usize) {
     if value < 0x80 {
         return bytes.push(value as u8);
     }
@@ -75,7 +85,7 @@ pub(crate) fn put(bytes: &mut Vec<u8>, value: usize) {
 }
 
 #[inline]
-pub(crate) fn take<T: VarInt + From<u8>>(bytes: &mut &[u8]) -> Option<T> {
+pub fn take<T: VarInt + From<u8>>(bytes: &mut &[u8]) -> Option<T> {
     let (value, length) = match **bytes {
         [byte @ 0..0x80, ..] => (byte.into(), 1),
         _ => T::decode_var(bytes)?,
@@ -85,12 +95,14 @@ pub(crate) fn take<T: VarInt + From<u8>>(bytes: &mut &[u8]) -> Option<T> {
 }
 
 /// Appends bytes after their length.
-pub(crate) fn put_run(bytes: &mut Vec<u8>, run: &[u8]) {
+#[inline]
+pub fn put_run(bytes: &mut Vec<u8>, run: &[u8]) {
     put(bytes, run.len());
     bytes.extend_from_slice(run);
 }
 
-pub(crate) fn take_run<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+#[inline]
+pub fn take_run<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let length: usize = take(bytes)?;
     bytes.split_off(..length)
 }
