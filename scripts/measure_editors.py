@@ -162,6 +162,7 @@ def sizes(command: list[str], tree: Path, shows_answers: bool) -> None:
     with ExitStack() as stack:
         mcp = agent(stack, command)
         for question, tool, arguments, search in QUESTIONS:
+            arguments = {**arguments, "max_bytes": 100_000}
             pages = [mcp.call(tool, arguments)]
             while cursor := re.search(r'cursor "(.+)"\.$', pages[-1]):
                 pages.append(mcp.call(tool, {**arguments, "cursor": cursor[1]}))

@@ -1,5 +1,6 @@
 //! A file that has been analysed in full, so that its names can be resolved.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -12,6 +13,7 @@ use symtrail_languages::Ctags;
 use symtrail_resolve::{Declared, Unit};
 
 use crate::index::analyse;
+use crate::parallel::{CORES, for_each_in_order};
 use crate::{File, Location, Named, Record, Result, Snapshot, Text};
 
 /// Occurrences are given by their indexes in the analysis.
@@ -94,8 +96,24 @@ impl Opened<'_> {
         (0..self.analysis.occurrences.len()).filter(|&index| self.name(index) == name).collect()
     }
 
-    /// Every resolution of an occurrence passes through here.
+    /// Every resolution of an occurrence passes through here. A long file is shared among the cores.
     pub fn resolve(&self, indexes: &[usize]) -> Vec<Meaning> {
+        // Each part finds the file's includes and its commonest types again.
+        const LEAST_PART: usize = 2000;
+        if indexes.len() < 4 * LEAST_PART {
+            return self.resolve_part(indexes);
+        }
+        let size = indexes.len().div_ceil(2 * *CORES).max(LEAST_PART);
+        let (parts, mut meanings) = (indexes.chunks(size).collect::<Vec<_>>(), Vec::new());
+        let resolve = |part: &&[usize]| self.resolve_part(part);
+        for_each_in_order(&parts, resolve, |mut part| {
+            meanings.append(&mut part);
+            ControlFlow::Continue(())
+        });
+        meanings
+    }
+
+    fn resolve_part(&self, indexes: &[usize]) -> Vec<Meaning> {
         let snapshot = self.file.snapshot;
         let mut resolutions = snapshot.resolver().resolve(snapshot, self.unit(), indexes);
         self.apply_naming(indexes, &mut resolutions);

@@ -242,6 +242,15 @@ int g(struct z *it) { return it->size; }
 }
 
 #[test]
+fn a_long_file_is_resolved_whole_and_in_order() {
+    let calls: String =
+        (0..4500).map(|it| format!("void f{it}() {{ f{}(); }}\n", it / 2)).collect();
+    let project = Project::with(&format!("//= a.c\n{calls}"));
+    let wanted = (0..4500).flat_map(|it| [it + 1, it / 2 + 1].map(|line| line.to_string()));
+    assert_eq!(project.fields("symbols a.c", "target/line"), wanted.collect::<Vec<_>>());
+}
+
+#[test]
 fn a_call_of_an_unknown_overload_belongs_to_its_class() {
     let project = Project::with(
         "
