@@ -81,6 +81,9 @@ impl Analyser {
             analysis.note = Some(error.to_string());
         }
         let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).count();
+        if line_ends == 0 && text.trim_end().contains('\r') {
+            analysis.note = Some("its lines end in CR alone, so it is read as one line".into());
+        }
         let header = Header {
             path: path.into(),
             language,

@@ -93,3 +93,11 @@ fn runs_at_once_leave_both_projects() {
     assert!(runs.into_iter().all(|run| run.unwrap().wait().unwrap().success()));
     assert_eq!(project.fields("def one", "project"), ["left", "right"]);
 }
+
+#[test]
+fn a_file_whose_lines_end_in_cr_alone_is_named() {
+    let project = Project::with("//= old.c\n// Totals\rint total;\r//= new.c\nint sum;\r\n");
+    let status = project.run("status").stdout;
+    assert!(status.contains("old.c: analysed in part: its lines end in CR alone"), "{status}");
+    assert!(!status.contains("new.c"), "{status}");
+}
