@@ -98,6 +98,8 @@ impl Cluster {
             format!("node.name: node-{number}\ndiscovery.seed_hosts: {seeds}"),
             "cluster.initial_cluster_manager_nodes: [node-0]".into(),
             "cluster.routing.allocation.disk.threshold_enabled: false".into(),
+            // Or garbage that the serial collector has not reached yet would refuse every request.
+            "indices.breaker.total.use_real_memory: false".into(),
         ];
         fs::write(directory.join("opensearch.yml"), settings.join("\n"))?;
         // In a run of minutes, the optimising compiler costs more than it saves.
