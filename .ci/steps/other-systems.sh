@@ -4,4 +4,4 @@ set -euo pipefail
 source .ci/tools.sh
 
 need_apt mercurial subversion
-cargo test --workspace --locked --test history --test cli -- --ignored mercurial subversion
+cargo test --workspace --locked --test vcs --test cli -- --ignored mercurial subversion

@@ -5,6 +5,6 @@ use symtrail_facts::Depth;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for depth in [Depth::Index, Depth::Full] {
-        symtrail_fuzz::check_spans(text, &symtrail_tablegen::analyse_ir(text, depth));
+        symtrail_fuzz::check_spans(text, &symtrail_llvm_ir::analyse(text, depth));
     }
 });

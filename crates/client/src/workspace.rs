@@ -1,14 +1,14 @@
-//! The index behind an editor or an agent, with the keeper that has it follow the tree.
+//! The index behind an editor or an agent, with the updater that has it follow the tree.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use symtrail_engine::{Budget, Scope};
-use symtrail_keeper::Keeper;
+use symtrail_updater::IndexUpdater;
 
 use crate::Backend;
 
-/// How long a question waits for the keeper: until it has first caught up, and afterwards.
+/// How long a question waits for the updater: until it has first caught up, and afterwards.
 const PATIENCE_AT_FIRST: Duration = Duration::from_secs(5);
 const PATIENCE: Duration = Duration::from_millis(300);
 
@@ -16,8 +16,8 @@ pub struct Workspace {
     pub backend: Backend,
     pub scope: Scope,
     /// None for a server, and for an index that is only read.
-    pub keeper: Option<Keeper>,
-    /// Whether the index lacks a project that the keeper is about to add.
+    pub updater: Option<IndexUpdater>,
+    /// Whether the index lacks a project that the updater is about to add.
     pub is_incomplete: bool,
     started: Instant,
     has_caught_up: AtomicBool,
@@ -27,18 +27,18 @@ impl Workspace {
     pub fn new(
         backend: Backend,
         scope: Scope,
-        keeper: Option<Keeper>,
+        updater: Option<IndexUpdater>,
         is_incomplete: bool,
     ) -> Self {
         let (started, has_caught_up) = (Instant::now(), AtomicBool::new(false));
-        Workspace { backend, scope, keeper, is_incomplete, started, has_caught_up }
+        Workspace { backend, scope, updater, is_incomplete, started, has_caught_up }
     }
 
-    /// Gives the keeper time to publish the changes that it knows of. While there is no earlier
+    /// Gives the updater time to publish the changes that it knows of. While there is no earlier
     /// state to answer from, it waits for the whole budget, and is false if that was not enough.
     pub fn catch_up(&self, budget: &Budget) -> bool {
-        let Some(keeper) = &self.keeper else { return true };
-        while !keeper.settle(PATIENCE) {
+        let Some(updater) = &self.updater else { return true };
+        while !updater.settle(PATIENCE) {
             let is_patient = self.is_incomplete || self.started.elapsed() < PATIENCE_AT_FIRST;
             if self.has_caught_up.load(Ordering::Relaxed) || !is_patient {
                 return true;
@@ -54,6 +54,6 @@ impl Workspace {
     /// Abandons the indexing that is under way, which leaves the index as it was.
     pub fn stop(&self) {
         self.has_caught_up.store(true, Ordering::Relaxed);
-        self.keeper.iter().for_each(|keeper| _ = keeper.stop(PATIENCE_AT_FIRST));
+        self.updater.iter().for_each(|updater| _ = updater.stop(PATIENCE_AT_FIRST));
     }
 }

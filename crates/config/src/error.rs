@@ -38,15 +38,15 @@ impl Key {
 }
 
 /// Where a value is written. The name leaves out the numbers of elements, which the line tells.
-struct Place {
+struct KeyLocation {
     key: Key,
     name: String,
     spans: [Range<usize>; 2],
 }
 
 /// Outer values come before those in them.
-fn places(text: &str) -> Vec<Place> {
-    fn visit(place: Place, value: &Spanned<DeValue>, places: &mut Vec<Place>) {
+fn places(text: &str) -> Vec<KeyLocation> {
+    fn visit(place: KeyLocation, value: &Spanned<DeValue>, places: &mut Vec<KeyLocation>) {
         let (key, name) = (place.key.clone(), place.name.clone());
         places.push(place);
         if let Some(table) = value.get_ref().as_table() {
@@ -55,14 +55,14 @@ fn places(text: &str) -> Vec<Place> {
         let elements = value.get_ref().as_array().into_iter().flat_map(|array| array.iter());
         for (number, element) in elements.enumerate() {
             let spans = [element.span(), element.span()];
-            visit(Place { key: key.at(number), name: name.clone(), spans }, element, places);
+            visit(KeyLocation { key: key.at(number), name: name.clone(), spans }, element, places);
         }
     }
-    fn visit_table(key: &Key, prefix: &str, table: &DeTable, places: &mut Vec<Place>) {
+    fn visit_table(key: &Key, prefix: &str, table: &DeTable, places: &mut Vec<KeyLocation>) {
         for (name, value) in table {
             let (spans, name) = ([name.span(), value.span()], name.get_ref());
             visit(
-                Place { key: key.at(name), name: format!("{prefix}{name}"), spans },
+                KeyLocation { key: key.at(name), name: format!("{prefix}{name}"), spans },
                 value,
                 places,
             );
@@ -91,7 +91,7 @@ impl Error {
     /// The line itself is not quoted, since it may hold the password of a URL.
     pub(crate) fn of_toml(path: &Path, text: &str, error: &toml::de::Error) -> Error {
         let span = error.span().unwrap_or_default();
-        let holds = |place: &Place| {
+        let holds = |place: &KeyLocation| {
             let [name, value] = &place.spans;
             name.contains(&span.start) || (value.start..=value.end).contains(&span.start)
         };

@@ -12,7 +12,7 @@ use symtrail_store::{Document, Terms};
 
 use crate::keys::{self, Field, Trait};
 use crate::vocabulary::Vocabulary;
-use crate::{Header, Marks, Standing, blocks, declarations, trigrams, words};
+use crate::{FileCategory, Header, Marks, blocks, declarations, trigrams, words};
 
 /// The time that each step of encoding took.
 #[derive(Clone, Copy, Debug, Default)]
@@ -84,7 +84,7 @@ fn facts(
 fn shared_terms(header: &Header) -> Terms {
     let mut terms = Terms::default();
     terms.push(&keys::language(header.language), 0);
-    if header.standing != Standing::Primary {
+    if header.category != FileCategory::Primary {
         terms.push(&Trait::Secondary.key(), 0);
     }
     terms

@@ -10,7 +10,7 @@ pub struct Header {
     pub path: Name,
     #[serde(with = "by_position")]
     pub language: Language,
-    pub standing: Standing,
+    pub category: FileCategory,
     /// Binary files have no text, unless they unpack to some.
     pub has_text: bool,
     /// Whether the text is other than the bytes: decoded, with other line ends, or unpacked.
@@ -30,7 +30,7 @@ pub struct Header {
 
 /// How much a file matters to a reader of the tree. Earlier ones rank higher.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Standing {
+pub enum FileCategory {
     #[default]
     Primary,
     Generated,

@@ -17,7 +17,7 @@ pub mod words;
 pub use blocks::Block;
 pub use declarations::{Chunk, Declarations};
 pub use encode::{Stages, encode_derived, encode_file};
-pub use header::{Header, Standing};
+pub use header::{FileCategory, Header};
 pub use marks::{Mark, Marks};
 pub use stored::{Contents, Facts};
 

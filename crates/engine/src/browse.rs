@@ -1,12 +1,12 @@
 //! Lists directories and reads files.
 
 use serde::{Deserialize, Serialize};
+use symtrail_api::{Error, Page, Record, Result, Sink, Summary};
 use symtrail_facts::FileId;
 use symtrail_facts::text::Position;
+use symtrail_snapshot::manifest::State;
+use symtrail_snapshot::{Question, Snapshot, View};
 use utoipa::ToSchema;
-
-use crate::index::State;
-use crate::{Error, Page, Question, Record, Result, Sink, Snapshot, Summary, View};
 
 /// What is directly in a directory: directories first, then files, each in order of name.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]

@@ -1,43 +1,27 @@
-//! Indexes trees, and answers questions about them. Every front is a translation of this crate.
+//! The one way in for every front: it opens views, updates projects, and lists all questions.
 //!
-//! Invariants: a [`View`] holds one published state from start to end, and only the projects that
-//! its reader may see. Nothing is read from an index except through one.
+//! It also holds the questions that need no crate of their own: browsing, status, history, and the
+//! exchange of SCIP and tags files.
 
 pub mod browse;
 mod engine;
-mod error;
 pub mod exchange;
-mod file;
-pub mod grep;
 pub mod history;
-pub mod index;
-mod library;
-mod matches;
-mod naming;
-pub mod navigate;
-mod opened;
-mod parallel;
-mod program;
-mod question;
-mod record;
-pub mod search;
-mod settings;
-mod snapshot;
 pub mod status;
-pub mod trail;
-mod vacancy;
-mod view;
 
-pub use engine::{Access, Engine};
-pub use error::{Error, Fault, Result};
-pub use file::{File, Text};
-pub use opened::{Meaning, Opened};
-pub use parallel::STACK_SIZE;
-pub use question::{Coverage, Page, Question, Service, Sink, Summary};
-pub use record::{Extent, Location, Named, Record};
-pub use settings::{PathGlobs, ProjectSettings};
-pub use snapshot::Snapshot;
-pub use view::{Budget, Scope, View};
+pub use engine::Engine;
+pub use symtrail_api::{
+    Access, Budget, Coverage, Edit, Error, Extent, Fault, Location, Named, Page, Record, Result,
+    Scope, Sink, Summary,
+};
+pub use symtrail_indexer as index;
+pub use symtrail_navigate::{self as navigate, trail};
+pub use symtrail_search::{self as search, grep};
+pub use symtrail_semantics::{Meaning, OpenFile, Opened};
+pub use symtrail_snapshot::parallel::STACK_SIZE;
+pub use symtrail_snapshot::{
+    File, PathGlobs, ProjectSettings, Question, Service, Snapshot, Text, View,
+};
 
 /// Offers every question to a front that serves them all alike.
 pub fn each_question(service: &mut impl Service) {

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use symtrail_history::{Git, System};
+use symtrail_api::{Page, Result, Sink, Summary};
+use symtrail_snapshot::manifest::State;
+use symtrail_snapshot::{Question, Snapshot, View};
 use symtrail_store::Revision;
+use symtrail_vcs::{Git, System};
 use utoipa::ToSchema;
-
-use crate::index::State;
-use crate::{Page, Question, Result, Sink, Snapshot, Summary, View};
 
 /// The projects in scope, with their revisions.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -65,32 +65,29 @@ pub struct RepositoryStatus {
     pub url: Option<String>,
 }
 
-impl Snapshot {
-    /// The repository around the project's root, or one whose root is a directory in it.
-    pub fn repository_at(&self, directory: &str) -> Result<Option<RepositoryStatus>> {
-        let Revision { name, commit, .. } = &self.revision;
-        let root = Path::new(&self.source);
-        if commit.is_some() {
-            let (head, branch) = (commit.clone(), Some(name.clone()));
-            let url = (!root.is_absolute()).then(|| self.source.clone());
-            return Ok(directory.is_empty().then_some(RepositoryStatus {
-                system: System::Git,
-                head,
-                branch,
-                url,
-            }));
-        }
-        let history = match directory {
-            "" => symtrail_history::holding(root),
-            _ if self.files_at(directory)?.is_empty() => None,
-            _ => symtrail_history::open(&root.join(directory)),
-        };
-        let Some(history) = history else { return Ok(None) };
-        let head = history.head()?.map(|id| id.to_string());
-        let branch =
-            Git::open(history.root()).map(|git| git.default_branch()).transpose()?.flatten();
-        Ok(Some(RepositoryStatus { system: history.system(), head, branch, url: None }))
+/// The repository around the project's root, or one whose root is a directory in it.
+pub fn repository_at(snapshot: &Snapshot, directory: &str) -> Result<Option<RepositoryStatus>> {
+    let Revision { name, commit, .. } = &snapshot.revision;
+    let root = Path::new(&snapshot.source);
+    if commit.is_some() {
+        let (head, branch) = (commit.clone(), Some(name.clone()));
+        let url = (!root.is_absolute()).then(|| snapshot.source.clone());
+        return Ok(directory.is_empty().then_some(RepositoryStatus {
+            system: System::Git,
+            head,
+            branch,
+            url,
+        }));
     }
+    let history = match directory {
+        "" => symtrail_vcs::holding(root),
+        _ if snapshot.files_at(directory)?.is_empty() => None,
+        _ => symtrail_vcs::open(&root.join(directory)),
+    };
+    let Some(history) = history else { return Ok(None) };
+    let head = history.head()?.map(|id| id.to_string());
+    let branch = Git::open(history.root()).map(|git| git.default_branch()).transpose()?.flatten();
+    Ok(Some(RepositoryStatus { system: history.system(), head, branch, url: None }))
 }
 
 /// Every file that was left out or not analysed in full, with the reason.

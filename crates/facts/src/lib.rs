@@ -9,6 +9,7 @@ mod expression;
 mod kind;
 mod language;
 mod program;
+mod resolution;
 pub mod text;
 
 pub use analysis::*;
@@ -17,6 +18,7 @@ pub use expression::*;
 pub use kind::*;
 pub use language::*;
 pub use program::*;
+pub use resolution::*;
 
 /// A short string, held inline when it fits.
 pub type Name = compact_str::CompactString;

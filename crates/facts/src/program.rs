@@ -1,12 +1,11 @@
-//! One revision of one project, as resolvers and generators see it, and what they answer.
+//! One revision of one project, as resolvers and generators see it.
 
 use std::sync::Arc;
 
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 
-use crate::text::Position;
-use crate::{Declaration, Function, Import, Kind, Language, Name};
+use crate::{Declaration, Function, Import, Language, Name};
 
 /// A file version, or a record derived from some. Ids are never reused.
 ///
@@ -16,10 +15,49 @@ pub struct FileId(pub u32);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceFile {
-    /// Relative to the project's root, with `/`. A derived record has its subject's path.
+    /// Relative to the project's root, with `/`. A derived record has its subject's path. The path
+    /// of a dependency's file starts with that project's [`Dependency::directory`].
     pub path: Name,
     pub language: Language,
     pub derived: Option<Provenance>,
+}
+
+/// The first character of a dependency's directory. No real path can hold it.
+const DEPENDENCY_MARK: char = '\0';
+
+/// Splits a program's path into the name of the dependency that holds it, if one does, and the path
+/// within its project.
+pub fn split_project(path: &str) -> (Option<&str>, &str) {
+    let Some(marked) = path.strip_prefix(DEPENDENCY_MARK) else { return (None, path) };
+    let (project, rest) = marked.split_once('/').unwrap_or((marked, ""));
+    (Some(project), rest)
+}
+
+impl SourceFile {
+    /// The name of the dependency that holds it, or `None` for one of the project's own files.
+    pub fn project(&self) -> Option<&str> {
+        split_project(&self.path).0
+    }
+
+    /// Its path within its own project, which is the same whichever project asks.
+    pub fn own_path(&self) -> &str {
+        split_project(&self.path).1
+    }
+}
+
+/// Another project whose files a program shows beside its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dependency {
+    pub name: Name,
+    /// Whether it was installed beside the project, and is not searched unless it is named.
+    pub is_library: bool,
+}
+
+impl Dependency {
+    /// The directory in which the program shows its files, without a final slash.
+    pub fn directory(&self) -> String {
+        format!("{DEPENDENCY_MARK}{}", self.name)
+    }
 }
 
 /// Where a derived record comes from.
@@ -56,7 +94,7 @@ pub struct Preferences {
 /// the error instead of the result.
 pub trait Program: Sync {
     /// Says that these names are about to be looked up, so that a remote store is asked once.
-    fn expect(&self, names: &[&str]);
+    fn prefetch(&self, names: &[&str]);
 
     fn declarers(&self, name: &str) -> Arc<Declarers>;
 
@@ -88,34 +126,17 @@ pub trait Program: Sync {
     fn source(&self, file: FileId, declaration: &Declaration) -> String;
 
     fn preferences(&self) -> &Preferences;
-}
 
-/// What an occurrence means.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Resolution {
-    /// The qualified name. A local's is its own name.
-    pub symbol: Name,
-    /// Equal for all occurrences of one symbol in any file, and different for overloads, locals and
-    /// file-static names. It must not depend on file ids.
-    pub id: u64,
-    pub kind: Kind,
-    /// Where the symbol is defined, else declared.
-    pub target: Place,
-    /// Whether the language's rules settle both the symbol and the target.
-    pub certain: bool,
-    /// Whether they settle the symbol, even if it has several definitions.
-    pub symbol_is_certain: bool,
-    /// Whether they settle the qualified name, and leave open only which of its overloads is meant.
-    pub overload_is_open: bool,
-    /// The other definitions that remain, such as other architectures' or `#if` arms', best first.
-    pub alternatives: Vec<Place>,
-}
+    /// The projects that this one uses, directly or not, in the order in which they are preferred.
+    fn dependencies(&self) -> &[Dependency] {
+        &[]
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
-    /// A file, or a derived record.
-    pub file: FileId,
-    pub position: Position,
+    /// Whether the question has passed its deadline or was cancelled. A resolver then returns as
+    /// soon as it can, and must not cache what it has worked out since.
+    fn is_interrupted(&self) -> bool {
+        false
+    }
 }
 
 /// The names that macros or generators make when one file is expanded.

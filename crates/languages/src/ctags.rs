@@ -14,7 +14,7 @@ use serde::Deserialize;
 use symtrail_facts::text::LineIndex;
 use symtrail_facts::{Analysis, Binding, Depth, Kind, Language};
 
-use crate::sheet::Sheet;
+use crate::analysis_builder::AnalysisBuilder;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -87,7 +87,8 @@ impl Ctags {
         let output = self.run(&arguments, text)?;
 
         let lines = LineIndex::new(text);
-        let mut sheet = Sheet { text, depth: Depth::Index, analysis: std::mem::take(analysis) };
+        let mut sheet =
+            AnalysisBuilder { text, depth: Depth::Index, analysis: std::mem::take(analysis) };
         let mut places = FxHashMap::default();
         for index in (0..sheet.count()).rev() {
             let line = lines.position(sheet.span(index).start).line;

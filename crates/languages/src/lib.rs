@@ -1,17 +1,17 @@
 //! Chooses and runs the analyser of a file.
 
+mod analysis_builder;
 mod ctags;
 mod lexer;
-mod sheet;
 mod systems;
 mod tree;
 mod unpack;
 
 use symtrail_facts::{Analysis, Depth, Language, Name};
 
+use analysis_builder::AnalysisBuilder;
 pub use ctags::{Ctags, CtagsError};
 use lexer::Lexer;
-use sheet::Sheet;
 pub use unpack::{UnpackError, Unpacked, unpack};
 
 /// How deep scopes may nest. Qualified names would grow with the square of any more.
@@ -21,7 +21,7 @@ pub fn analyse(text: &str, language: Language, depth: Depth) -> Analysis {
     match language {
         Language::C | Language::Cxx => symtrail_cxx::analyse(text, language, depth),
         Language::TableGen => symtrail_tablegen::analyse(text, depth),
-        Language::LlvmIr => symtrail_tablegen::analyse_ir(text, depth),
+        Language::LlvmIr => symtrail_llvm_ir::analyse(text, depth),
         _ => match tree::analyse(text, language, depth) {
             Some(Ok(analysis)) => analysis,
             Some(Err(reason)) => {
@@ -35,7 +35,7 @@ pub fn analyse(text: &str, language: Language, depth: Depth) -> Analysis {
 
 fn lex(text: &str, language: Language, depth: Depth) -> Analysis {
     let Some(lexer) = Lexer::of(language) else { return Analysis::default() };
-    let mut sheet = Sheet::new(text, depth);
+    let mut sheet = AnalysisBuilder::new(text, depth);
     match language {
         Language::Kconfig => systems::kconfig::read(&mut sheet, lexer),
         _ => lexer.scan(&mut sheet, 0..text.len()),
@@ -58,4 +58,12 @@ fn qualify(container: &str, name: &str, separator: &str) -> Name {
         ("", only) | (only, "") => only.into(),
         _ => [container, separator, name].into_iter().collect(),
     }
+}
+
+/// Like [`analyse`], but a panic in an analyser becomes a note, so it costs only that file its names.
+pub fn analyse_or_note(text: &str, language: Language, depth: Depth) -> Analysis {
+    std::panic::catch_unwind(|| analyse(text, language, depth)).unwrap_or_else(|_| {
+        let note = "its analyser failed, so it is searched as text only; please report this";
+        Analysis { note: Some(note.into()), ..Analysis::default() }
+    })
 }

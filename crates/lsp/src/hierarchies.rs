@@ -6,9 +6,9 @@ use symtrail_engine::navigate::{Call, Callees, Callers, Node, Relation};
 use symtrail_engine::{Named, Record};
 use symtrail_facts::{Kind, Role};
 
-use crate::inquiry::{Cursor, Inquiry, Project};
 use crate::navigation::{definitions, relatives};
 use crate::outlines::{entry, kind};
+use crate::request::{Cursor, LspRequest, Project};
 use crate::wire::Result;
 
 const FILE_KIND: u8 = 1;
@@ -19,29 +19,29 @@ fn item(project: &Project, record: &Record) -> Value {
     item
 }
 
-fn cursor_on<'a>(inquiry: &'a Inquiry, params: &Value) -> Result<Cursor<'a>> {
+fn cursor_on<'a>(request: &'a LspRequest, params: &Value) -> Result<Cursor<'a>> {
     let item = &params["item"];
-    let cursor = inquiry.cursor_at(item, &item["selectionRange"]["start"])?;
+    let cursor = request.cursor_at(item, &item["selectionRange"]["start"])?;
     Ok(match item["data"].as_str() {
         Some(target) => cursor.aimed_at(target),
         None => cursor,
     })
 }
 
-fn prepare(inquiry: &Inquiry, params: &Value, fits: fn(Kind) -> bool) -> Result<Value> {
-    let cursor = inquiry.cursor(params)?;
+fn prepare(request: &LspRequest, params: &Value, fits: fn(Kind) -> bool) -> Result<Value> {
+    let cursor = request.cursor(params)?;
     let found = definitions(&cursor)?;
     let fitting = found.iter().filter(|record| kind(record).is_some_and(fits));
     let items = fitting.map(|record| item(&cursor.project, record)).collect_vec();
     Ok(if items.is_empty() { Value::Null } else { items.into() })
 }
 
-pub fn prepare_calls(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    prepare(inquiry, params, |kind| kind.is_callable() || matches!(kind, Kind::Macro | Kind::Field))
+pub fn prepare_calls(request: &LspRequest, params: &Value) -> Result<Value> {
+    prepare(request, params, |kind| kind.is_callable() || matches!(kind, Kind::Macro | Kind::Field))
 }
 
-pub fn prepare_types(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    prepare(inquiry, params, |kind| kind.is_type() || kind == Kind::Method)
+pub fn prepare_types(request: &LspRequest, params: &Value) -> Result<Value> {
+    prepare(request, params, |kind| kind.is_type() || kind == Kind::Method)
 }
 
 /// In the order of each group's first call.
@@ -79,8 +79,8 @@ fn caller_item(project: &Project, Call { record, caller, .. }: &Call) -> Result<
     Ok(item)
 }
 
-pub fn incoming_calls(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    let (cursor, certain) = (cursor_on(inquiry, params)?, !inquiry.agreement.wants_guesses);
+pub fn incoming_calls(request: &LspRequest, params: &Value) -> Result<Value> {
+    let (cursor, certain) = (cursor_on(request, params)?, !request.capabilities.wants_guesses);
     let calls = cursor.ask(|target, page| Callers { target, depth: None, certain, page })?;
     let groups = grouped(&calls, |call| (call.record.path.clone(), call.caller.clone()));
     let incoming = |calls: &Vec<&Call>| {
@@ -90,8 +90,8 @@ pub fn incoming_calls(inquiry: &Inquiry, params: &Value) -> Result<Value> {
     groups.iter().map(incoming).collect()
 }
 
-pub fn outgoing_calls(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    let (cursor, certain) = (cursor_on(inquiry, params)?, !inquiry.agreement.wants_guesses);
+pub fn outgoing_calls(request: &LspRequest, params: &Value) -> Result<Value> {
+    let (cursor, certain) = (cursor_on(request, params)?, !request.capabilities.wants_guesses);
     let calls = cursor.ask(|target, page| Callees { target, depth: None, certain, page })?;
     let (project, mut outgoing) = (&cursor.project, Vec::new());
     for calls in grouped(&calls, |call| call.callee.clone()) {
@@ -103,15 +103,15 @@ pub fn outgoing_calls(inquiry: &Inquiry, params: &Value) -> Result<Value> {
     Ok(outgoing.into())
 }
 
-fn types(inquiry: &Inquiry, params: &Value, relation: Relation) -> Result<Value> {
-    let cursor = cursor_on(inquiry, params)?;
+fn types(request: &LspRequest, params: &Value, relation: Relation) -> Result<Value> {
+    let cursor = cursor_on(request, params)?;
     Ok(relatives(&cursor, relation, 1)?.iter().map(|it| item(&cursor.project, it)).collect())
 }
 
-pub fn supertypes(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    types(inquiry, params, Relation::Bases)
+pub fn supertypes(request: &LspRequest, params: &Value) -> Result<Value> {
+    types(request, params, Relation::Bases)
 }
 
-pub fn subtypes(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    types(inquiry, params, Relation::Derived)
+pub fn subtypes(request: &LspRequest, params: &Value) -> Result<Value> {
+    types(request, params, Relation::Derived)
 }

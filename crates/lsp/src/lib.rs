@@ -6,11 +6,11 @@
 mod buffers;
 mod folders;
 mod hierarchies;
-mod inquiry;
 mod navigation;
 mod outlines;
 mod positions;
 mod progress;
+mod request;
 mod session;
 mod wire;
 

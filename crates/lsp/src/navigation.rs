@@ -8,8 +8,8 @@ use symtrail_engine::navigate::{
 use symtrail_engine::{Page, PathGlobs, Record};
 use symtrail_facts::Role;
 
-use crate::inquiry::{Cursor, Inquiry};
 use crate::positions::Range;
+use crate::request::{Cursor, LspRequest};
 use crate::wire::Result;
 
 fn role(record: &Record) -> Role {
@@ -25,8 +25,8 @@ pub fn relatives(cursor: &Cursor, relation: Relation, depth: u32) -> Result<Vec<
     Ok(found?.into_iter().map(|relative| relative.record).collect())
 }
 
-pub fn definition(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    let cursor = inquiry.cursor(params)?;
+pub fn definition(request: &LspRequest, params: &Value) -> Result<Value> {
+    let cursor = request.cursor(params)?;
     let (found, project) = (definitions(&cursor)?, &cursor.project);
     if !found.is_empty() {
         return Ok(project.locations(&found));
@@ -37,8 +37,8 @@ pub fn definition(inquiry: &Inquiry, params: &Value) -> Result<Value> {
     Ok(here.filter_map(|it| it.included).map(top).collect())
 }
 
-pub fn declaration(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    let cursor = inquiry.cursor(params)?;
+pub fn declaration(request: &LspRequest, params: &Value) -> Result<Value> {
+    let cursor = request.cursor(params)?;
     let mut found = cursor.ask(|target, page| Definitions { target, declarations: true, page })?;
     if found.iter().any(|it| role(it) == Role::Declaration) {
         found.retain(|it| role(it) == Role::Declaration);
@@ -46,8 +46,8 @@ pub fn declaration(inquiry: &Inquiry, params: &Value) -> Result<Value> {
     Ok(cursor.project.locations(&found))
 }
 
-pub fn type_definition(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    let cursor = inquiry.cursor(params)?;
+pub fn type_definition(request: &LspRequest, params: &Value) -> Result<Value> {
+    let cursor = request.cursor(params)?;
     let mut found = relatives(&cursor, Relation::Type, 1)?;
     if found.is_empty() {
         found = definitions(&cursor)?;
@@ -57,8 +57,8 @@ pub fn type_definition(inquiry: &Inquiry, params: &Value) -> Result<Value> {
 }
 
 /// Derived classes or overrides; for a function pointer, the functions that are assigned to it.
-pub fn implementation(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    let cursor = inquiry.cursor(params)?;
+pub fn implementation(request: &LspRequest, params: &Value) -> Result<Value> {
+    let cursor = request.cursor(params)?;
     let (found, project) = (relatives(&cursor, Relation::Derived, MAX_DEPTH)?, &cursor.project);
     if !found.is_empty() {
         return Ok(project.locations(&found));
@@ -71,8 +71,8 @@ pub fn implementation(inquiry: &Inquiry, params: &Value) -> Result<Value> {
 }
 
 /// Guesses come last, since a response cannot mark them.
-pub fn references(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    let (cursor, certain) = (inquiry.cursor(params)?, !inquiry.agreement.wants_guesses);
+pub fn references(request: &LspRequest, params: &Value) -> Result<Value> {
+    let (cursor, certain) = (request.cursor(params)?, !request.capabilities.wants_guesses);
     let roles = match params["context"]["includeDeclaration"] == false {
         true => Role::ALL.iter().copied().filter(|role| !role.declares()).collect(),
         false => Vec::new(),
@@ -87,10 +87,10 @@ pub fn references(inquiry: &Inquiry, params: &Value) -> Result<Value> {
     Ok(cursor.project.locations(&found))
 }
 
-pub fn highlights(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    let cursor = inquiry.cursor(params)?;
+pub fn highlights(request: &LspRequest, params: &Value) -> Result<Value> {
+    let cursor = request.cursor(params)?;
     let (paths, certain) =
-        (vec![PathGlobs::exactly(&cursor.path)], !inquiry.agreement.wants_guesses);
+        (vec![PathGlobs::exactly(&cursor.path)], !request.capabilities.wants_guesses);
     let found = cursor.ask(|target, page| References {
         target,
         certain,
@@ -109,8 +109,8 @@ pub fn highlights(inquiry: &Inquiry, params: &Value) -> Result<Value> {
     Ok(found.iter().filter(|it| it.path == cursor.path).map(highlight).collect())
 }
 
-pub fn hover(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    let cursor = inquiry.cursor(params)?;
+pub fn hover(request: &LspRequest, params: &Value) -> Result<Value> {
+    let cursor = request.cursor(params)?;
     let mut found = cursor.ask(|target, _| Describe { target, page: Page::first(2) })?.into_iter();
     let Some(Description { record, signature, documentation, language, .. }) = found.next() else {
         return Ok(Value::Null);
@@ -121,7 +121,7 @@ pub fn hover(inquiry: &Inquiry, params: &Value) -> Result<Value> {
     let guess = if named.certain && found.next().is_none() { "" } else { " (a guess)" };
     let title = format!("{kind} {symbol}, {}:{}{guess}", record.path, record.line);
     let prose = itertools::join([title].into_iter().chain(documentation), "\n\n");
-    Ok(json!({ "contents": match inquiry.agreement.shows_markdown {
+    Ok(json!({ "contents": match request.capabilities.shows_markdown {
         true => json!({ "kind": "markdown", "value": markdown(&language, &signature, &prose) }),
         false => json!({ "kind": "plaintext", "value": format!("{signature}\n\n{prose}") }),
     }}))

@@ -9,12 +9,12 @@ use symtrail_engine::search::{Among, Complete};
 use symtrail_engine::{Extent, Named, Page, Record};
 use symtrail_facts::{Kind, Role};
 
-use crate::inquiry::{Inquiry, Project, name};
 use crate::positions::{Position, Range};
+use crate::request::{LspRequest, Project, name};
 use crate::wire::{Failure, Result};
 
 /// Of exact matches, and of completions. An editor asks again at each key.
-const MOST_SYMBOLS: usize = 50;
+const MAX_SYMBOLS: usize = 50;
 
 pub fn kind(record: &Record) -> Option<Kind> {
     record.named.as_ref()?.kind
@@ -103,21 +103,21 @@ fn nested<'a>(
     entries
 }
 
-pub fn document_symbols(inquiry: &Inquiry, params: &Value) -> Result<Value> {
-    let (project, path) = inquiry.file(&params["textDocument"])?;
+pub fn document_symbols(request: &LspRequest, params: &Value) -> Result<Value> {
+    let (project, path) = request.file(&params["textDocument"])?;
     let outline = Symbols { path, outline: true, declarations: true, ..Symbols::default() };
     let records = project.list(&outline)?;
-    Ok(match inquiry.agreement.nests_symbols {
+    Ok(match request.capabilities.nests_symbols {
         true => nested(&project, &mut records.iter().peekable(), None).into(),
         false => records.iter().map(|record| information(&project, record)).collect(),
     })
 }
 
 /// Every definition of the query if it is a name, then the best one of each name that it may become.
-pub fn workspace_symbols(inquiry: &Inquiry, params: &Value) -> Result<Value> {
+pub fn workspace_symbols(request: &LspRequest, params: &Value) -> Result<Value> {
     let query = params["query"].as_str().ok_or_else(|| Failure::invalid("the query is missing"))?;
-    let (query, page, mut symbols) = (query.trim(), Page::first(MOST_SYMBOLS), Vec::new());
-    for project in inquiry.projects()?.iter().filter(|_| !query.is_empty()) {
+    let (query, page, mut symbols) = (query.trim(), Page::first(MAX_SYMBOLS), Vec::new());
+    for project in request.projects()?.iter().filter(|_| !query.is_empty()) {
         // What is being typed need not be a target yet; any other failure comes again below.
         let exact =
             project.collect(&Definitions { target: query.into(), declarations: false, page });

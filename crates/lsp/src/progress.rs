@@ -12,7 +12,7 @@ const PACE: Duration = Duration::from_millis(250);
 
 /// Without a token, the editor hears only of failures.
 pub fn report(editor: &Editor, workspace: &Workspace, token: Option<String>) {
-    let Some(keeper) = &workspace.keeper else { return };
+    let Some(updater) = &workspace.updater else { return };
     let tell = |value: Value| {
         if token.is_some() {
             editor.notify("$/progress", json!({ "token": token, "value": value }));
@@ -24,8 +24,8 @@ pub fn report(editor: &Editor, workspace: &Workspace, token: Option<String>) {
     }
     tell(json!({ "kind": "begin", "title": "Indexing", "percentage": 0 }));
     let mut highest = 0_u64;
-    while !keeper.settle(PACE) {
-        if let Some(stage) = keeper.statuses().into_iter().find_map(|status| status.stage) {
+    while !updater.settle(PACE) {
+        if let Some(stage) = updater.statuses().into_iter().find_map(|status| status.stage) {
             // It must not fall, though each stage counts from nothing.
             highest = highest.max((stage.done * 100).checked_div(stage.total).unwrap_or(0).min(99));
             let message = format!("{}: {}", stage.project, stage.activity);
@@ -33,7 +33,7 @@ pub fn report(editor: &Editor, workspace: &Workspace, token: Option<String>) {
         }
     }
     tell(json!({ "kind": "end" }));
-    for error in keeper.statuses().into_iter().filter_map(|status| status.error) {
+    for error in updater.statuses().into_iter().filter_map(|status| status.error) {
         editor.show(Level::Error, &error);
     }
 }

@@ -16,12 +16,12 @@ use symtrail_engine::{Budget, STACK_SIZE};
 
 use crate::buffers::{Buffer, Buffers};
 use crate::folders::{Folder, real};
-use crate::inquiry::{Agreement, Inquiry};
+use crate::request::{ClientCapabilities, LspRequest};
 use crate::wire::{Editor, Failure, Level, Received, Result, receive};
 use crate::{hierarchies, navigation, outlines, progress};
 use symtrail_exchange::uri;
 
-const MOST_REQUESTS: usize = 256;
+const MAX_REQUESTS: usize = 256;
 const PATIENCE_TO_SHUT_DOWN: Duration = Duration::from_secs(5);
 
 /// Opens the index of one of the editor's folders, or, given none, that of the current directory.
@@ -33,7 +33,7 @@ pub enum Ending {
     Abrupt,
 }
 
-type Handler = fn(&Inquiry, &Value) -> Result<Value>;
+type Handler = fn(&LspRequest, &Value) -> Result<Value>;
 
 fn handler(method: &str) -> Option<Handler> {
     Some(match method {
@@ -56,10 +56,10 @@ fn handler(method: &str) -> Option<Handler> {
     })
 }
 
-fn capabilities(agreement: Agreement) -> Value {
+fn server_capabilities(capabilities: ClientCapabilities) -> Value {
     const WHOLE_TEXT: u8 = 1;
     json!({
-        "positionEncoding": agreement.encoding.name(),
+        "positionEncoding": capabilities.encoding.name(),
         "textDocumentSync": { "openClose": true, "change": WHOLE_TEXT, "save": true },
         "definitionProvider": true,
         "declarationProvider": true,
@@ -79,7 +79,7 @@ struct Session<'a> {
     editor: Arc<Editor>,
     open: Opener<'a>,
     /// None before `initialize`.
-    agreement: Option<Agreement>,
+    capabilities: Option<ClientCapabilities>,
     is_shut_down: bool,
     folders: Vec<Arc<Folder>>,
     buffers: Buffers,
@@ -97,7 +97,7 @@ pub fn serve(
     let mut session = Session {
         editor: Arc::new(Editor(Mutex::new(Box::new(output)))),
         open,
-        agreement: None,
+        capabilities: None,
         is_shut_down: false,
         folders: Vec::new(),
         buffers: Buffers::new(),
@@ -125,7 +125,7 @@ impl Session<'_> {
     fn request(&mut self, request: Request) {
         let refusal = |code, message: &str| Err(Failure(code, message.to_owned()));
         let (id, method) = (json!(request.id), request.method.as_str());
-        let result = match (method, self.agreement, handler(method)) {
+        let result = match (method, self.capabilities, handler(method)) {
             _ if self.is_shut_down => refusal(ErrorCode::InvalidRequest, "the server is shut down"),
             ("initialize", None, _) => self.initialize(&request.params),
             (_, None, _) => refusal(ErrorCode::ServerNotInitialized, "`initialize` comes first"),
@@ -135,10 +135,12 @@ impl Session<'_> {
                 Ok(Value::Null)
             }
             (_, _, None) => refusal(ErrorCode::MethodNotFound, &format!("there is no {method}")),
-            (_, Some(agreement), Some(handler)) => match self.start(agreement, handler, request) {
-                Ok(()) => return,
-                Err(failure) => Err(failure),
-            },
+            (_, Some(capabilities), Some(handler)) => {
+                match self.start(capabilities, handler, request) {
+                    Ok(()) => return,
+                    Err(failure) => Err(failure),
+                }
+            }
         };
         self.editor.respond(id, result);
     }
@@ -159,9 +161,9 @@ impl Session<'_> {
             true => vec![folder(None)?],
             false => roots.into_iter().map(Some).map(folder).collect::<Result<_>>()?,
         };
-        let agreement = *self.agreement.insert(Agreement::with(params));
+        let capabilities = *self.capabilities.insert(ClientCapabilities::with(params));
         let server = json!({ "name": "symtrail", "version": env!("CARGO_PKG_VERSION") });
-        Ok(json!({ "capabilities": capabilities(agreement), "serverInfo": server }))
+        Ok(json!({ "capabilities": server_capabilities(capabilities), "serverInfo": server }))
     }
 
     /// Earlier requests are answered first, if they can be soon.
@@ -179,21 +181,26 @@ impl Session<'_> {
         self.folders.iter().for_each(|folder| folder.workspace.stop());
     }
 
-    fn start(&mut self, agreement: Agreement, handler: Handler, request: Request) -> Result<()> {
+    fn start(
+        &mut self,
+        capabilities: ClientCapabilities,
+        handler: Handler,
+        request: Request,
+    ) -> Result<()> {
         let Request { id, params, .. } = request;
         let (budget, pending) = (Budget::default(), self.pending.clone());
         self.workers.retain(|worker| !worker.is_finished());
-        if self.workers.len() >= MOST_REQUESTS {
-            let problem = format!("{MOST_REQUESTS} requests are being answered already");
+        if self.workers.len() >= MAX_REQUESTS {
+            let problem = format!("{MAX_REQUESTS} requests are being answered already");
             return Err(Failure(ErrorCode::ServerCancelled, problem));
         }
         let mut waiting = self.pending.lock();
         if waiting.contains_key(&id) {
             return Err(Failure(ErrorCode::InvalidRequest, format!("the id {id} is in use")));
         }
-        let inquiry = Inquiry {
+        let request = LspRequest {
             editor: self.editor.clone(),
-            agreement,
+            capabilities,
             folders: self.folders.clone(),
             buffers: self.buffers.clone(),
             budget: budget.clone(),
@@ -206,9 +213,9 @@ impl Session<'_> {
                     "the server's log says where it failed".into(),
                 ))
             };
-            let result = catch_unwind(AssertUnwindSafe(|| handler(&inquiry, &params)));
+            let result = catch_unwind(AssertUnwindSafe(|| handler(&request, &params)));
             if pending.lock().remove(&own).is_some() {
-                inquiry.editor.respond(json!(own), result.unwrap_or_else(failed));
+                request.editor.respond(json!(own), result.unwrap_or_else(failed));
             }
         };
         let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn(answer);
@@ -218,11 +225,11 @@ impl Session<'_> {
     }
 
     fn notice(&mut self, Notification { method, params }: Notification) {
-        let Some(agreement) = self.agreement else { return };
+        let Some(capabilities) = self.capabilities else { return };
         match method.as_str() {
             "initialized" => {
                 for (number, folder) in self.folders.iter().cloned().enumerate() {
-                    let token = agreement.shows_progress.then(|| format!("indexing-{number}"));
+                    let token = capabilities.shows_progress.then(|| format!("indexing-{number}"));
                     let editor = self.editor.clone();
                     thread::spawn(move || progress::report(&editor, &folder.workspace, token));
                 }
@@ -262,8 +269,8 @@ impl Session<'_> {
             }
             "didClose" => drop(self.buffers.remove(&path)),
             "didSave" => {
-                let keepers = self.folders.iter().flat_map(|folder| &folder.workspace.keeper);
-                keepers.for_each(|keeper| keeper.touch(&path));
+                let updaters = self.folders.iter().flat_map(|folder| &folder.workspace.updater);
+                updaters.for_each(|updater| updater.touch(&path));
             }
             _ => {}
         }

@@ -17,7 +17,7 @@ use crate::library::{Definer, Definers, Library};
 use crate::token::{Token, is_capitals};
 
 /// How many headers are searched for the include that leads to a macro.
-const MOST_HEADERS: usize = 100;
+const MAX_HEADERS: usize = 100;
 
 /// Where a definition may lie that no include is known to lead to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,7 +36,7 @@ pub struct Environment<'a> {
     pub inputs: FxHashSet<Input>,
     /// What the file and its tables have defined so far. An empty list records an `#undef`.
     locals: FxHashMap<Name, Vec<Arc<Definition>>>,
-    pub place: Place,
+    pub place: MacroSite,
     file: Arc<SourceFile>,
     chosen: FxHashMap<(Name, FileId, Reach), Option<Definitions>>,
     /// The file and the headers that it reaches by quoted includes, nearest first.
@@ -48,7 +48,7 @@ pub struct Environment<'a> {
 
 /// The site that is being expanded.
 #[derive(Default)]
-pub struct Place {
+pub struct MacroSite {
     /// Of the macro's name, or of the included path.
     pub offset: u32,
     pub name: Name,
@@ -65,7 +65,7 @@ impl<'a> Environment<'a> {
             origin,
             inputs: FxHashSet::default(),
             locals: FxHashMap::default(),
-            place: Place::default(),
+            place: MacroSite::default(),
             chosen: FxHashMap::default(),
             headers: vec![(file.clone(), program.imports(origin))],
             followed: 0,
@@ -76,10 +76,10 @@ impl<'a> Environment<'a> {
 
     pub fn define(&mut self, name: &str, definition: Definition) {
         /// No file has so many arms for one macro, and each use looks through them.
-        const MOST_ARMS: usize = 64;
+        const MAX_ARMS: usize = 64;
         let arms = self.locals.entry(name.into()).or_default();
         arms.retain(|earlier| !implies(&earlier.condition, &definition.condition));
-        if arms.len() < MOST_ARMS {
+        if arms.len() < MAX_ARMS {
             arms.push(Arc::new(definition));
         }
     }
@@ -131,7 +131,7 @@ impl<'a> Environment<'a> {
 
     /// The best of one file's definitions: the last that a plain build would see here.
     fn arm<'d>(&self, arms: &'d [Arc<Definition>], name: &str) -> Option<&'d Arc<Definition>> {
-        let Place { condition, is_cxx, .. } = &self.place;
+        let MacroSite { condition, is_cxx, .. } = &self.place;
         let mut possible = arms.iter().filter(|arm| !exclude_each_other(&arm.condition, condition));
         if arms.len() == 1 {
             return possible.next();
@@ -233,7 +233,7 @@ impl<'a> Environment<'a> {
     }
 
     fn header(&mut self, index: usize) -> Option<(Arc<SourceFile>, Arc<[Import]>)> {
-        while self.headers.len() <= index && self.headers.len() < MOST_HEADERS {
+        while self.headers.len() <= index && self.headers.len() < MAX_HEADERS {
             let (file, imports) = self.headers.get(self.followed)?.clone();
             self.followed += 1;
             for import in imports.iter() {

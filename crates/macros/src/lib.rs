@@ -24,7 +24,7 @@ use symtrail_cxx::{Level, Lex, Site, SiteKind};
 use symtrail_facts::{Derivation, FileId, Import, ImportKind, Kind, Name, Program};
 
 use definition::Definition;
-use environment::{Environment, Place};
+use environment::{Environment, MacroSite};
 use expand::{DEEPEST, Expander, TOKENS_PER_FILE, TOKENS_PER_USE};
 use expansion::Expansion;
 use harvest::Harvest;
@@ -103,7 +103,7 @@ fn expand(site: &Site, text: &str, expander: &mut Expander) -> Expansion {
     let mut expansion = Expansion::default();
     let environment = &mut expander.environment;
     let (program, origin, name) = (environment.program, environment.origin, site.name.of(text));
-    environment.place = Place {
+    environment.place = MacroSite {
         offset: site.name.start,
         name: name.into(),
         condition: site.condition.clone(),

@@ -92,8 +92,8 @@ impl Definer {
 
 /// Whether only other definitions lie between one and the include of a table, which withdraws them.
 fn leads_to_table(after: &str) -> bool {
-    const MOST_LINES: usize = 40;
-    let mut lines = after.lines().skip(1).take(MOST_LINES).map(str::trim);
+    const MAX_LINES: usize = 40;
+    let mut lines = after.lines().skip(1).take(MAX_LINES).map(str::trim);
     let mut is_continued = false;
     let next = lines.find(|line| {
         let is_inside = std::mem::replace(&mut is_continued, line.ends_with('\\'));

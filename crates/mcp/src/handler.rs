@@ -11,9 +11,8 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use symtrail_client::Workspace;
 use symtrail_engine::{Budget, Scope};
-use symtrail_server::Visit;
 
-use crate::asker::Asker;
+use crate::query_client::QueryClient;
 use crate::tools::{Invocation, TOOLS};
 
 /// Clients give up on a call after about a minute.
@@ -32,22 +31,22 @@ instructions.";
 pub enum Handler {
     /// With the time that a call may take, if that is not the usual one.
     Stdio(Arc<Workspace>, Option<Duration>),
-    Http(Visit),
+    Http(symtrail_server::RequestContext),
 }
 
 impl Handler {
     async fn answer(&self, call: Invocation, budget: Budget) -> Result<String, String> {
         match self.clone() {
-            Handler::Http(visit) => {
+            Handler::Http(context) => {
                 let scope = call.scope(&Scope::default());
-                let work = move |view: &_| Ok(call.answer(&Asker::View(view)));
-                visit.run(scope, work).await.map_err(|failure| failure.message)?
+                let work = move |view: &_| Ok(call.answer(&QueryClient::View(view)));
+                context.run(scope, work).await.map_err(|failure| failure.message)?
             }
             Handler::Stdio(workspace, timeout) => {
                 let work = move || {
                     is_ready(&workspace)?;
                     let scope = call.scope(&workspace.scope);
-                    call.answer(&Asker::Backend(
+                    call.answer(&QueryClient::Backend(
                         &workspace.backend,
                         scope,
                         budget.renewed(timeout.unwrap_or(QUERY_TIME)),
@@ -61,7 +60,7 @@ impl Handler {
 
 fn is_ready(workspace: &Workspace) -> Result<(), String> {
     let has_caught_up = workspace.catch_up(&Budget::within(PATIENCE_TO_INDEX));
-    for status in workspace.keeper.iter().flat_map(|keeper| keeper.statuses()) {
+    for status in workspace.updater.iter().flat_map(|updater| updater.statuses()) {
         if let Some(stage) = status.stage.filter(|_| !has_caught_up) {
             let progress = format!("{}, {} of {}", stage.activity, stage.done, stage.total);
             return Err(format!("{} is being indexed ({progress}); call again", status.project));

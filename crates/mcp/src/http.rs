@@ -7,7 +7,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use symtrail_server::{Failure, Routes, Visit};
+use symtrail_server::{Failure, RequestContext, Routes};
 
 use crate::handler::Handler;
 
@@ -23,7 +23,7 @@ fn is_from_another_site(headers: &HeaderMap) -> bool {
     })
 }
 
-async fn respond(visit: Visit, request: Request) -> Response {
+async fn respond(context: RequestContext, request: Request) -> Response {
     if is_from_another_site(request.headers()) {
         return Failure::new(StatusCode::FORBIDDEN, "pages of other sites cannot use MCP")
             .into_response();
@@ -31,7 +31,7 @@ async fn respond(visit: Visit, request: Request) -> Response {
     // Which names the server answers to is the frame's matter, and the same for every route.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts();
     let config = config.with_legacy_session_mode(false).with_json_response(true);
-    let handler = move || Ok(Handler::Http(visit.clone()));
+    let handler = move || Ok(Handler::Http(context.clone()));
     let service =
         StreamableHttpService::new(handler, Arc::new(NeverSessionManager::default()), config);
     service.handle(request).await.into_response()

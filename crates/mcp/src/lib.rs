@@ -3,10 +3,10 @@
 //! Invariants: a tool only asks the engine's questions; its answer keeps to a budget of bytes, marks
 //! every guess, and says how to go on if it is cut.
 
-mod asker;
 mod handler;
 mod http;
 mod listing;
+mod query_client;
 mod rows;
 mod stdio;
 mod tools;

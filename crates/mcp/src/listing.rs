@@ -11,7 +11,7 @@ use symtrail_client::Result;
 use symtrail_engine::status::Projects;
 use symtrail_engine::{Coverage, Page, Question, Summary};
 
-use crate::asker::Asker;
+use crate::query_client::QueryClient;
 
 pub const DEFAULT_BYTES: usize = 8_000;
 pub const ALLOWED_BYTES: RangeInclusive<usize> = 1_000..=100_000;
@@ -51,16 +51,20 @@ pub struct Row {
 }
 
 pub struct Listing<'a> {
-    pub asker: &'a Asker<'a>,
+    pub client: &'a QueryClient<'a>,
     cursor: Cursor,
     most_bytes: usize,
     names_projects: bool,
 }
 
 impl<'a> Listing<'a> {
-    pub fn new(asker: &'a Asker<'a>, cursor: Cursor, most_bytes: usize) -> Result<Listing<'a>> {
-        let names_projects = asker.collect(&Projects {})?.0.len() > 1;
-        Ok(Listing { asker, cursor, most_bytes, names_projects })
+    pub fn new(
+        client: &'a QueryClient<'a>,
+        cursor: Cursor,
+        most_bytes: usize,
+    ) -> Result<Listing<'a>> {
+        let names_projects = client.collect(&Projects {})?.0.len() > 1;
+        Ok(Listing { client, cursor, most_bytes, names_projects })
     }
 
     /// As the next call would have to write it.
@@ -95,7 +99,7 @@ impl<'a> Listing<'a> {
             let offset = wanted.start + cursor.offset;
             let page =
                 Page { offset, limit: Some(page_size.min(wanted.end.saturating_sub(offset))) };
-            let (items, summary) = self.asker.collect(&question(page))?;
+            let (items, summary) = self.client.collect(&question(page))?;
             let notes: String =
                 summary.notes.iter().map(|note| format!("Note: {note}\n")).collect();
             let (notes, is_whole_page) = (within(&notes, NOTES), items.len() == page_size);

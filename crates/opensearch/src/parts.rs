@@ -20,11 +20,11 @@ const HEADERS_AT_ONCE: usize = 32_768;
 
 /// After so many single requests among so many neighbouring ids, the rest of those are fetched,
 /// which costs about as much again. Files of one directory have such ids, and are read together.
-const MOST_MISSES: u32 = 3;
+const MAX_MISSES: u32 = 3;
 const NEIGHBOURS: u32 = 64;
 
 const CACHE_BYTES: u64 = 256 << 20;
-const MOST_EXPECTED: usize = 1 << 19;
+const MAX_EXPECTED: usize = 1 << 19;
 
 fn field(part: Part) -> &'static str {
     match part {
@@ -80,12 +80,12 @@ impl Parts {
     pub fn new() -> Parts {
         Parts {
             cached: weighed(CACHE_BYTES, |_, bytes| bytes.len()),
-            misses: Cache::new(MOST_EXPECTED / NEIGHBOURS as usize),
-            expected: Cache::new(MOST_EXPECTED),
+            misses: Cache::new(MAX_EXPECTED / NEIGHBOURS as usize),
+            expected: Cache::new(MAX_EXPECTED),
         }
     }
 
-    pub fn expect(&self, ids: &[u32], parts: &[Part]) {
+    pub fn prefetch(&self, ids: &[u32], parts: &[Part]) {
         let is_wanted = |&id: &u32| parts.iter().any(|&it| !self.cached.contains_key(&(id, it)));
         let ids: Vec<u32> = ids.iter().copied().filter(is_wanted).collect();
         let at_once = if parts == [Part::Header] { HEADERS_AT_ONCE } else { DOCUMENTS_AT_ONCE };
@@ -106,9 +106,9 @@ impl Parts {
         if part != Part::Header && !self.expected.contains_key(&(id, part)) {
             let first = id - id % NEIGHBOURS;
             let misses = self.misses.get(&(first, part)).unwrap_or(0) + 1;
-            self.misses.insert((first, part), misses % MOST_MISSES);
-            if misses == MOST_MISSES {
-                self.expect(
+            self.misses.insert((first, part), misses % MAX_MISSES);
+            if misses == MAX_MISSES {
+                self.prefetch(
                     &Vec::from_iter(source.documents.range(first..first + NEIGHBOURS)),
                     &[part],
                 );

@@ -16,8 +16,8 @@ const WORD_BITS: u32 = 32;
 /// The cluster allows 65,535 buckets.
 const WORDS_AT_ONCE: usize = 2000;
 /// The cluster allows 1,024 clauses, and queries may be set to nest no deeper than 20.
-const MOST_CLAUSES: usize = 512;
-const MOST_DEPTH: usize = 12;
+const MAX_CLAUSES: usize = 512;
+const MAX_DEPTH: usize = 12;
 
 #[derive(Deserialize)]
 struct Words {
@@ -85,7 +85,7 @@ fn fits(plan: &TrigramPlan) -> bool {
             }
         }
     }
-    clauses(plan, MOST_DEPTH).is_some_and(|count| count <= MOST_CLAUSES)
+    clauses(plan, MAX_DEPTH).is_some_and(|count| count <= MAX_CLAUSES)
 }
 
 fn query(plan: &TrigramPlan) -> Value {

@@ -142,8 +142,8 @@ impl Reader for ClusterReader {
         Err(Error::damaged(format!("document {id}")))
     }
 
-    fn expect(&self, ids: &[u32], parts: &[Part]) -> Result<()> {
-        self.caches.parts.expect(ids, parts);
+    fn prefetch(&self, ids: &[u32], parts: &[Part]) -> Result<()> {
+        self.caches.parts.prefetch(ids, parts);
         Ok(())
     }
 

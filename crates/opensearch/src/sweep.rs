@@ -67,7 +67,7 @@ fn merge(writer: &ClusterWriter, group: &[Arc<Segment>], live: &RoaringBitmap) -
             ControlFlow::Continue(())
         })?;
     }
-    writer.base.expect(&Vec::from_iter(documents.keys().copied()), &[Part::Header])?;
+    writer.base.prefetch(&Vec::from_iter(documents.keys().copied()), &[Part::Header])?;
     let mut batch = writer.new_batch();
     for (id, (terms, share)) in documents {
         batch.post(id, &writer.base.part(id, Part::Header)?, &terms, share)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use roaring::RoaringBitmap;
-use symtrail_store::postings::{Inverter, MOST_DOCUMENTS, memory_share};
+use symtrail_store::postings::{Inverter, MAX_DOCUMENTS, memory_share};
 use symtrail_store::{Batch, Document, Error, Project, Reader, Result, Terms, Writer};
 
 use crate::bulk::Bulk;
@@ -17,7 +17,7 @@ use crate::{pages, parts};
 
 /// A batch reserves few ids at first, as most updates are small, and then more and more.
 const FEWEST_RESERVED: u32 = 16;
-const MOST_RESERVED: u32 = 4096;
+const MAX_RESERVED: u32 = 4096;
 
 pub struct ClusterWriter {
     /// The state in which the lease was taken.
@@ -134,7 +134,7 @@ impl ClusterBatch<'_> {
             let _turn = self.peers.lock();
             let first = self.writer.base.records.reserve(self.reservation)?;
             self.reserved = first..first + self.reservation;
-            self.reservation = MOST_RESERVED.min(self.reservation * 4);
+            self.reservation = MAX_RESERVED.min(self.reservation * 4);
         }
         self.reserved.next().ok_or(Error::Exhausted)
     }
@@ -146,7 +146,7 @@ impl ClusterBatch<'_> {
         open.bundles.add(id, header);
         open.documents.insert(id);
         open.bytes += bytes;
-        let is_full = open.documents.len() == MOST_DOCUMENTS as u64
+        let is_full = open.documents.len() == MAX_DOCUMENTS as u64
             || open.inverter.memory() >= memory_share(Arc::strong_count(&self.peers) - 1);
         if is_full { self.flush() } else { Ok(()) }
     }

@@ -1,47 +1,18 @@
-//! Binds names to their definitions, when asked.
+//! Binds names to their definitions, by passing each question to the resolver of the file's language.
 
-mod cxx;
-mod modules;
-mod shelf;
 pub mod testing;
 
-use std::sync::Arc;
+use symtrail_facts::{
+    Declared, FileId, Identify, Import, Language, Program, Relation, Resolution, Unit,
+};
 
-use symtrail_facts::{Analysis, Declaration, FileId, Import, Language, Program, Resolution};
-
-pub use cxx::{assignments, is_source, publisher, shared_depth};
-pub use shelf::Shelf;
+pub use symtrail_resolve_cxx::{assignments, is_source, publisher, shared_depth};
 
 /// Holds what is worth keeping between questions about one program. All threads share it.
 #[derive(Default)]
 pub struct Resolver {
-    cxx: cxx::Cxx,
-    modules: modules::Modules,
-}
-
-/// A file with its analysis at full depth. The text may be an editor's, newer than the program's.
-#[derive(Clone, Copy)]
-pub struct Unit<'a> {
-    pub file: FileId,
-    pub text: &'a str,
-    pub analysis: &'a Analysis,
-}
-
-/// A declaration, and the file or derived record that holds it.
-#[derive(Clone, Debug)]
-pub struct Declared {
-    pub file: FileId,
-    pub declaration: Arc<Declaration>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
-    /// The direct bases of a class, or the methods that a method overrides.
-    Bases,
-    /// The classes derived directly from a class, or all the methods that override a method.
-    Derived,
-    /// The type of a variable or field, or the result of a function.
-    Type,
+    cxx: symtrail_resolve_cxx::CxxResolver,
+    modules: symtrail_resolve_modules::ModuleResolver,
 }
 
 impl Resolver {
@@ -92,6 +63,12 @@ impl Resolver {
             return self.modules.type_of_local(program, unit, at);
         }
         self.cxx.type_of_local(program, unit, at)
+    }
+}
+
+impl Identify for Resolver {
+    fn identify(&self, program: &dyn Program, declared: &Declared) -> Option<Resolution> {
+        Resolver::identify(self, program, declared)
     }
 }
 

@@ -118,7 +118,7 @@ fn base_name(path: &str) -> &str {
 }
 
 impl Program for MemoryProgram {
-    fn expect(&self, _names: &[&str]) {}
+    fn prefetch(&self, _names: &[&str]) {}
 
     fn declarers(&self, name: &str) -> Arc<Declarers> {
         self.declarers.get(name).cloned().unwrap_or_default()

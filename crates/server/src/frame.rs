@@ -13,7 +13,7 @@ use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 
 use crate::operations::{Messages, Requests, Tasks};
-use crate::{Failure, Routes, Steward, Visit, gate};
+use crate::{ConfigManager, Failure, RequestContext, Routes, auth};
 
 /// A response that sets one of these keeps its own.
 const HEADERS: [(header::HeaderName, &str); 4] = [
@@ -29,7 +29,7 @@ const HEADERS: [(header::HeaderName, &str); 4] = [
 ];
 
 pub struct Frame {
-    pub(crate) steward: Steward,
+    pub(crate) manager: ConfigManager,
     /// Empty, or with a slash at its start and none at its end.
     pub(crate) base: String,
     pub(crate) on_loopback: bool,
@@ -39,10 +39,10 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub(crate) fn new(steward: Steward, base: String, address: SocketAddr) -> Frame {
+    pub(crate) fn new(manager: ConfigManager, base: String, address: SocketAddr) -> Frame {
         let on_loopback = address.ip().to_canonical().is_loopback();
         let (messages, tasks, requests) = Default::default();
-        Frame { steward, base, on_loopback, messages, tasks, requests }
+        Frame { manager, base, on_loopback, messages, tasks, requests }
     }
 
     pub(crate) fn application(self: Arc<Frame>, routes: Routes) -> Router {
@@ -61,11 +61,15 @@ impl Frame {
         uri.query().map_or_else(|| inner.parse(), |query| format!("{inner}?{query}").parse()).ok()
     }
 
-    fn admit(self: &Arc<Frame>, request: &Request, peer: SocketAddr) -> Result<Visit, Failure> {
-        let policy = self.steward.policy();
-        gate::check_host(request.headers(), &policy.config, self.on_loopback)?;
-        let (user, client) = gate::identify(request.headers(), &policy.config, peer.ip())?;
-        Ok(Visit::new(self.clone(), policy, user, client))
+    fn admit(
+        self: &Arc<Frame>,
+        request: &Request,
+        peer: SocketAddr,
+    ) -> Result<RequestContext, Failure> {
+        let policy = self.manager.policy();
+        auth::check_host(request.headers(), &policy.config, self.on_loopback)?;
+        let (user, client) = auth::identify(request.headers(), &policy.config, peer.ip())?;
+        Ok(RequestContext::new(self.clone(), policy, user, client))
     }
 }
 
@@ -90,13 +94,13 @@ async fn surround(
 ) -> Response {
     let (start, method, address) =
         (Instant::now(), request.method().clone(), request.uri().clone());
-    let visit = frame.admit(&request, peer);
-    let user = visit.as_ref().ok().and_then(|visit| visit.user.name.clone());
-    let mut response = match (visit, frame.inner_address(&address)) {
+    let context = frame.admit(&request, peer);
+    let user = context.as_ref().ok().and_then(|context| context.user.name.clone());
+    let mut response = match (context, frame.inner_address(&address)) {
         (Err(failure), _) => failure.into_response(),
-        (Ok(visit), Some(inner)) => {
+        (Ok(context), Some(inner)) => {
             *request.uri_mut() = inner;
-            request.extensions_mut().insert(visit);
+            request.extensions_mut().insert(context);
             next.run(request).await
         }
         _ if ["/", &frame.base].contains(&address.path()) => {
@@ -117,7 +121,7 @@ async fn surround(
     };
     let route = response.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
     frame.requests.count(route, status, start.elapsed());
-    if frame.steward.policy().config.server.log_requests {
+    if frame.manager.policy().config.server.log_requests {
         let (method, path, milliseconds) =
             (method.as_str(), address.path(), start.elapsed().as_millis() as u64);
         tracing::info!(method, path, status, milliseconds, user, peer = %peer.ip(), "request");

@@ -9,7 +9,7 @@ use axum::serve::ListenerExt;
 use tokio::sync::oneshot;
 use tokio::task::spawn_blocking;
 
-use crate::{Frame, Routes, Steward};
+use crate::{ConfigManager, Frame, Routes};
 
 /// How soon a new directory in a source root, or a project that another run has added, is noticed.
 const REVIEW_INTERVAL: Duration = Duration::from_secs(3);
@@ -19,13 +19,13 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Serves until the process is told to end. `announce` is called once signals are heeded.
 pub fn serve(
-    steward: Steward,
+    manager: ConfigManager,
     base: String,
     routes: Routes,
     listener: TcpListener,
     announce: impl FnOnce(),
 ) -> io::Result<()> {
-    let frame = Arc::new(Frame::new(steward, base, listener.local_addr()?));
+    let frame = Arc::new(Frame::new(manager, base, listener.local_addr()?));
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     let runtime = runtime.enable_all().thread_stack_size(symtrail_engine::STACK_SIZE).build()?;
     let outcome = runtime.block_on(async {
@@ -39,7 +39,7 @@ pub fn serve(
         let server = axum::serve(listener, service).with_graceful_shutdown(async { _ = ended.await });
         let server = tokio::spawn(server.into_future());
         announce();
-        if !frame.on_loopback && frame.steward.policy().config.access.is_open() {
+        if !frame.on_loopback && frame.manager.policy().config.access.is_open() {
             tracing::warn!("there are no access rules, so whoever can reach this address can read every project");
         }
         tokio::select! {
@@ -51,7 +51,7 @@ pub fn serve(
         Ok(())
     });
     runtime.shutdown_background();
-    frame.steward.keeper.iter().for_each(|keeper| _ = keeper.stop(PATIENCE));
+    frame.manager.updater.iter().for_each(|updater| _ = updater.stop(PATIENCE));
     outcome
 }
 
@@ -59,7 +59,7 @@ async fn review(frame: &Arc<Frame>) {
     loop {
         tokio::time::sleep(REVIEW_INTERVAL).await;
         let frame = frame.clone();
-        spawn_blocking(move || frame.steward.review()).await.ok();
+        spawn_blocking(move || frame.manager.review()).await.ok();
     }
 }
 
@@ -68,12 +68,12 @@ async fn review(frame: &Arc<Frame>) {
 fn heed_signals(frame: &Arc<Frame>) -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     // Without a file to read again, closing the terminal ends the server as it does any program.
-    if frame.steward.policy().config.path.is_some() {
+    if frame.manager.policy().config.path.is_some() {
         let (frame, mut hangups) = (frame.clone(), signal(SignalKind::hangup())?);
         tokio::spawn(async move {
             while hangups.recv().await.is_some() {
                 let frame = frame.clone();
-                spawn_blocking(move || frame.steward.reload()).await.ok();
+                spawn_blocking(move || frame.manager.reload()).await.ok();
             }
         });
     }

@@ -21,7 +21,7 @@ use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
 use utoipa::ToSchema;
 
-use crate::{Failure, Routes, Visit, openapi};
+use crate::{Failure, RequestContext, Routes, openapi};
 
 pub const PREFIX: &str = "/api/v2";
 pub const NDJSON: &str = "application/x-ndjson";
@@ -34,7 +34,7 @@ const CHUNK: usize = 32 << 10;
 
 /// What every request may hold beside its question.
 #[derive(Deserialize, ToSchema)]
-pub(crate) struct Circumstances {
+pub(crate) struct RequestOptions {
     #[serde(flatten)]
     scope: Scope,
     /// Cuts the answer after this many milliseconds, if that is sooner than the server would.
@@ -67,13 +67,13 @@ impl Service for Routes {
 }
 
 fn route(routes: Routes, name: &str, answerer: Answerer) -> Routes {
-    routes.post(&format!("{PREFIX}/{name}"), move |visit, headers, body| {
-        ask(answerer, visit, headers, body)
+    routes.post(&format!("{PREFIX}/{name}"), move |context, headers, body| {
+        ask(answerer, context, headers, body)
     })
 }
 
 pub fn router() -> Routes {
-    let description = async |visit: Visit| Json(openapi::description(&visit.base));
+    let description = async |context: RequestContext| Json(openapi::description(&context.base));
     let mut routes = Routes::default().get(&format!("{PREFIX}/openapi.json"), description);
     symtrail_engine::each_question(&mut routes);
     routes.router = routes.router.layer(DefaultBodyLimit::max(LARGEST_QUESTION));
@@ -82,15 +82,15 @@ pub fn router() -> Routes {
 
 async fn ask(
     answerer: Answerer,
-    visit: Visit,
+    context: RequestContext,
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Response, Failure> {
-    let Circumstances { scope, timeout_ms } = parse(&body)?;
+    let RequestOptions { scope, timeout_ms } = parse(&body)?;
     let (limits, wish) =
-        (visit.policy.config.limits, timeout_ms.map_or(Duration::MAX, Duration::from_millis));
+        (context.policy.config.limits, timeout_ms.map_or(Duration::MAX, Duration::from_millis));
     if headers.get(header::ACCEPT).is_some_and(|accepted| accepted == NDJSON) {
-        return stream(answerer, visit, scope, wish.min(limits.stream_time), body).await;
+        return stream(answerer, context, scope, wish.min(limits.stream_time), body).await;
     }
     let whole = move |view: &View| {
         let mut json = br#"{"items":["#.to_vec();
@@ -113,14 +113,14 @@ async fn ask(
         json.extend(format!(r#"],"summary":{}}}"#, json!(summary)).bytes());
         Ok(json)
     };
-    let json = visit.run_within(wish.min(limits.query_time), scope, whole).await?;
+    let json = context.run_within(wish.min(limits.query_time), scope, whole).await?;
     Ok(([(header::CONTENT_TYPE, "application/json")], json).into_response())
 }
 
 /// A failure before the first chunk gets a status of its own.
 async fn stream(
     answerer: Answerer,
-    visit: Visit,
+    context: RequestContext,
     scope: Scope,
     time: Duration,
     body: Bytes,
@@ -149,7 +149,7 @@ async fn stream(
     };
     tokio::spawn(async move {
         tokio::select! {
-            last = visit.run_within(time, scope, work) => drop(sender.send(last).await),
+            last = context.run_within(time, scope, work) => drop(sender.send(last).await),
             () = sender.closed() => {}
         }
     });

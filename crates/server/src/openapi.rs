@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use symtrail_engine::{Question, Service, Summary};
 use utoipa::ToSchema;
 
-use crate::native::{Circumstances, NDJSON, PREFIX};
+use crate::native::{NDJSON, PREFIX, RequestOptions};
 
 #[derive(Default)]
 struct Description {
@@ -28,7 +28,7 @@ impl Description {
     }
 
     fn operation(&mut self, name: &str, about: Value, question: Value, item: Value) {
-        let (circumstances, summary) = (self.schema::<Circumstances>(), self.schema::<Summary>());
+        let (circumstances, summary) = (self.schema::<RequestOptions>(), self.schema::<Summary>());
         let object = |properties: Value| {
             let required: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).collect();
             json!({ "type": "object", "required": required, "properties": properties })

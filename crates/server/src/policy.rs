@@ -6,12 +6,12 @@ use std::sync::Arc;
 use symtrail_config::{Audience, Config, User};
 use symtrail_engine::Access;
 
-use crate::turns::Turns;
+use crate::query_limiter::QueryLimiter;
 use crate::{Banner, Group, Site};
 
 pub struct Policy {
     pub config: Arc<Config>,
-    pub turns: Arc<Turns>,
+    pub turns: Arc<QueryLimiter>,
     /// Unless the site is open, a project that is not among these is hidden from all.
     audiences: BTreeMap<String, Audience>,
     members: BTreeMap<String, BTreeSet<String>>,
@@ -22,7 +22,7 @@ impl Policy {
     /// `hides_some` says that the index has projects that are not to be served.
     pub fn new(
         config: Arc<Config>,
-        turns: Arc<Turns>,
+        turns: Arc<QueryLimiter>,
         projects: &BTreeSet<String>,
         hides_some: bool,
     ) -> Policy {

@@ -78,7 +78,7 @@ pub trait Reader: Send + Sync {
     fn part(&self, id: u32, part: Part) -> Result<Bytes>;
 
     /// Says that these parts are about to be read, so that a remote store is asked once.
-    fn expect(&self, _ids: &[u32], _parts: &[Part]) -> Result<()> {
+    fn prefetch(&self, _ids: &[u32], _parts: &[Part]) -> Result<()> {
         Ok(())
     }
 

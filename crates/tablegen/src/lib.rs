@@ -1,9 +1,8 @@
-//! TableGen and LLVM IR.
+//! Parses and evaluates TableGen, to find the records that a file defines.
 
 mod code;
 mod derive;
 mod evaluate;
-mod ir;
 mod lexer;
 mod parser;
 mod syntax;
@@ -14,10 +13,6 @@ pub use derive::Deriver;
 
 pub fn analyse(text: &str, depth: Depth) -> Analysis {
     parser::parse(text, depth).analysis
-}
-
-pub fn analyse_ir(text: &str, depth: Depth) -> Analysis {
-    ir::analyse(text, depth)
 }
 
 fn named_type(name: &str) -> Type {

@@ -10,7 +10,7 @@ use crate::request::{Request, redirect};
 use crate::{directory, file, history};
 
 /// A path in one revision of one project, whether or not anything is there.
-pub struct Place<'a> {
+pub struct BrowsedPath<'a> {
     pub request: &'a Request<'a>,
     /// Holds that revision only.
     pub view: View,
@@ -20,17 +20,17 @@ pub struct Place<'a> {
     pub commit: Option<String>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> BrowsedPath<'a> {
     /// The path starts with a project's name, which a site with one project may leave out.
-    pub fn of(request: &'a Request) -> Result<Place<'a>> {
-        match Place::in_history(request)? {
-            Place { commit: Some(name), .. } => Err(Error::NoRevision { name }),
+    pub fn of(request: &'a Request) -> Result<BrowsedPath<'a>> {
+        match BrowsedPath::in_history(request)? {
+            BrowsedPath { commit: Some(name), .. } => Err(Error::NoRevision { name }),
             place => Ok(place),
         }
     }
 
     /// The same, at any revision that the repository has.
-    pub fn in_history(request: &'a Request) -> Result<Place<'a>> {
+    pub fn in_history(request: &'a Request) -> Result<BrowsedPath<'a>> {
         let path = request.path.split('/').filter(|name| !matches!(*name, "" | ".")).join("/");
         let (first, rest) = path.split_once('/').unwrap_or((&path, ""));
         let (name, path) = match request.view.snapshots() {
@@ -50,7 +50,7 @@ impl<'a> Place<'a> {
         if view.snapshots().is_empty() {
             return Err(Error::NoProject { name: name.to_owned() });
         }
-        Ok(Place { request, view, path: path.to_owned(), commit })
+        Ok(BrowsedPath { request, view, path: path.to_owned(), commit })
     }
 
     pub fn snapshot(&self) -> &Snapshot {
@@ -117,7 +117,7 @@ impl<'a> Place<'a> {
 }
 
 pub fn show(request: &Request) -> Result<Response> {
-    let place = Place::in_history(request)?;
+    let place = BrowsedPath::in_history(request)?;
     if let Some(redirect) = history::follow_line(&place)? {
         return Ok(redirect);
     }

@@ -7,14 +7,14 @@ use axum::response::Response;
 use symtrail_engine::Result;
 use symtrail_engine::browse::{Child, List};
 
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::layout::Layout;
 use crate::links::Link;
 use crate::request::render;
 use crate::{html, readme};
 
 /// A directory with more entries than this has no chains folded, which costs a listing each.
-const MOST_FOLDED: usize = 64;
+const MAX_FOLDED: usize = 64;
 
 #[derive(Template)]
 #[template(path = "directory.html")]
@@ -36,15 +36,15 @@ struct Row {
     date: Option<String>,
 }
 
-pub fn children(place: &Place) -> Result<Vec<Child>> {
+pub fn children(place: &BrowsedPath) -> Result<Vec<Child>> {
     list(place, &place.path)
 }
 
-fn list(place: &Place, path: &str) -> Result<Vec<Child>> {
+fn list(place: &BrowsedPath, path: &str) -> Result<Vec<Child>> {
     Ok(place.view.collect(&List { path: path.to_owned(), ..List::default() })?.0)
 }
 
-pub fn show(place: &Place, mut children: Vec<Child>) -> Result<Response> {
+pub fn show(place: &BrowsedPath, mut children: Vec<Child>) -> Result<Response> {
     let (links, params) = (place.links(), &place.request.params);
     let order = params.get("sort").unwrap_or("name");
     children.sort_by_key(|child| {
@@ -60,7 +60,7 @@ pub fn show(place: &Place, mut children: Vec<Child>) -> Result<Response> {
         let key = title.to_lowercase();
         Link::new(title, params.clone().with("sort", &key).to_string()).current_if(key == order)
     });
-    if children.iter().filter(|child| child.is_directory).count() <= MOST_FOLDED {
+    if children.iter().filter(|child| child.is_directory).count() <= MAX_FOLDED {
         children.iter_mut().try_for_each(|child| fold(place, child))?;
     }
     let mut layout = place.layout(&place.title(), "xref", true);
@@ -79,7 +79,7 @@ pub fn show(place: &Place, mut children: Vec<Child>) -> Result<Response> {
 }
 
 /// Follows a chain of directories that each hold only the next.
-fn fold(place: &Place, child: &mut Child) -> Result<()> {
+fn fold(place: &BrowsedPath, child: &mut Child) -> Result<()> {
     while child.is_directory && child.files > 0 {
         match &list(place, &child.path)?[..] {
             [only] if only.is_directory => {
@@ -92,7 +92,7 @@ fn fold(place: &Place, child: &mut Child) -> Result<()> {
     Ok(())
 }
 
-fn row(place: &Place, child: Child) -> Row {
+fn row(place: &BrowsedPath, child: Child) -> Row {
     let links = place.links();
     let (href, content) = match child.is_directory {
         true => (links.directory(&child.path), html::count(child.files, "file")),
@@ -109,7 +109,7 @@ fn row(place: &Place, child: Child) -> Row {
     Row { href, content, size, date: child.modified.map(html::date), child }
 }
 
-fn find_readme(place: &Place, children: &[Child]) -> Result<Option<(Link, String)>> {
+fn find_readme(place: &BrowsedPath, children: &[Child]) -> Result<Option<(Link, String)>> {
     let texts = children.iter().filter(|it| it.lines.is_some() && it.size <= readme::LARGEST);
     let ranked = texts.filter_map(|child| Some((readme::rank(&child.name)?, child)));
     let Some((_, child)) = ranked.min_by_key(|(rank, _)| *rank) else { return Ok(None) };

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::response::Response;
-use symtrail_engine::{File, Opened, Result, Text};
+use symtrail_engine::{File, OpenFile, Opened, Result, Text};
 use symtrail_facts::Analysis;
 
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::code::{self, Listing};
 use crate::layout::Layout;
 use crate::links::{Link, encoded};
@@ -35,7 +35,7 @@ pub struct FilePage {
     history: Option<String>,
 }
 
-pub fn show(place: &Place, file: &File) -> Result<Response> {
+pub fn show(place: &BrowsedPath, file: &File) -> Result<Response> {
     let (opened, params) = (file.open()?, &place.request.params);
     let goto = |fragment: &str, params| {
         redirect(format!(
@@ -58,18 +58,19 @@ pub fn show(place: &Place, file: &File) -> Result<Response> {
 }
 
 impl FilePage {
-    pub fn new(place: &Place, opened: &Opened) -> Result<FilePage> {
+    pub fn new(place: &BrowsedPath, opened: &Opened) -> Result<FilePage> {
         let (header, links) = (&opened.file.header, place.indexed_links());
         let text = header.has_text.then_some((&*opened.text, &*opened.analysis));
         let page =
             FilePage::with(place, header.size, text, |lines| code::listing(opened, links, lines))?;
-        let has_history = place.view.has_history(place.snapshot(), &place.path);
+        let has_history =
+            symtrail_engine::history::has_history(&place.view, place.snapshot(), &place.path);
         let history = has_history.then(|| links.to("history", ""));
         Ok(FilePage { note: header.note.clone(), history, ..page })
     }
 
     /// Of a version that only the repository has.
-    pub fn unindexed(place: &Place, bytes: &[u8]) -> Result<FilePage> {
+    pub fn unindexed(place: &BrowsedPath, bytes: &[u8]) -> Result<FilePage> {
         let (text, analysis) = symtrail_engine::history::analysed(&place.path, bytes).unzip();
         let (raw, text) =
             (place.links().to("raw", &place.path), text.as_ref().zip(analysis.as_ref()));
@@ -81,7 +82,7 @@ impl FilePage {
 
     /// A binary file has no text.
     fn with(
-        place: &Place,
+        place: &BrowsedPath,
         size: u64,
         text: Option<(&Text, &Analysis)>,
         list: impl FnOnce(RangeInclusive<u32>) -> Result<Arc<Listing>>,

@@ -4,7 +4,7 @@ use axum::http::HeaderMap;
 use itertools::Itertools;
 use symtrail_engine::search::Form;
 use symtrail_facts::Language;
-use symtrail_server::{Banner, Group, Visit};
+use symtrail_server::{Banner, Group, RequestContext};
 
 use crate::links::Link;
 use crate::request::cookie;
@@ -39,10 +39,10 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(visit: &Visit, headers: &HeaderMap) -> Layout {
-        let (site, chosen) = (visit.site(), cookie(headers, "symtrail-theme"));
+    pub fn new(context: &RequestContext, headers: &HeaderMap) -> Layout {
+        let (site, chosen) = (context.site(), cookie(headers, "symtrail-theme"));
         let theme = ["light", "dark"].into_iter().find(|it| chosen.as_deref() == Some(it));
-        let indexing = visit.indexing().map(|stage| {
+        let indexing = context.indexing().map(|stage| {
             let progress = match stage.total {
                 0 => String::new(),
                 total => format!(", {} of {}", html::grouped(stage.done), html::grouped(total)),
@@ -51,7 +51,7 @@ impl Layout {
             Banner { text, level: "info".into(), projects: Vec::new() }
         });
         Layout {
-            base: visit.base.clone(),
+            base: context.base.clone(),
             site_title: site.title.clone(),
             groups: site.groups.clone(),
             theme: theme.unwrap_or("system"),

@@ -10,7 +10,7 @@ use jiff::fmt::rfc2822::DateTimePrinter;
 use symtrail_engine::Result;
 use symtrail_facts::text;
 
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::links::encoded;
 use crate::request::Request;
 
@@ -38,7 +38,7 @@ pub fn download(request: &Request) -> Result<Response> {
 }
 
 fn send(request: &Request, disposition: &str) -> Result<Response> {
-    let place = Place::in_history(request)?;
+    let place = BrowsedPath::in_history(request)?;
     if place.commit.is_some() {
         let past = place.past()?;
         let bytes = past.bytes()?.ok_or_else(|| past.missing())?;
@@ -66,7 +66,7 @@ fn send(request: &Request, disposition: &str) -> Result<Response> {
     Ok((validators, headers, file.bytes()?).into_response())
 }
 
-fn headers(place: &Place, has_text: bool, disposition: &str) -> [(HeaderName, String); 4] {
+fn headers(place: &BrowsedPath, has_text: bool, disposition: &str) -> [(HeaderName, String); 4] {
     // An SVG file can hold script, so it is a picture only within an `img`, where none runs.
     let accepted = place.request.headers.get(axum::http::header::ACCEPT);
     let accepted = accepted.and_then(|value| value.to_str().ok()).unwrap_or_default();

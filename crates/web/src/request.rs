@@ -9,7 +9,7 @@ use axum::http::header::{COOKIE, LOCATION};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{Html, IntoResponse, Response};
 use symtrail_engine::{Coverage, Error, Result, Scope, Summary, View};
-use symtrail_server::Visit;
+use symtrail_server::RequestContext;
 
 use crate::layout::Layout;
 use crate::params::Params;
@@ -38,19 +38,20 @@ type Matched = Result<Path<String>, PathRejection>;
 /// Makes a handler of a function, which runs on a blocking thread.
 pub fn page(
     show: fn(&Request) -> Result<Response>,
-) -> impl Fn(Visit, Matched, RawQuery, HeaderMap) -> Answer + Clone + Send + Sync + 'static {
-    move |visit, path, RawQuery(query), headers| {
+) -> impl Fn(RequestContext, Matched, RawQuery, HeaderMap) -> Answer + Clone + Send + Sync + 'static
+{
+    move |context, path, RawQuery(query), headers| {
         Box::pin(async move {
             let params = Params::parse(query.as_deref().unwrap_or_default());
             let path = path.map(|Path(path)| path).unwrap_or_default();
-            let layout = Layout::new(&visit, &headers);
-            let (for_failure, site) = (layout.clone(), visit.site());
+            let layout = Layout::new(&context, &headers);
+            let (for_failure, site) = (layout.clone(), context.site());
             let answer = move |view: &View| {
                 let all_projects = view.projects().map(|(name, _)| name.to_owned()).collect();
                 let layout = Layout { all_projects, ..layout };
                 show(&Request { view, path, params, headers, site, layout })
             };
-            match visit.run(Scope::default(), answer).await {
+            match context.run(Scope::default(), answer).await {
                 Ok(response) => response,
                 Err(failure) => error_page(&for_failure, failure.status, &failure.message),
             }

@@ -1,4 +1,4 @@
-//! Turns OpenGrok's `configuration.xml` into a configuration of ours, and says what is lost.
+//! QueryLimiter OpenGrok's `configuration.xml` into a configuration of ours, and says what is lost.
 //!
 //! Invariant: no project becomes visible to more people than it was.
 

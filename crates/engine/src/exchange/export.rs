@@ -4,13 +4,14 @@ use std::io::Write;
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashMap;
+use symtrail_api::{Error, Result};
 use symtrail_exchange::ctags::{self, Tags};
 use symtrail_exchange::scip::{self, Mark};
 use symtrail_facts::{Resolution, Role};
+use symtrail_semantics::OpenFile;
+use symtrail_snapshot::parallel::for_each_in_order;
+use symtrail_snapshot::{File, Snapshot, View};
 use symtrail_store::Part;
-
-use crate::parallel::for_each_in_order;
-use crate::{Error, File, Result, Snapshot, View};
 
 #[derive(Debug, Default)]
 pub struct Exported {
@@ -29,7 +30,9 @@ fn each_file<'a, T: Send>(
 ) -> Result<()> {
     let mut files = snapshot.sorted(snapshot.files())?;
     files.retain(|file| file.header.has_text);
-    snapshot.reader.expect(&files.iter().map(|it| it.id.0).collect::<Vec<_>>(), &[Part::Facts])?;
+    snapshot
+        .reader
+        .prefetch(&files.iter().map(|it| it.id.0).collect::<Vec<_>>(), &[Part::Facts])?;
     let mut outcome = Ok(());
     for_each_in_order(
         &files,

@@ -5,17 +5,21 @@ use std::io::BufRead;
 use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
+use symtrail_api::{Error, Result, Scope};
 use symtrail_exchange::scip;
 use symtrail_facts::Role;
 use symtrail_facts::text::Span;
+use symtrail_snapshot::scip::{
+    ATTACHMENT, Definition, ImportedNames, Symbol, Version, attached, store,
+};
+use symtrail_snapshot::{File, Snapshot, View};
 use symtrail_store::packing::{pack_value, unpack_value};
-use symtrail_store::{Document, Effort, Part, Project, Reader, Writer, members, root_header};
+use symtrail_store::{Effort, Project, Writer};
 
-use super::imported::{ATTACHMENT, Definition, Symbol, Verdicts, Version};
-use crate::{Engine, Error, File, Result, Scope, Snapshot, View};
+use crate::Engine;
 
 /// A namespace is defined in thousands of files.
-const MOST_DEFINITIONS: usize = 8;
+const MAX_DEFINITIONS: usize = 8;
 
 /// A SCIP index, and the revision of a project that it was made from.
 pub struct ScipImport<'a> {
@@ -85,7 +89,7 @@ impl Gathered {
                     Definition { file: version.clone(), position, spelling: spelling.into() };
                 definitions.push((role, definition));
                 definitions.sort_by_key(|(role, _)| *role);
-                definitions.truncate(MOST_DEFINITIONS);
+                definitions.truncate(MAX_DEFINITIONS);
             }
         }
         occurrences.dedup_by_key(|(span, _)| *span);
@@ -94,7 +98,7 @@ impl Gathered {
     }
 
     /// Leaves out the symbols whose definitions could not be placed.
-    fn verdicts(&self, packed: &[u8]) -> Verdicts {
+    fn imported_names(&self, packed: &[u8]) -> ImportedNames {
         let all: Vec<(Span, u32)> = unpack_value(packed).expect("it was packed by this run");
         let (mut numbers, mut symbols) = (FxHashMap::default(), Vec::new());
         let occurrences = all.into_iter().filter_map(|(span, number)| {
@@ -110,7 +114,7 @@ impl Gathered {
             });
             Some((span, own))
         });
-        Verdicts { occurrences: occurrences.collect(), symbols }
+        ImportedNames { occurrences: occurrences.collect(), symbols }
     }
 }
 
@@ -158,48 +162,6 @@ fn joined(directory: &str, path: &str) -> String {
     names.join("/")
 }
 
-/// The documents of a project's attachment.
-fn attached(reader: &dyn Reader, project: &Project) -> Result<Vec<(u32, Version)>> {
-    let root = project.attachments.get(ATTACHMENT);
-    let ids = root.map(|&root| members(reader, root)).transpose()?.unwrap_or_default();
-    reader.expect(&ids.iter().collect::<Vec<_>>(), &[Part::Header])?;
-    let version = |id| {
-        let version = unpack_value(&reader.part(id, Part::Header)?);
-        Ok((id, version.ok_or_else(|| Error::damaged(format!("imported document {id}")))?))
-    };
-    ids.iter().map(version).collect()
-}
-
-/// Returns a root that keeps some documents that exist, and some new ones.
-fn store(
-    writer: &dyn Writer,
-    mut kept: RoaringBitmap,
-    documents: impl Iterator<Item = Result<Document>>,
-) -> Result<u32> {
-    let mut batch = writer.batch();
-    for document in documents {
-        kept.insert(batch.add(&document?)?);
-    }
-    let root = batch.add(&Document { header: root_header(&kept), ..Document::default() })?;
-    batch.finish()?;
-    Ok(root)
-}
-
-/// Stores again what a project of another index has imported. Returns the new attachment.
-pub(crate) fn copy_imports(
-    from: &dyn Reader,
-    project: &Project,
-    writer: &dyn Writer,
-) -> Result<Option<(String, u32)>> {
-    let all = attached(from, project)?;
-    from.expect(&all.iter().map(|it| it.0).collect::<Vec<_>>(), &[Part::Contents])?;
-    let copy = |(id, version): &(u32, Version)| {
-        Ok(version.document(from.part(*id, Part::Contents)?.into()))
-    };
-    let root = (!all.is_empty()).then(|| store(writer, RoaringBitmap::new(), all.iter().map(copy)));
-    Ok(root.transpose()?.map(|root| (ATTACHMENT.to_owned(), root)))
-}
-
 impl Engine {
     /// What earlier imports say of other files is kept, while some revision has those files.
     pub fn import_scip(&self, import: ScipImport) -> Result<Imported> {
@@ -209,7 +171,7 @@ impl Engine {
         }
         self.attach(&report.project, |writer, view, project| {
             let is_new: FxHashSet<&Version> = gathered.files.iter().map(|it| &it.0).collect();
-            let mut earlier = attached(&*view.state.reader, project)?;
+            let mut earlier = attached(&*view.published.reader, project)?;
             earlier.retain(|(_, version)| !is_new.contains(version));
             let mut kept = RoaringBitmap::new();
             for revision in &project.revisions {
@@ -221,7 +183,7 @@ impl Engine {
                 }
             }
             let documents = gathered.files.iter().map(|(version, packed)| {
-                Ok(version.document(pack_value(&gathered.verdicts(packed))))
+                Ok(version.document(pack_value(&gathered.imported_names(packed))))
             });
             store(writer, kept, documents).map(Some)
         })?;
@@ -239,7 +201,7 @@ impl Engine {
     ) -> Result<()> {
         let writer = self.store().write(name, &|| {})?;
         let view =
-            View::new(self.state()?, &Scope::of(name, None), <_>::default(), <_>::default())?;
+            View::new(self.published()?, &Scope::of(name, None), <_>::default(), <_>::default())?;
         let missing = || Error::NoProject { name: name.to_owned() };
         let mut project = view.project(name).ok_or_else(missing)?.clone();
         match root(&*writer, &view, &project)? {

@@ -2,8 +2,6 @@
 
 mod export;
 mod import;
-mod imported;
 
 pub use export::{Exported, export_scip, export_tags};
-pub(crate) use import::copy_imports;
 pub use import::{Imported, ScipImport};

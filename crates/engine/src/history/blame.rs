@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use symtrail_api::{Extent, Page, Result, Sink, Summary};
 use symtrail_facts::text::decode;
-use symtrail_history::diff::line_origins;
+use symtrail_snapshot::{Question, View};
+use symtrail_vcs::diff::line_origins;
 use utoipa::ToSchema;
 
-use super::Place;
-use crate::{Extent, Page, Question, Result, Sink, Summary, View};
+use super::HistoryTarget;
 
 /// Each line of a file with the commit that wrote it, across renames, and past the commits that
 /// `.git-blame-ignore-revs` lists. `offset` and `limit` count lines.
@@ -57,7 +58,7 @@ impl Question for Blame {
     type Item = BlamedLine;
 
     fn answer(&self, view: &View, sink: Sink<BlamedLine>) -> Result<Summary> {
-        let place = view.place(&self.path, self.at.as_deref())?;
+        let place = HistoryTarget::find(view, &self.path, self.at.as_deref())?;
         let mut lines = place.blame()?;
         if let Some(wanted) = self.lines {
             let wanted = place.checked(wanted, lines.len())?;
@@ -67,7 +68,7 @@ impl Question for Blame {
     }
 }
 
-impl Place {
+impl HistoryTarget {
     pub fn blame(&self) -> Result<Vec<BlamedLine>> {
         let text = self.text()?;
         let committed = self.committed_bytes()?;
@@ -99,12 +100,12 @@ impl Place {
     }
 
     /// It takes seconds in a long history, and readers come back to it.
-    fn committed_blame(&self) -> Result<Option<Arc<symtrail_history::Blame>>> {
+    fn committed_blame(&self) -> Result<Option<Arc<symtrail_vcs::Blame>>> {
         let (Some(commit), history) = (&self.commit, self.history()) else { return Ok(None) };
         // The newest commit's list of commits to ignore counts too.
         let state = (history.head()?, history.cut_at()?);
         let key = format!("{:?}", (history.root(), &self.own_path, commit, state));
         let read = || Ok(Arc::new(history.blame(&self.own_path, commit)?));
-        self.snapshot.library.blames.get_or(key, read).map(Some)
+        self.snapshot.caches.blames.get_or(key, read).map(Some)
     }
 }

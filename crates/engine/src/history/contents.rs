@@ -1,13 +1,14 @@
 //! A file or a directory at any commit, indexed or not.
 
 use serde::{Deserialize, Serialize};
+use symtrail_api::{Error, Page, Result, Sink, Summary};
 use symtrail_facts::text::{decode, is_binary};
 use symtrail_facts::{Analysis, Depth, Language};
+use symtrail_languages::analyse_or_note;
+use symtrail_snapshot::{Question, Text, View};
 use utoipa::ToSchema;
 
-use super::Place;
-use crate::index::analyse;
-use crate::{Error, Page, Question, Result, Sink, Summary, Text, View};
+use super::HistoryTarget;
 
 /// The lines of a text file at any commit. `offset` and `limit` count lines.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -30,7 +31,7 @@ impl Question for ReadAt {
     type Item = OldLine;
 
     fn answer(&self, view: &View, sink: Sink<OldLine>) -> Result<Summary> {
-        let text = view.place(&self.path, Some(&self.at))?.text()?;
+        let text = HistoryTarget::find(view, &self.path, Some(&self.at))?.text()?;
         let lines = text.split_terminator('\n').zip(1..).collect();
         self.page.serve_with(lines, |(text, line)| Ok(OldLine { line, text: text.into() }), sink)
     }
@@ -59,7 +60,7 @@ impl Question for ListAt {
     type Item = OldChild;
 
     fn answer(&self, view: &View, sink: Sink<OldChild>) -> Result<Summary> {
-        let place = view.place(&self.path, Some(&self.at))?;
+        let place = HistoryTarget::find(view, &self.path, Some(&self.at))?;
         self.page.serve(place.list()?.ok_or_else(|| place.missing())?, sink)
     }
 }
@@ -67,11 +68,11 @@ impl Question for ListAt {
 /// The text of a file that is not indexed, with what it alone says of its names. None if it is binary.
 pub fn analysed(path: &str, bytes: &[u8]) -> Option<(Text, Analysis)> {
     let text = Some(decode(bytes)).filter(|text| !is_binary(text))?;
-    let analysis = analyse(&text, Language::detect(path, &text), Depth::Full);
+    let analysis = analyse_or_note(&text, Language::detect(path, &text), Depth::Full);
     Some((Text::new(text), analysis))
 }
 
-impl Place {
+impl HistoryTarget {
     /// Decoded as the index decodes a file.
     pub fn text(&self) -> Result<String> {
         let Some(bytes) = self.bytes()? else {

@@ -1,16 +1,17 @@
 //! How a file or a directory differs between two points of its history.
 
 use serde::{Deserialize, Serialize};
+use symtrail_api::{Error, Page, Result, Sink, Summary};
 use symtrail_facts::text::{decode, is_binary};
-use symtrail_history::diff::{Hunk, hunks};
-use symtrail_history::{Change, ChangeKind, CommitId, Error as HistoryError, RepoPath};
+use symtrail_snapshot::{Question, View};
+use symtrail_vcs::diff::{Hunk, hunks};
+use symtrail_vcs::{Change, ChangeKind, CommitId, Error as HistoryError, RepoPath};
 use utoipa::ToSchema;
 
-use super::Place;
-use crate::{Error, Page, Question, Result, Sink, Summary, View};
+use super::HistoryTarget;
 
 /// Larger files are not compared line by line.
-const MOST_BYTES: usize = 32 << 20;
+const MAX_BYTES: usize = 32 << 20;
 
 /// The differences at or below a path, file by file. A file is followed across a rename.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -54,12 +55,13 @@ impl Question for Diff {
     type Item = FileDiff;
 
     fn answer(&self, view: &View, sink: Sink<FileDiff>) -> Result<Summary> {
-        let mut new = view.place(&self.path, self.to.as_deref())?;
+        let mut new = HistoryTarget::find(view, &self.path, self.to.as_deref())?;
         let checked_out = new.commit().filter(|_| new.is_work_tree).map(str::to_owned);
         let Some(from) = self.from.clone().or(checked_out) else {
             return self.of_commit(&new, sink);
         };
-        let mut old = view.place(self.old_path.as_ref().unwrap_or(&self.path), Some(&from))?;
+        let mut old =
+            HistoryTarget::find(view, self.old_path.as_ref().unwrap_or(&self.path), Some(&from))?;
         let mut versions = [old.bytes()?, new.bytes()?];
         if versions == [None, None] {
             return self.of_directory(&old, &new, sink);
@@ -67,8 +69,8 @@ impl Question for Diff {
         if versions.contains(&None)
             && let Some(Change { path, old_path: Some(old_path), .. }) = rename_between(&old, &new)?
         {
-            old = view.place_in(&old.snapshot, &old_path, Some(&from))?;
-            new = view.place_in(&new.snapshot, &path, self.to.as_deref())?;
+            old = HistoryTarget::in_snapshot(view, &old.snapshot, &old_path, Some(&from))?;
+            new = HistoryTarget::in_snapshot(view, &new.snapshot, &path, self.to.as_deref())?;
             versions = [old.bytes()?, new.bytes()?];
         }
         let is_renamed = old.path != new.path;
@@ -89,7 +91,7 @@ impl Question for Diff {
 }
 
 /// The move that brought a file to its path, or took it away.
-fn rename_between(old: &Place, new: &Place) -> Result<Option<Change>> {
+fn rename_between(old: &HistoryTarget, new: &HistoryTarget) -> Result<Option<Change>> {
     let is_alike = old.path == new.path && old.repository.prefix == new.repository.prefix;
     let (Some(from), Some(to), true) = (&old.commit, &new.commit, is_alike) else {
         return Ok(None);
@@ -104,8 +106,8 @@ fn rename_between(old: &Place, new: &Place) -> Result<Option<Change>> {
 }
 
 /// Where whole commits cannot be compared, a file's log tells the names that it has had.
-fn earlier_name(new: &Place, from: &CommitId, to: &CommitId) -> Result<Option<Change>> {
-    let log = symtrail_history::collect(|visit| new.history().log(&new.own_path, to, visit))?;
+fn earlier_name(new: &HistoryTarget, from: &CommitId, to: &CommitId) -> Result<Option<Change>> {
+    let log = symtrail_vcs::collect(|visit| new.history().log(&new.own_path, to, visit))?;
     let changes = log.iter().flat_map(|commit| new.shown_changes(&commit.changes));
     for name in changes.filter_map(|change| change.old_path) {
         if new.bytes_at(&name, Some(from))?.is_some() {
@@ -117,7 +119,7 @@ fn earlier_name(new: &Place, from: &CommitId, to: &CommitId) -> Result<Option<Ch
 }
 
 impl Diff {
-    fn of_commit(&self, place: &Place, sink: Sink<FileDiff>) -> Result<Summary> {
+    fn of_commit(&self, place: &HistoryTarget, sink: Sink<FileDiff>) -> Result<Summary> {
         let (commit, within) = (place.described()?, RepoPath::new(&place.path)?);
         let is_within = |path: &String| within.relative(path).is_some();
         let mut changes = commit.changes;
@@ -126,7 +128,12 @@ impl Diff {
         self.serve(place, parent.as_ref(), changes, sink)
     }
 
-    fn of_directory(&self, old: &Place, new: &Place, sink: Sink<FileDiff>) -> Result<Summary> {
+    fn of_directory(
+        &self,
+        old: &HistoryTarget,
+        new: &HistoryTarget,
+        sink: Sink<FileDiff>,
+    ) -> Result<Summary> {
         let (Some(from), Some(to)) = (&old.commit, &new.commit) else { return Err(new.missing()) };
         if old.children()?.is_none() && new.children()?.is_none() {
             return Err(new.missing());
@@ -144,7 +151,7 @@ impl Diff {
     /// Changes between a commit and that of a place.
     fn serve(
         &self,
-        new: &Place,
+        new: &HistoryTarget,
         from: Option<&CommitId>,
         changes: Vec<Change>,
         sink: Sink<FileDiff>,
@@ -163,7 +170,7 @@ impl Diff {
 
     fn compare(
         &self,
-        place: &Place,
+        place: &HistoryTarget,
         change: Change,
         commits: [Option<&CommitId>; 2],
         versions: Result<Versions>,
@@ -194,7 +201,7 @@ impl Diff {
     /// Or why there are none.
     fn hunks(&self, versions: &Versions) -> Result<Vec<Hunk>, &'static str> {
         let [old, new] = versions.each_ref().map(|it| it.as_deref().unwrap_or_default());
-        if old.len().max(new.len()) > MOST_BYTES {
+        if old.len().max(new.len()) > MAX_BYTES {
             return Err(TOO_LARGE);
         }
         let (old_text, new_text) = (decode(old), decode(new));

@@ -3,13 +3,13 @@
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
+use symtrail_api::{CommitRecord, Coverage, Error, Extent, Page, Pager, Result, Sink, Summary};
 use symtrail_facts::text::decode;
-use symtrail_history::{Commit, Error as HistoryError, diff};
+use symtrail_snapshot::{Question, View};
+use symtrail_vcs::{Commit, Error as HistoryError, diff};
 use utoipa::ToSchema;
 
-use super::{CommitRecord, Place};
-use crate::question::Pager;
-use crate::{Coverage, Error, Extent, Page, Question, Result, Sink, Summary, View};
+use super::HistoryTarget;
 
 /// The commits that changed a file or a directory, newest first. A file is followed across renames.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -32,13 +32,13 @@ impl Question for Log {
     type Item = CommitRecord;
 
     fn answer(&self, view: &View, sink: Sink<CommitRecord>) -> Result<Summary> {
-        self.of(&view.place(&self.path, self.at.as_deref())?, sink)
+        self.of(&HistoryTarget::find(view, &self.path, self.at.as_deref())?, sink)
     }
 }
 
 impl Log {
     /// For a place that is already found.
-    pub fn of(&self, place: &Place, sink: Sink<CommitRecord>) -> Result<Summary> {
+    pub fn of(&self, place: &HistoryTarget, sink: Sink<CommitRecord>) -> Result<Summary> {
         let mut pager = Pager::new(self.page, sink);
         let Some(from) = &place.commit else {
             return Ok(pager.summary().with_notes(["the repository has no commits yet".into()]));
@@ -95,11 +95,14 @@ impl Question for ShowCommit {
     type Item = CommitRecord;
 
     fn answer(&self, view: &View, sink: Sink<CommitRecord>) -> Result<Summary> {
-        Page::default().serve(vec![view.place(&self.path, Some(&self.commit))?.described()?], sink)
+        Page::default().serve(
+            vec![HistoryTarget::find(view, &self.path, Some(&self.commit))?.described()?],
+            sink,
+        )
     }
 }
 
-impl Place {
+impl HistoryTarget {
     fn record(&self, commit: Commit) -> CommitRecord {
         CommitRecord::new(&self.snapshot.project, self.repository.prefix.as_str(), commit)
     }

@@ -5,25 +5,22 @@
 //! settings leave out.
 
 mod blame;
-pub(crate) mod commits;
 mod contents;
 mod diff;
 mod log;
-mod place;
-mod record;
-pub(crate) mod repository;
 mod symbol;
+mod target;
 
 pub use blame::{Blame, BlamedLine, Previous};
-pub use commits::SearchCommits;
 pub use contents::{ListAt, OldChild, OldLine, ReadAt, analysed};
 pub use diff::{Diff, FileDiff};
 pub use log::{Log, ShowCommit};
-pub use place::Place;
-pub use record::CommitRecord;
 pub use symbol::{Lifetime, Presence, ReferenceChange, ReferenceChanges, SymbolLog};
-pub use symtrail_history::diff::{DiffLine, Hunk};
-pub use symtrail_history::{Change, ChangeKind};
+pub use symtrail_api::CommitRecord;
+pub use symtrail_search::SearchCommits;
+pub use symtrail_vcs::diff::{DiffLine, Hunk};
+pub use symtrail_vcs::{Change, ChangeKind};
+pub use target::{HistoryTarget, has_history};
 
 pub(crate) fn each_question(service: &mut impl crate::Service) {
     service.offer::<Log>();

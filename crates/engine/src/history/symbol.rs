@@ -6,15 +6,18 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use symtrail_api::{
+    CommitRecord, Coverage, Error, Extent, Page, Pager, Record, Result, Scope, Sink, Summary,
+};
 use symtrail_facts::{Kind, Role};
-use symtrail_history::ChangeKind;
+use symtrail_navigate::{Definitions, References, select};
+use symtrail_snapshot::{Question, View};
 use symtrail_store::Revision;
+use symtrail_vcs::ChangeKind;
 use utoipa::ToSchema;
 
-use super::{CommitRecord, Log};
-use crate::navigate::{Definitions, References, select};
-use crate::question::Pager;
-use crate::{Coverage, Error, Extent, Page, Question, Record, Result, Scope, Sink, Summary, View};
+use super::HistoryTarget;
+use super::Log;
 
 /// The commits that changed the lines of a target's best definition, newest first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -63,7 +66,9 @@ impl Question for SymbolLog {
             let Record { path, line, .. } = best;
             format!("this is the definition at {path}:{line}; give PATH:LINE for another one")
         });
-        Ok(log.of(&view.place_in(snapshot, &best.path, None)?, sink)?.with_notes(note))
+        Ok(log
+            .of(&HistoryTarget::in_snapshot(view, snapshot, &best.path, None)?, sink)?
+            .with_notes(note))
     }
 }
 

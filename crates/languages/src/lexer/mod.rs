@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use symtrail_facts::text::Span;
 use symtrail_facts::{Class, Language, Role};
 
-use crate::sheet::Sheet;
+use crate::analysis_builder::AnalysisBuilder;
 use syntax::{Enclosure, Syntax};
 
 // What a byte can be, as bits.
@@ -68,7 +68,7 @@ impl Lexer {
     }
 
     /// Adds the tokens and names of a part of the text, which must follow those already there.
-    pub fn scan(&self, sheet: &mut Sheet<'_>, range: Range<usize>) {
+    pub fn scan(&self, sheet: &mut AnalysisBuilder<'_>, range: Range<usize>) {
         let bytes = &sheet.text.as_bytes()[..range.end];
         let mut at = range.start;
         while let Some(&byte) = bytes.get(at) {
@@ -86,7 +86,7 @@ impl Lexer {
     }
 
     /// Like [`Lexer::scan`], for text that is known to hold no comment or string.
-    fn scan_words(&self, sheet: &mut Sheet<'_>, range: Range<usize>) {
+    fn scan_words(&self, sheet: &mut AnalysisBuilder<'_>, range: Range<usize>) {
         let bytes = &sheet.text.as_bytes()[..range.end];
         let mut at = range.start;
         while at < bytes.len() {
@@ -117,7 +117,7 @@ impl Lexer {
 
     /// Reads a name, keyword or number, or else skips a byte.
     #[inline]
-    fn word(&self, sheet: &mut Sheet<'_>, bytes: &[u8], start: usize) -> usize {
+    fn word(&self, sheet: &mut AnalysisBuilder<'_>, bytes: &[u8], start: usize) -> usize {
         let first = bytes[start];
         let class = self.bytes[first as usize];
         if class & (STARTS | DIGIT) == 0
@@ -159,7 +159,7 @@ impl Lexer {
     }
 
     /// Reads the directive, enclosure or marked word that starts here, if one does.
-    fn opened(&self, sheet: &mut Sheet<'_>, bytes: &[u8], start: usize) -> Option<usize> {
+    fn opened(&self, sheet: &mut AnalysisBuilder<'_>, bytes: &[u8], start: usize) -> Option<usize> {
         let first = bytes[start];
         if first == b'#'
             && self.syntax.preprocessed
@@ -183,7 +183,12 @@ impl Lexer {
         })
     }
 
-    fn enclosed(&self, sheet: &mut Sheet<'_>, enclosure: &Enclosure, mut rest: Range<usize>) {
+    fn enclosed(
+        &self,
+        sheet: &mut AnalysisBuilder<'_>,
+        enclosure: &Enclosure,
+        mut rest: Range<usize>,
+    ) {
         let Some(class) = enclosure.class else { return };
         while enclosure.interpolates
             && let Some(open) = sheet.text[rest.clone()].find("${").map(|at| rest.start + at)

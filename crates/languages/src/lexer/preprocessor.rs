@@ -3,7 +3,7 @@
 use symtrail_facts::text::Span;
 use symtrail_facts::{Class, Kind, Role};
 
-use crate::sheet::{Sheet, line_end, logical_line_end};
+use crate::analysis_builder::{AnalysisBuilder, line_end, logical_line_end};
 
 const DIRECTIVES: &[&str] = &[
     "define", "elif", "else", "endif", "error", "if", "ifdef", "ifndef", "import", "include",
@@ -12,7 +12,7 @@ const DIRECTIVES: &[&str] = &[
 
 /// Reads a directive's word, and the path or macro name after it. The `#` is at `start`, and
 /// nothing from `limit` on is read.
-pub fn directive(sheet: &mut Sheet<'_>, start: usize, limit: usize) -> Option<usize> {
+pub fn directive(sheet: &mut AnalysisBuilder<'_>, start: usize, limit: usize) -> Option<usize> {
     let text = &sheet.text[..limit];
     let before = text[..start].trim_end_matches([' ', '\t']);
     let word = word_after(text, start + 1);

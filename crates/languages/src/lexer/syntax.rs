@@ -70,7 +70,7 @@ pub struct Enclosure {
     pub class: Option<Class>,
     pub escape: Option<u8>,
     pub reach: Reach,
-    pub place: Place,
+    pub place: OpeningRule,
     /// Whether `${name}` in it is code.
     pub interpolates: bool,
 }
@@ -87,7 +87,7 @@ pub enum Reach {
 
 /// Where an opening counts.
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum OpeningRule {
     Anywhere,
     /// At the start of a line or after white space.
     AfterSpace,
@@ -113,7 +113,7 @@ pub const fn raw(open: &'static str, close: &'static str) -> Enclosure {
         class: Some(Class::String),
         escape: None,
         reach: Reach::Lines,
-        place: Place::Anywhere,
+        place: OpeningRule::Anywhere,
         interpolates: false,
     }
 }
@@ -142,7 +142,7 @@ impl Enclosure {
         Enclosure { reach, ..self }
     }
 
-    pub const fn only(self, place: Place) -> Enclosure {
+    pub const fn only(self, place: OpeningRule) -> Enclosure {
         Enclosure { place, ..self }
     }
 
@@ -204,14 +204,14 @@ fn character_end(bytes: &[u8], at: usize, closer: u8) -> Option<usize> {
     (at + least..=at + most).find(|&end| bytes.get(end) == Some(&closer)).map(|end| end + 1)
 }
 
-impl Place {
+impl OpeningRule {
     fn fits(self, bytes: &[u8], at: usize) -> bool {
         let before = at.checked_sub(1).map_or(b'\n', |before| bytes[before]);
         match self {
-            Place::Anywhere => true,
-            Place::AfterSpace => before.is_ascii_whitespace(),
-            Place::OutsideWords => !before.is_ascii_alphanumeric(),
-            Place::Column(column) => at.checked_sub(column).is_some_and(|start| {
+            OpeningRule::Anywhere => true,
+            OpeningRule::AfterSpace => before.is_ascii_whitespace(),
+            OpeningRule::OutsideWords => !before.is_ascii_alphanumeric(),
+            OpeningRule::Column(column) => at.checked_sub(column).is_some_and(|start| {
                 (start == 0 || bytes[start - 1] == b'\n') && !bytes[start..at].contains(&b'\n')
             }),
         }

@@ -4,7 +4,7 @@
 
 use symtrail_facts::{Class, Language};
 
-use super::syntax::Place::{AfterSpace, Column, OutsideWords};
+use super::syntax::OpeningRule::{AfterSpace, Column, OutsideWords};
 use super::syntax::Reach::{Character, Line, Lines, Nesting};
 use super::syntax::{Enclosure, Syntax, comment, inert, line_comment, prose, raw, string};
 

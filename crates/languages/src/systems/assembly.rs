@@ -5,7 +5,7 @@ use symtrail_facts::text::Span;
 use symtrail_facts::{Binding, Class, Flags, Kind, Role};
 
 use super::Locals;
-use crate::sheet::{Sheet, line_end};
+use crate::analysis_builder::{AnalysisBuilder, line_end};
 
 #[derive(Default)]
 struct Reader<'a> {
@@ -19,7 +19,7 @@ struct Reader<'a> {
     directives: Vec<u32>,
 }
 
-pub fn read(sheet: &mut Sheet<'_>) {
+pub fn read(sheet: &mut AnalysisBuilder<'_>) {
     let mut reader = Reader::default();
     let mut after_label = false;
     for index in 0..sheet.count() {
@@ -50,7 +50,7 @@ pub fn read(sheet: &mut Sheet<'_>) {
 
 impl<'a> Reader<'a> {
     /// Reads from the first word of a statement, and says whether that is a label.
-    fn statement(&mut self, sheet: &mut Sheet<'a>, index: usize) -> bool {
+    fn statement(&mut self, sheet: &mut AnalysisBuilder<'a>, index: usize) -> bool {
         let (word, after, start) = (sheet.word(index), sheet.after(index), sheet.span(index).start);
         if after.starts_with(':') {
             if self.functions.contains(word) {
@@ -88,14 +88,14 @@ impl<'a> Reader<'a> {
         false
     }
 
-    fn directive(&mut self, sheet: &mut Sheet<'a>, index: usize, operand: Option<usize>) {
+    fn directive(&mut self, sheet: &mut AnalysisBuilder<'a>, index: usize, operand: Option<usize>) {
         let word = sheet.word(index).trim_start_matches('.');
         let is = |known: &[&str]| known.iter().any(|known| word.eq_ignore_ascii_case(known));
         if is(&["endm", "endmacro"]) {
             return self.close_with_line(sheet, index);
         }
         let Some(operand) = operand else { return };
-        let rest_of_line = |sheet: &Sheet<'_>| {
+        let rest_of_line = |sheet: &AnalysisBuilder<'_>| {
             let continues =
                 |&next: &usize| sheet.gap(next - 1).is_some_and(|it| !it.contains('\n'));
             operand..(operand + 1..).find(|next| !continues(next)).unwrap_or(operand)
@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
 
     /// Portable assembly opens a function with a macro such as `ENTRY(name)`, and closes it with
     /// one such as `END(name)`. Kernels and C libraries each have their own, from the same words.
-    fn entry_macro(&mut self, sheet: &mut Sheet<'a>, index: usize) {
+    fn entry_macro(&mut self, sheet: &mut AnalysisBuilder<'a>, index: usize) {
         let parts = || sheet.word(index).split('_');
         let has = |words: &[&str]| parts().any(|part| words.contains(&part));
         let name = index + 1;
@@ -148,7 +148,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn begin(&mut self, sheet: &mut Sheet<'a>, name: usize, kind: Kind, start: u32) {
+    fn begin(&mut self, sheet: &mut AnalysisBuilder<'a>, name: usize, kind: Kind, start: u32) {
         sheet.define(name, kind);
         if self.parameters.is_none() {
             self.close(sheet, start as usize);
@@ -156,13 +156,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn close_with_line(&mut self, sheet: &mut Sheet<'a>, index: usize) {
+    fn close_with_line(&mut self, sheet: &mut AnalysisBuilder<'a>, index: usize) {
         if self.open.is_some() {
             self.close(sheet, line_end(sheet.text, sheet.span(index).end as usize));
         }
     }
 
-    fn close(&mut self, sheet: &mut Sheet<'a>, end: usize) {
+    fn close(&mut self, sheet: &mut AnalysisBuilder<'a>, end: usize) {
         self.parameters = None;
         if let Some((name, start)) = self.open.take() {
             sheet.function(name, Span::new(start as usize, end));

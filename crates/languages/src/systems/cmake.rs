@@ -7,7 +7,7 @@ use symtrail_facts::text::Span;
 use symtrail_facts::{Class, Kind, Role};
 
 use super::Locals;
-use crate::sheet::{Sheet, line_end};
+use crate::analysis_builder::{AnalysisBuilder, line_end};
 
 const CONTROL: &[&str] = &[
     "break",
@@ -36,7 +36,7 @@ struct Body<'a> {
     has_own_variables: bool,
 }
 
-pub fn read(sheet: &mut Sheet<'_>) {
+pub fn read(sheet: &mut AnalysisBuilder<'_>) {
     let is_command = |&it: &usize| sheet.after(it).starts_with('(') && sheet.starts_line(it);
     let commands: Vec<usize> = (0..sheet.count()).filter(is_command).collect();
     let mut bodies = Vec::new();
@@ -54,7 +54,7 @@ pub fn read(sheet: &mut Sheet<'_>) {
 }
 
 fn read_command<'a>(
-    sheet: &mut Sheet<'a>,
+    sheet: &mut AnalysisBuilder<'a>,
     word: &str,
     command: usize,
     arguments: Range<usize>,

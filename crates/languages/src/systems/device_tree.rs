@@ -3,9 +3,9 @@
 use symtrail_facts::text::Span;
 use symtrail_facts::{Binding, Class, Kind, Role, Token};
 
-use crate::sheet::{Sheet, inside_quotes};
+use crate::analysis_builder::{AnalysisBuilder, inside_quotes};
 
-pub fn read(sheet: &mut Sheet<'_>) {
+pub fn read(sheet: &mut AnalysisBuilder<'_>) {
     let mut compatible = Vec::new();
     for index in 0..sheet.count() {
         let end = sheet.span(index).end;
@@ -39,7 +39,7 @@ pub fn read(sheet: &mut Sheet<'_>) {
 
 /// Makes a name of each string in the value of the property whose name ends at `from`: drivers
 /// and other boards refer to a device by it. Only the quotes stay tokens.
-fn name_values(sheet: &mut Sheet<'_>, mut from: u32) {
+fn name_values(sheet: &mut AnalysisBuilder<'_>, mut from: u32) {
     let first = sheet.analysis.tokens.partition_point(|token| token.span.start < from);
     for index in first..sheet.analysis.tokens.len() {
         let Token { span, class } = sheet.analysis.tokens[index];

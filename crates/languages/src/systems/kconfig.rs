@@ -3,11 +3,11 @@
 use symtrail_facts::text::Span;
 use symtrail_facts::{Class, Kind};
 
+use crate::analysis_builder::{AnalysisBuilder, line_end};
 use crate::lexer::Lexer;
-use crate::sheet::{Sheet, line_end};
 
 /// Runs the lexer itself, since only indentation says where a help text ends.
-pub fn read(sheet: &mut Sheet<'_>, lexer: &Lexer) {
+pub fn read(sheet: &mut AnalysisBuilder<'_>, lexer: &Lexer) {
     let text = sheet.text;
     let (mut scanned, mut start) = (0, 0);
     while start < text.len() {

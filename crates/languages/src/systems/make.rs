@@ -5,9 +5,9 @@ use std::ops::Range;
 use symtrail_facts::text::Span;
 use symtrail_facts::{Kind, Role};
 
-use crate::sheet::{Sheet, logical_line_end};
+use crate::analysis_builder::{AnalysisBuilder, logical_line_end};
 
-pub fn read(sheet: &mut Sheet<'_>) {
+pub fn read(sheet: &mut AnalysisBuilder<'_>) {
     let text = sheet.text;
     // The name of the `define` being read, and where it starts.
     let mut canned: Option<(usize, usize)> = None;
@@ -44,7 +44,7 @@ pub fn read(sheet: &mut Sheet<'_>) {
     }
 }
 
-fn includes(sheet: &mut Sheet<'_>, line: Range<usize>) {
+fn includes(sheet: &mut AnalysisBuilder<'_>, line: Range<usize>) {
     let mut start = line.start;
     for word in sheet.text[line].split(|c: char| c.is_ascii_whitespace()) {
         // What follows `$(srctree)/` is still enough to find the file.
@@ -62,7 +62,7 @@ fn includes(sheet: &mut Sheet<'_>, line: Range<usize>) {
     }
 }
 
-fn assignment_or_rule(sheet: &mut Sheet<'_>, line: Range<usize>, names: Range<usize>) {
+fn assignment_or_rule(sheet: &mut AnalysisBuilder<'_>, line: Range<usize>, names: Range<usize>) {
     let bytes = sheet.text.as_bytes();
     let is_indented = bytes[line.start] == b'\t';
     let mut names = names.peekable();

@@ -13,7 +13,7 @@ pub mod protobuf;
 use rustc_hash::FxHashMap;
 use symtrail_facts::{Binding, Kind, Role};
 
-use crate::sheet::Sheet;
+use crate::analysis_builder::AnalysisBuilder;
 
 /// The parameters and variables of the macro or function being read.
 #[derive(Default)]
@@ -21,7 +21,7 @@ struct Locals<'a>(FxHashMap<&'a str, (u32, Kind)>);
 
 impl<'a> Locals<'a> {
     /// Introduces a name, or assigns to it if it is already known.
-    fn define(&mut self, sheet: &mut Sheet<'a>, occurrence: usize, kind: Kind) {
+    fn define(&mut self, sheet: &mut AnalysisBuilder<'a>, occurrence: usize, kind: Kind) {
         let at = sheet.span(occurrence).start;
         let (first, _) = *self.0.entry(sheet.word(occurrence)).or_insert((at, kind));
         self.bind(sheet, occurrence);
@@ -29,7 +29,7 @@ impl<'a> Locals<'a> {
             if first == at { Role::Definition } else { Role::Write };
     }
 
-    fn bind(&self, sheet: &mut Sheet<'a>, occurrence: usize) {
+    fn bind(&self, sheet: &mut AnalysisBuilder<'a>, occurrence: usize) {
         if let Some(&(at, kind)) = self.0.get(sheet.word(occurrence)) {
             let found = &mut sheet.analysis.occurrences[occurrence];
             (found.binding, found.kind) = (Binding::Local(at), Some(kind));

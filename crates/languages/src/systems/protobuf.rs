@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use symtrail_facts::text::Span;
 use symtrail_facts::{Class, Kind, Name};
 
-use crate::sheet::Sheet;
+use crate::analysis_builder::AnalysisBuilder;
 use crate::{DEEPEST_NESTING, qualify};
 
 /// None is reserved: `string message = 1;` is a field.
@@ -43,7 +43,7 @@ struct Block {
     name: Option<usize>,
 }
 
-pub fn read(sheet: &mut Sheet<'_>) {
+pub fn read(sheet: &mut AnalysisBuilder<'_>) {
     let mut blocks = vec![Block::default()];
     let mut announced: Option<Block> = None;
     let mut keywords = FxHashSet::default();

@@ -1,4 +1,4 @@
-//! Turns what the query marks as definitions into declarations and locals, and binds the uses of
+//! QueryLimiter what the query marks as definitions into declarations and locals, and binds the uses of
 //! the locals.
 //!
 //! A query says only "function" or "variable"; the scope decides whether that is a method, a
@@ -12,7 +12,7 @@ use symtrail_facts::{Binding, Detail, Flags, Kind, Parameter, Role, Type};
 use super::marks::{Marks, Part, Rules, ScopeKind, Shape, Usage};
 use super::scopes::{Bound, Scopes};
 use super::types::TypeReader;
-use crate::sheet::Sheet;
+use crate::analysis_builder::AnalysisBuilder;
 
 #[derive(Clone, Copy)]
 pub struct Definition {
@@ -44,7 +44,7 @@ impl Definition {
 
 /// One definition for each name, in order. Of several patterns the first decides, and the others
 /// add what it lacks.
-pub fn gather(sheet: &Sheet<'_>, marks: &Marks, usages: &[Usage]) -> Vec<Definition> {
+pub fn gather(sheet: &AnalysisBuilder<'_>, marks: &Marks, usages: &[Usage]) -> Vec<Definition> {
     let mut found = Vec::new();
     for mark in &marks.definitions {
         let [qualifier, ty, value, each] =
@@ -105,7 +105,12 @@ pub fn gather(sheet: &Sheet<'_>, marks: &Marks, usages: &[Usage]) -> Vec<Definit
 }
 
 /// The names that a destructuring pattern introduces.
-fn binders(sheet: &Sheet<'_>, marks: &Marks, usages: &[Usage], pattern: Span) -> Vec<usize> {
+fn binders(
+    sheet: &AnalysisBuilder<'_>,
+    marks: &Marks,
+    usages: &[Usage],
+    pattern: Span,
+) -> Vec<usize> {
     let mut found = Vec::new();
     let mut rest = pattern;
     while rest.start < rest.end {
@@ -122,7 +127,7 @@ fn binders(sheet: &Sheet<'_>, marks: &Marks, usages: &[Usage], pattern: Span) ->
 
 /// Returns the definitions that proved to be locals, in order.
 pub fn declare<'a>(
-    sheet: &mut Sheet<'a>,
+    sheet: &mut AnalysisBuilder<'a>,
     marks: &Marks,
     definitions: &[Definition],
     usages: &[Usage],
@@ -168,7 +173,7 @@ pub fn declare<'a>(
 }
 
 fn introduce<'a>(
-    sheet: &mut Sheet<'a>,
+    sheet: &mut AnalysisBuilder<'a>,
     scopes: &mut Scopes<'a>,
     definition: &Definition,
     usage: Usage,
@@ -224,7 +229,7 @@ fn introduce<'a>(
 
 /// Gives declarations their types, parameters and bases.
 fn describe<'a>(
-    sheet: &mut Sheet<'a>,
+    sheet: &mut AnalysisBuilder<'a>,
     marks: &Marks,
     definitions: &[Definition],
     scopes: &Scopes<'a>,
@@ -283,7 +288,7 @@ fn describe<'a>(
     }
 }
 
-fn detail<'a>(sheet: &'a mut Sheet<'_>, name: usize) -> Option<&'a mut Detail> {
+fn detail<'a>(sheet: &'a mut AnalysisBuilder<'_>, name: usize) -> Option<&'a mut Detail> {
     Some(sheet.declared(name)?.detail.get_or_insert_default())
 }
 

@@ -11,12 +11,12 @@ use super::imports::Imported;
 use super::marks::{Mark, Marks, Part, Shape, Usage};
 use super::scopes::{FILE, Scopes};
 use super::types::TypeReader;
-use crate::sheet::Sheet;
+use crate::analysis_builder::AnalysisBuilder;
 
 const UNKNOWN: ExpressionId = ExpressionId(0);
 
 struct Builder<'a, 'text> {
-    sheet: &'a Sheet<'text>,
+    sheet: &'a AnalysisBuilder<'text>,
     marks: &'a Marks,
     types: TypeReader<'a, 'text>,
     expressions: Vec<Expression>,
@@ -24,7 +24,7 @@ struct Builder<'a, 'text> {
 }
 
 pub fn read<'text>(
-    sheet: &Sheet<'text>,
+    sheet: &AnalysisBuilder<'text>,
     marks: &Marks,
     usages: &[Usage],
     scopes: &Scopes<'text>,

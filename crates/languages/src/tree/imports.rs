@@ -6,14 +6,14 @@ use symtrail_facts::{Import, ImportKind, Name, Root, Segment, Type};
 
 use super::marks::{ImportForm, Mark, Marks, Part};
 use super::scopes::Scopes;
-use crate::sheet::{Sheet, inside_quotes};
+use crate::analysis_builder::{AnalysisBuilder, inside_quotes};
 use crate::{DEEPEST_NESTING, qualify};
 
 /// An occurrence in an import, with a path from [`Root::Global`]: its first segment is an import's
 /// path as it would be written, and the second, if any, a member of that.
 pub type Imported = (usize, Type);
 
-pub fn read(sheet: &mut Sheet<'_>, marks: &Marks, scopes: &Scopes<'_>) -> Vec<Imported> {
+pub fn read(sheet: &mut AnalysisBuilder<'_>, marks: &Marks, scopes: &Scopes<'_>) -> Vec<Imported> {
     let (text, separator) = (sheet.text, scopes.separator);
     let mut imported = Vec::new();
     let mut groups: Vec<(u32, Name)> = Vec::new();

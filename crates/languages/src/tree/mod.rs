@@ -20,8 +20,8 @@ use symtrail_facts::{Analysis, Depth, Language};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use crate::DEEPEST_NESTING;
+use crate::analysis_builder::AnalysisBuilder;
 use crate::lexer::Lexer;
-use crate::sheet::Sheet;
 use grammars::Grammar;
 use marks::Marks;
 use scopes::Scopes;
@@ -45,11 +45,11 @@ pub enum Refusal {
 /// None if the language has no grammar.
 pub fn analyse(text: &str, language: Language, depth: Depth) -> Option<Result<Analysis, Refusal>> {
     let (grammar, lexer) = (Grammar::of(language)?, Lexer::of(language)?);
-    Some(read(Sheet::new(text, depth), grammar, lexer, language))
+    Some(read(AnalysisBuilder::new(text, depth), grammar, lexer, language))
 }
 
 fn read(
-    mut sheet: Sheet<'_>,
+    mut sheet: AnalysisBuilder<'_>,
     grammar: &Grammar,
     lexer: &Lexer,
     language: Language,

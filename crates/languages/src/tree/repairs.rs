@@ -5,17 +5,17 @@ use std::ops::Range;
 
 use symtrail_facts::{Class, Depth, Language};
 
+use crate::analysis_builder::{AnalysisBuilder, line_end, logical_line_end};
 use crate::lexer::Lexer;
-use crate::sheet::{Sheet, line_end, logical_line_end};
 
 /// None if there is nothing to try.
 pub fn repaired(text: &str, language: Language, lexer: &Lexer) -> Option<Vec<u8>> {
-    let find: fn(&Sheet<'_>) -> Vec<Range<usize>> = match language {
+    let find: fn(&AnalysisBuilder<'_>) -> Vec<Range<usize>> = match language {
         Language::Python => breaks_in_brackets,
         Language::ObjectiveC => macros_and_other_arms,
         _ => return None,
     };
-    let mut sheet = Sheet::new(text, Depth::Index);
+    let mut sheet = AnalysisBuilder::new(text, Depth::Index);
     lexer.scan(&mut sheet, 0..text.len());
     let blanks = find(&sheet);
     let mut bytes = (!blanks.is_empty()).then(|| text.as_bytes().to_vec())?;
@@ -24,7 +24,7 @@ pub fn repaired(text: &str, language: Language, lexer: &Lexer) -> Option<Vec<u8>
 }
 
 /// The bytes outside comments and strings, with their offsets.
-fn code<'s>(sheet: &'s Sheet<'_>) -> impl Iterator<Item = (usize, u8)> + 's {
+fn code<'s>(sheet: &'s AnalysisBuilder<'_>) -> impl Iterator<Item = (usize, u8)> + 's {
     let mut tokens = sheet.analysis.tokens.iter().peekable();
     sheet.text.bytes().enumerate().filter(move |&(at, _)| {
         while tokens.next_if(|token| token.span.end as usize <= at).is_some() {}
@@ -33,7 +33,7 @@ fn code<'s>(sheet: &'s Sheet<'_>) -> impl Iterator<Item = (usize, u8)> + 's {
 }
 
 /// Python ignores indentation inside brackets, which its grammar does not always do.
-fn breaks_in_brackets(sheet: &Sheet<'_>) -> Vec<Range<usize>> {
+fn breaks_in_brackets(sheet: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
     let (mut depth, mut next, mut blanks) = (0_usize, 0, Vec::new());
     for (at, byte) in code(sheet) {
         match byte {
@@ -51,7 +51,7 @@ fn breaks_in_brackets(sheet: &Sheet<'_>) -> Vec<Range<usize>> {
     if depth == 0 { blanks } else { Vec::new() }
 }
 
-fn macros_and_other_arms(sheet: &Sheet<'_>) -> Vec<Range<usize>> {
+fn macros_and_other_arms(sheet: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
     let mut blanks = conditionals(sheet);
     let is_capitals = |word: &str| word.contains('_') && !word.contains(char::is_lowercase);
     let mut strings =
@@ -88,7 +88,7 @@ fn macros_and_other_arms(sheet: &Sheet<'_>) -> Vec<Range<usize>> {
 
 /// The lines of conditionals. Their arms are read one after the other, unless they open or close
 /// braces: then only the first is.
-fn conditionals(sheet: &Sheet<'_>) -> Vec<Range<usize>> {
+fn conditionals(sheet: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
     let text = sheet.text;
     let (mut blanks, mut braces) = (Vec::new(), 0_isize);
     // For each open conditional: the depth of braces at its start, and where and at

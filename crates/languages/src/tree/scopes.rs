@@ -7,7 +7,7 @@ use symtrail_facts::{Kind, Name};
 use super::definitions::Definition;
 use super::marks::{Marks, Part, Rules, ScopeKind, Usage, outer_first};
 use super::{Refusal, types};
-use crate::sheet::Sheet;
+use crate::analysis_builder::AnalysisBuilder;
 use crate::{DEEPEST_NESTING, qualify};
 
 pub const FILE: usize = 0;
@@ -68,7 +68,7 @@ impl Scope {
 
 impl<'a> Scopes<'a> {
     pub fn build(
-        sheet: &Sheet<'a>,
+        sheet: &AnalysisBuilder<'a>,
         marks: &Marks,
         definitions: &[Definition],
         separator: &'static str,
@@ -120,7 +120,12 @@ impl<'a> Scopes<'a> {
         }
     }
 
-    fn push(&mut self, sheet: &Sheet<'a>, mut scope: Scope, definitions: &[Definition]) -> usize {
+    fn push(
+        &mut self,
+        sheet: &AnalysisBuilder<'a>,
+        mut scope: Scope,
+        definitions: &[Definition],
+    ) -> usize {
         let (index, parent) = (self.all.len(), &self.all[scope.parent]);
         scope.span.end =
             if scope.is_open_ended { parent.span.end } else { scope.span.end.min(parent.span.end) };
@@ -179,7 +184,12 @@ impl<'a> Scopes<'a> {
         self.outwards(scope).find(is_home).unwrap_or(FILE)
     }
 
-    pub fn container(&self, sheet: &Sheet<'a>, definition: &Definition, home: usize) -> Name {
+    pub fn container(
+        &self,
+        sheet: &AnalysisBuilder<'a>,
+        definition: &Definition,
+        home: usize,
+    ) -> Name {
         let written = definition.qualifier.map(|span| types::path(span.of(sheet.text)));
         let written = written.unwrap_or_default().join(self.separator);
         qualify(&self.all[home].container, &written, self.separator)

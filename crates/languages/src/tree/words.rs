@@ -8,11 +8,11 @@ use symtrail_facts::{Class, Role};
 
 use super::grammars::Grammar;
 use super::marks::{Mark, Marks, Part, Shape, Stretch, Usage, inner_first, outer_first};
+use crate::analysis_builder::AnalysisBuilder;
 use crate::lexer::Lexer;
-use crate::sheet::Sheet;
 
 struct Cutter<'a, 'text> {
-    sheet: &'a mut Sheet<'text>,
+    sheet: &'a mut AnalysisBuilder<'text>,
     grammar: &'a Grammar,
     lexer: &'a Lexer,
     usages: Vec<Usage>,
@@ -22,7 +22,7 @@ struct Cutter<'a, 'text> {
 
 /// Returns the usage of each occurrence.
 pub fn read(
-    sheet: &mut Sheet<'_>,
+    sheet: &mut AnalysisBuilder<'_>,
     marks: &mut Marks,
     grammar: &Grammar,
     lexer: &Lexer,
@@ -121,7 +121,7 @@ impl Cutter<'_, '_> {
 
 /// Finds members and calls by their punctuation where the grammar has only tokens, as in the
 /// arguments of a macro.
-fn read_unparsed(sheet: &Sheet<'_>, marks: &mut Marks, usages: &mut [Usage]) {
+fn read_unparsed(sheet: &AnalysisBuilder<'_>, marks: &mut Marks, usages: &mut [Usage]) {
     for name in marks.tokens.iter().flat_map(|&span| sheet.names_in(span)) {
         let (span, before) = (sheet.span(name), sheet.before(name));
         let dot = before.strip_suffix('.').filter(|rest| !rest.ends_with('.'));

@@ -4,10 +4,10 @@ use std::io::Write;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use symtrail_facts::{Analysis, Depth, FileId, Language, Program};
+use symtrail_facts::{Analysis, Depth, FileId, Language, Program, Unit};
 use symtrail_languages::{UnpackError, analyse, unpack};
+use symtrail_resolve::Resolver;
 use symtrail_resolve::testing::{MemoryProgram, fixture_files};
-use symtrail_resolve::{Resolver, Unit};
 
 use crate::samples;
 

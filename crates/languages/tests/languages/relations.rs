@@ -1,9 +1,9 @@
 //! Bases, overriders, types and the files that imports name.
 
-use symtrail_facts::{FileId, Program};
+use symtrail_facts::{Declared, FileId, Program, Relation};
 use symtrail_languages::analyse;
+use symtrail_resolve::Resolver;
 use symtrail_resolve::testing::MemoryProgram;
-use symtrail_resolve::{Declared, Relation, Resolver};
 
 fn check(fixture: &str, symbol: &str, relation: Relation, expected: &str) {
     let program = MemoryProgram::from_fixture(fixture, analyse);

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use symtrail_facts::text::LineIndex;
-use symtrail_facts::{Depth, Language, Place, Program, function_at};
+use symtrail_facts::{Depth, FilePosition, Language, Program, Unit, function_at};
 use symtrail_languages::analyse;
+use symtrail_resolve::Resolver;
 use symtrail_resolve::testing::{MemoryProgram, fixture_files};
-use symtrail_resolve::{Resolver, Unit};
 
 /// What is said of the name that ends at an offset.
 pub struct Mark {
@@ -78,7 +78,7 @@ fn faults(sample: &str, order: impl Fn(&mut [(&str, &str)])) -> Vec<String> {
             if actual != expected {
                 faults.push(format!("{at}: `{name}` defines `{actual}`, not `{expected}`"));
             }
-            let place = Place { file: *file, position: lines.position(found.span.start) };
+            let place = FilePosition { file: *file, position: lines.position(found.span.start) };
             labels.insert(place, (label, resolution.map(|it| it.id)));
         }
     }

@@ -80,7 +80,7 @@ impl Tool for Read {
                     declarations: false,
                     page: Page::first(2),
                 };
-                let found = listing.asker.collect(&question)?.0;
+                let found = listing.client.collect(&question)?.0;
                 let Some((record, named)) =
                     found.first().and_then(|it| Some((it, it.named.as_ref()?)))
                 else {
@@ -107,7 +107,7 @@ impl Tool for Read {
         }
         let start = first as usize - 1;
         let probe = browse::Read { path: path.clone(), page: Page::first(0) };
-        let count = listing.asker.collect(&probe)?.1.total.unwrap_or(u64::MAX);
+        let count = listing.client.collect(&probe)?.1.total.unwrap_or(u64::MAX);
         if u64::from(first) > count.max(1) {
             return refusal(format!("{path} has {count} lines, and no line {first}"));
         }

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use symtrail_client::Result;
 use symtrail_engine::{Error, Scope};
 
-use crate::asker::Asker;
 use crate::listing::{ALLOWED_BYTES, Cursor, DEFAULT_BYTES, Listing};
+use crate::query_client::QueryClient;
 
 pub static TOOLS: [Entry; 9] = [
     entry::<search::Search>("search"),
@@ -113,8 +113,8 @@ impl Invocation {
         Scope { projects, rev: self.rev.clone().or_else(|| default.rev.clone()), edits: Vec::new() }
     }
 
-    pub fn answer(&self, asker: &Asker) -> Result<String, String> {
-        let listing = Listing::new(asker, self.cursor, self.most_bytes);
+    pub fn answer(&self, client: &QueryClient) -> Result<String, String> {
+        let listing = Listing::new(client, self.cursor, self.most_bytes);
         listing.and_then(|listing| self.tool.answer(&listing)).map_err(|error| error.to_string())
     }
 }

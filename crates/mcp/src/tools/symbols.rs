@@ -13,7 +13,7 @@ use crate::listing::Listing;
 use crate::rows::{arms, guess, head, lines, scope, symbol, title, with_source};
 
 const COMMENT_LINES: usize = 8;
-const MOST_ALTERNATIVES: usize = 5;
+const MAX_ALTERNATIVES: usize = 5;
 
 fn is_certain(record: &Record) -> bool {
     record.named.as_ref().is_some_and(|named| named.certain)
@@ -48,7 +48,7 @@ impl Tool for Definition {
                 );
                 let others = record.named.as_ref().map_or(&[][..], |named| &named.alternatives);
                 if !others.is_empty() {
-                    let places = others.iter().take(MOST_ALTERNATIVES);
+                    let places = others.iter().take(MAX_ALTERNATIVES);
                     let mut places = places.map(|it| {
                         format!("{}:{}", listing.path(&record.project, &it.path), it.line)
                     });

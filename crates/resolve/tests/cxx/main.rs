@@ -13,9 +13,9 @@ mod types;
 use std::collections::BTreeMap;
 
 use symtrail_facts::text::{LineIndex, Position};
-use symtrail_facts::{Depth, Preferences, Program};
+use symtrail_facts::{Depth, Preferences, Program, Unit};
+use symtrail_resolve::Resolver;
 use symtrail_resolve::testing::{MemoryProgram, fixture_files};
-use symtrail_resolve::{Resolver, Unit};
 
 struct Use<'a> {
     path: &'a str,

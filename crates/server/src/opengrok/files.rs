@@ -5,15 +5,15 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 use symtrail_engine::browse::List;
-use symtrail_engine::{File, Result, Scope, Text, View};
+use symtrail_engine::{File, OpenFile, Result, Scope, Text, View};
 use symtrail_facts::text::Position;
 use symtrail_facts::{Kind, Language, Role};
 
 use super::{Parameters, locate};
-use crate::{Failure, Visit};
+use crate::{Failure, RequestContext};
 
 async fn with_file<T: Send + 'static>(
-    visit: Visit,
+    context: RequestContext,
     parameters: Parameters,
     read: impl FnOnce(File) -> Result<T> + Send + 'static,
 ) -> Result<T, Failure> {
@@ -22,16 +22,16 @@ async fn with_file<T: Send + 'static>(
         let (snapshot, inner) = locate(view, &path)?;
         read(snapshot.file_at(&inner)?.ok_or_else(|| view.no_path(&path))?)
     };
-    visit.run(Scope::default(), work).await
+    context.run(Scope::default(), work).await
 }
 
 pub async fn content(
-    visit: Visit,
+    context: RequestContext,
     parameters: Parameters,
     headers: HeaderMap,
 ) -> Result<Response, Failure> {
     let accepted = headers.get(header::ACCEPT).and_then(|it| it.to_str().ok()).unwrap_or("*/*");
-    let (bytes, is_text) = with_file(visit, parameters, |file| {
+    let (bytes, is_text) = with_file(context, parameters, |file| {
         let bytes = file.bytes()?;
         let is_text = !symtrail_facts::text::is_binary(&symtrail_facts::text::decode(&bytes));
         Ok((bytes, is_text))
@@ -51,8 +51,11 @@ pub async fn content(
     Ok(([(header::CONTENT_TYPE, kind)], bytes).into_response())
 }
 
-pub async fn genre(visit: Visit, parameters: Parameters) -> Result<&'static str, Failure> {
-    let header = with_file(visit, parameters, |file| Ok(file.header)).await?;
+pub async fn genre(
+    context: RequestContext,
+    parameters: Parameters,
+) -> Result<&'static str, Failure> {
+    let header = with_file(context, parameters, |file| Ok(file.header)).await?;
     match header.language {
         _ if !header.has_text => Err(Failure::not_found("the file is not text")),
         Language::Jar | Language::Zip | Language::Tar | Language::Troff | Language::Mandoc => {
@@ -62,8 +65,11 @@ pub async fn genre(visit: Visit, parameters: Parameters) -> Result<&'static str,
     }
 }
 
-pub async fn definitions(visit: Visit, parameters: Parameters) -> Result<Json<Value>, Failure> {
-    with_file(visit, parameters, |file| {
+pub async fn definitions(
+    context: RequestContext,
+    parameters: Parameters,
+) -> Result<Json<Value>, Failure> {
+    with_file(context, parameters, |file| {
         let (text, marks) = (file.text()?, file.marks()?);
         let made = file.made().into_iter().map(|it| (*it.declaration).clone());
         let declared = file.outline()?.into_iter().chain(made).filter(|it| it.role() == Role::Definition);
@@ -102,7 +108,7 @@ fn parameters_after(text: &Text, position: Position, name: &str) -> Option<Strin
     Some(rest[..=end].split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
-pub async fn list(visit: Visit, parameters: Parameters) -> Result<Json<Value>, Failure> {
+pub async fn list(context: RequestContext, parameters: Parameters) -> Result<Json<Value>, Failure> {
     let path = parameters.path()?;
     let work = move |view: &View| {
         let entry = |path: String, lines: Option<u32>, seconds: i64, size: Option<u64>| {
@@ -135,5 +141,5 @@ pub async fn list(visit: Visit, parameters: Parameters) -> Result<Json<Value>, F
         });
         Ok(entries.collect())
     };
-    visit.run(Scope::default(), work).await.map(Json)
+    context.run(Scope::default(), work).await.map(Json)
 }

@@ -4,15 +4,15 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
-use symtrail_engine::history::{BlamedLine, CommitRecord, Log};
+use symtrail_engine::history::{BlamedLine, CommitRecord, HistoryTarget, Log};
 use symtrail_engine::{Coverage, Error, Page, Scope, View};
 
 use super::{Parameters, locate};
-use crate::{Failure, Visit};
+use crate::{Failure, RequestContext};
 
-const MOST_ENTRIES: usize = 100_000;
+const MAX_ENTRIES: usize = 100_000;
 /// How far past the page `total` counts, as counting walks the history.
-const MOST_COUNTED: usize = 5000;
+const MAX_COUNTED: usize = 5000;
 
 /// The view of the one project that a path lies in, and the path in it.
 fn narrowed(view: &View, path: &str) -> Result<(View, String), Error> {
@@ -20,12 +20,12 @@ fn narrowed(view: &View, path: &str) -> Result<(View, String), Error> {
     Ok((view.with_scope(&Scope::of(&snapshot.project, None))?, inner))
 }
 
-pub async fn history(visit: Visit, parameters: Parameters) -> Result<Response, Failure> {
+pub async fn history(context: RequestContext, parameters: Parameters) -> Result<Response, Failure> {
     let (start, most) = (parameters.number("start", 0)?, parameters.number("max", 1000)?);
     let (path, files) = (parameters.path()?, parameters.get("withFiles") == Some("true"));
     let work = move |view: &View| {
-        let ((view, path), shown) = (narrowed(view, &path)?, most.min(MOST_ENTRIES));
-        let page = Page::first(start.saturating_add(shown + MOST_COUNTED));
+        let ((view, path), shown) = (narrowed(view, &path)?, most.min(MAX_ENTRIES));
+        let page = Page::first(start.saturating_add(shown + MAX_COUNTED));
         let (mut entries, mut total) = (Vec::new(), 0);
         let summary = view.ask(&Log { path, files, page, ..Log::default() }, &mut |commit| {
             entries.extend((total >= start && entries.len() < shown).then(|| entry(&commit)));
@@ -42,7 +42,7 @@ pub async fn history(visit: Visit, parameters: Parameters) -> Result<Response, F
         Ok(Json(json!({ "entries": entries, "start": start, "count": most, "total": total }))
             .into_response())
     };
-    visit.run(Scope::default(), work).await
+    context.run(Scope::default(), work).await
 }
 
 fn person(name: &str, email: &str) -> String {
@@ -61,11 +61,14 @@ fn entry(commit: &CommitRecord) -> Value {
     })
 }
 
-pub async fn annotation(visit: Visit, parameters: Parameters) -> Result<Json<Value>, Failure> {
+pub async fn annotation(
+    context: RequestContext,
+    parameters: Parameters,
+) -> Result<Json<Value>, Failure> {
     let (path, revision) = (parameters.path()?, parameters.get("revision").map(str::to_owned));
     let work = move |view: &View| {
         let (view, path) = narrowed(view, &path)?;
-        let lines = view.place(&path, revision.as_deref())?.blame()?;
+        let lines = HistoryTarget::find(&view, &path, revision.as_deref())?.blame()?;
         // What is not committed counts as the newest.
         let age = |line: &BlamedLine| (line.date.is_none(), line.date, line.commit.clone());
         let mut ages: Vec<_> = lines.iter().map(age).collect();
@@ -85,5 +88,5 @@ pub async fn annotation(visit: Visit, parameters: Parameters) -> Result<Json<Val
         });
         Ok(Json(annotated.collect()))
     };
-    visit.run(Scope::default(), work).await
+    context.run(Scope::default(), work).await
 }

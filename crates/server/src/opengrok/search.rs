@@ -9,11 +9,11 @@ use symtrail_engine::search::{Among, Complete, FileMatch, Form, Line, Search, So
 use symtrail_engine::{Coverage, Page, Scope, View};
 
 use super::Parameters;
-use crate::{Failure, Visit};
+use crate::{Failure, RequestContext};
 
 const DEFAULT_FILES: usize = 125;
-const MOST_FILES: usize = 10_000;
-const MOST_SUGGESTIONS: usize = 10;
+const MAX_FILES: usize = 10_000;
+const MAX_SUGGESTIONS: usize = 10;
 
 /// Stands in `queryText` where a suggestion goes.
 const SPOT: &str = "symtrailspot";
@@ -25,7 +25,10 @@ fn narrowed(view: &View, wanted: &[String]) -> symtrail_engine::Result<Option<Vi
     is_any.then(|| view.with_scope(&Scope { projects, ..Scope::default() })).transpose()
 }
 
-pub async fn search(visit: Visit, parameters: Parameters) -> Result<Json<Value>, Failure> {
+pub async fn search(
+    context: RequestContext,
+    parameters: Parameters,
+) -> Result<Json<Value>, Failure> {
     let started = Instant::now();
     let text = |name| parameters.all(name).collect::<Vec<_>>().join(" ");
     let form = Form {
@@ -50,15 +53,15 @@ pub async fn search(visit: Visit, parameters: Parameters) -> Result<Json<Value>,
         },
         lines_per_file: Some(parameters.number("maxhitsperfile", 0)?).filter(|&most| most > 0),
         exact_total: true,
-        page: Page { offset: start, limit: Some(most.min(MOST_FILES)) },
+        page: Page { offset: start, limit: Some(most.min(MAX_FILES)) },
         ..Search::default()
     };
     let projects: Vec<String> = parameters.all("projects").map(str::to_owned).collect();
     let find =
         move |view: &View| narrowed(view, &projects)?.map(|it| it.collect(&search)).transpose();
-    let (files, summary) = visit.run(Scope::default(), find).await?.unwrap_or_default();
+    let (files, summary) = context.run(Scope::default(), find).await?.unwrap_or_default();
     // This answer has no way to say that it is cut.
-    if summary.coverage == Coverage::TimedOut && files.len() < most.min(MOST_FILES) {
+    if summary.coverage == Coverage::TimedOut && files.len() < most.min(MAX_FILES) {
         return Err(Failure::new(
             axum::http::StatusCode::SERVICE_UNAVAILABLE,
             "the search ran out of time",
@@ -106,7 +109,10 @@ fn marked(line: &Line) -> String {
     marked + &part(at, text.len() as u32)
 }
 
-pub async fn suggest(visit: Visit, parameters: Parameters) -> Result<Json<Value>, Failure> {
+pub async fn suggest(
+    context: RequestContext,
+    parameters: Parameters,
+) -> Result<Json<Value>, Failure> {
     let started = Instant::now();
     let field = parameters.get("field").unwrap_or_default();
     let among = match field {
@@ -126,13 +132,13 @@ pub async fn suggest(visit: Visit, parameters: Parameters) -> Result<Json<Value>
     let query_text = format!("{}{SPOT}{}", String::from_iter(before), String::from_iter(after));
 
     let complete =
-        Complete { text: word.iter().collect(), among, page: Page::first(MOST_SUGGESTIONS) };
+        Complete { text: word.iter().collect(), among, page: Page::first(MAX_SUGGESTIONS) };
     let projects: Vec<String> = parameters.all("projects[]").map(str::to_owned).collect();
     let find = move |view: &View| {
         let view = narrowed(view, &projects)?.filter(|_| !complete.text.is_empty());
         view.map(|view| view.collect(&complete)).transpose()
     };
-    let (completions, summary) = visit.run(Scope::default(), find).await?.unwrap_or_default();
+    let (completions, summary) = context.run(Scope::default(), find).await?.unwrap_or_default();
     let suggestions = completions
         .iter()
         .map(|it| json!({ "phrase": it.text, "projects": [it.project], "score": it.files }));
@@ -146,10 +152,10 @@ pub async fn suggest(visit: Visit, parameters: Parameters) -> Result<Json<Value>
 }
 
 /// Suggestions come from the index itself, so nothing is ever built for them.
-pub async fn suggest_config(visit: Visit) -> Json<Value> {
+pub async fn suggest_config(context: RequestContext) -> Json<Value> {
     Json(json!({
         "enabled": true,
-        "maxResults": MOST_SUGGESTIONS,
+        "maxResults": MAX_SUGGESTIONS,
         "minChars": 1,
         "allowedProjects": null,
         "maxProjects": i16::MAX,
@@ -161,13 +167,16 @@ pub async fn suggest_config(visit: Visit) -> Json<Value> {
         "showTime": false,
         "rebuildCronConfig": "",
         "buildTerminationTime": 0,
-        "timeThreshold": visit.site().limits.query_time.as_millis(),
+        "timeThreshold": context.site().limits.query_time.as_millis(),
         "rebuildThreadPoolSizeInNcpuPercent": 0,
         "searchThreadPoolSizeInNcpuPercent": 100,
     }))
 }
 
 /// Users' searches are not recorded, so no word is popular.
-pub async fn popularity(visit: Visit, Path(project): Path<String>) -> Result<Json<Value>, Failure> {
-    visit.run(Scope::of(&project, None), |_| Ok(Json(json!([])))).await
+pub async fn popularity(
+    context: RequestContext,
+    Path(project): Path<String>,
+) -> Result<Json<Value>, Failure> {
+    context.run(Scope::of(&project, None), |_| Ok(Json(json!([])))).await
 }

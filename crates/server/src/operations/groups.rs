@@ -6,28 +6,28 @@ use axum::http::StatusCode;
 use symtrail_config::Group;
 
 use super::Admin;
-use crate::{Failure, Visit};
+use crate::{Failure, RequestContext};
 
 fn unknown(name: &str) -> Failure {
     Failure::not_found(format!("there is no group {name:?}"))
 }
 
-pub(super) async fn list(visit: Visit) -> Json<Vec<String>> {
-    Json(visit.site().groups.iter().map(|group| group.name.clone()).collect())
+pub(super) async fn list(context: RequestContext) -> Json<Vec<String>> {
+    Json(context.site().groups.iter().map(|group| group.name.clone()).collect())
 }
 
 pub(super) async fn members(
-    visit: Visit,
+    context: RequestContext,
     Path(name): Path<String>,
 ) -> Result<Json<Vec<String>>, Failure> {
-    let site = visit.site();
+    let site = context.site();
     let group = site.groups.iter().find(|group| group.name == name);
     Ok(Json(group.ok_or_else(|| unknown(&name))?.projects.clone()))
 }
 
 /// A pattern may name hidden projects, so it is for administrators.
 fn configured(admin: &Admin, name: &str) -> Result<Group, Failure> {
-    let policy = admin.frame.steward.policy();
+    let policy = admin.frame.manager.policy();
     let group = policy.config.groups.iter().find(|(own, _)| *own == name);
     group.map(|(_, group)| group.clone()).ok_or_else(|| unknown(name))
 }

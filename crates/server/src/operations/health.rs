@@ -2,10 +2,10 @@
 
 use axum::Json;
 use serde_json::{Value, json};
-use symtrail_keeper::Status;
+use symtrail_updater::Status;
 
 use super::{Admin, aside};
-use crate::{Failure, Frame, Visit};
+use crate::{Failure, Frame, RequestContext};
 
 pub(super) async fn alive() -> &'static str {
     "ok\n"
@@ -13,10 +13,10 @@ pub(super) async fn alive() -> &'static str {
 
 /// Ready means that the index can be read, and that no project is still waiting for its first run.
 /// One whose source is broken does not take the others out of service.
-pub(super) async fn ready(visit: Visit) -> Result<&'static str, Failure> {
+pub(super) async fn ready(context: RequestContext) -> Result<&'static str, Failure> {
     // In this order, so that a run that ends in between counts as ended.
-    let statuses = visit.frame.steward.statuses();
-    let catalogue = aside(&visit.frame, |frame| frame.steward.catalogue()).await?;
+    let statuses = context.frame.manager.statuses();
+    let catalogue = aside(&context.frame, |frame| frame.manager.catalogue()).await?;
     let catalogue = catalogue.map_err(|_| Failure::busy("the index cannot be read"))?;
     let is_missing =
         |it: &Status| !catalogue.projects.contains_key(&it.project) && it.failures == 0;
@@ -28,13 +28,13 @@ pub(super) async fn ready(visit: Visit) -> Result<&'static str, Failure> {
 }
 
 pub(super) fn index_bytes(frame: &Frame) -> Option<u64> {
-    frame.steward.engine.store().read().and_then(|reader| reader.size()).ok()
+    frame.manager.engine.store().read().and_then(|reader| reader.size()).ok()
 }
 
 pub(super) async fn status(admin: Admin) -> Result<Json<Value>, Failure> {
     Ok(Json(json!({
         "version": env!("CARGO_PKG_VERSION"),
         "index_bytes": aside(&admin.frame, index_bytes).await?,
-        "projects": admin.frame.steward.statuses(),
+        "projects": admin.frame.manager.statuses(),
     })))
 }

@@ -13,12 +13,12 @@ use serde_json::{Value, json};
 use symtrail_config::{Banner, Level, parse_duration};
 
 use super::Admin;
-use crate::{Failure, Visit};
+use crate::{Failure, RequestContext};
 
 /// The tag of a message for every page.
 const MAIN: &str = "main";
 
-const MOST_MESSAGES: usize = 500;
+const MAX_MESSAGES: usize = 500;
 const LONGEST_TEXT: usize = 4096;
 const USUAL_DURATION: Duration = Duration::from_secs(600);
 
@@ -75,8 +75,8 @@ pub(super) async fn add(admin: Admin, body: Bytes) -> Result<StatusCode, Failure
     tags.extend(tags.is_empty().then(|| MAIN.to_owned()));
     let mut messages = admin.frame.messages.current();
     messages.retain(|message| (&message.text, &message.tags) != (&text, &tags));
-    if messages.len() >= MOST_MESSAGES {
-        return Err(Failure::bad_request(format!("there are {MOST_MESSAGES} messages already")));
+    if messages.len() >= MAX_MESSAGES {
+        return Err(Failure::bad_request(format!("there are {MAX_MESSAGES} messages already")));
     }
     messages.push(Message { text, level, tags, created, expiration });
     Ok(StatusCode::CREATED)
@@ -99,11 +99,14 @@ pub(super) async fn delete(
     Ok(StatusCode::NO_CONTENT)
 }
 
-pub(super) async fn list(visit: Visit, Query(Tagged { tag }): Query<Tagged>) -> Json<Vec<Value>> {
+pub(super) async fn list(
+    context: RequestContext,
+    Query(Tagged { tag }): Query<Tagged>,
+) -> Json<Vec<Value>> {
     let is_visible = |tag: &&String| {
         *tag == MAIN
-            || visit.user.is_admin
-            || !visit.policy.projects_named(tag, &visit.access).is_empty()
+            || context.user.is_admin
+            || !context.policy.projects_named(tag, &context.access).is_empty()
     };
     let date = |time: Timestamp| time.strftime("%B %-d, %Y at %-I:%M:%S %p UTC").to_string();
     let describe = |message: &Message| {
@@ -120,5 +123,5 @@ pub(super) async fn list(visit: Visit, Query(Tagged { tag }): Query<Tagged>) -> 
             })
         })
     };
-    Json(visit.frame.messages.current().iter().filter_map(describe).collect())
+    Json(context.frame.messages.current().iter().filter_map(describe).collect())
 }

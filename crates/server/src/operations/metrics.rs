@@ -12,7 +12,7 @@ use prometheus_client::registry::Registry;
 use symtrail_engine::Access;
 
 use super::{aside, health};
-use crate::{Failure, Frame, Visit};
+use crate::{Failure, Frame, RequestContext};
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const BUCKETS: [f64; 9] = [0.005, 0.02, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0];
@@ -41,14 +41,14 @@ impl Requests {
     }
 }
 
-pub(super) async fn show(visit: Visit) -> Result<Response, Failure> {
-    let frame = visit.frame.clone();
+pub(super) async fn show(context: RequestContext) -> Result<Response, Failure> {
+    let frame = context.frame.clone();
     let text = aside(&frame, move |frame| {
         let mut registry = Registry::with_prefix("symtrail");
-        register_projects(&mut registry, frame, &visit);
+        register_projects(&mut registry, frame, &context);
         // These add up what is done in all projects.
-        if visit.user.is_admin || visit.access == Access::Everything {
-            register_server(&mut registry, frame, &visit);
+        if context.user.is_admin || context.access == Access::Everything {
+            register_server(&mut registry, frame, &context);
         }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &registry)
@@ -58,11 +58,11 @@ pub(super) async fn show(visit: Visit) -> Result<Response, Failure> {
     Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text.await?).into_response())
 }
 
-fn register_server(registry: &mut Registry, frame: &Frame, visit: &Visit) {
+fn register_server(registry: &mut Registry, frame: &Frame, context: &RequestContext) {
     let Requests { counts, times } = &frame.requests;
     registry.register("http_requests", "Requests answered", counts.clone());
     registry.register("http_request_seconds", "Time until the answer starts", times.clone());
-    let (running, waiting) = visit.policy.turns.load();
+    let (running, waiting) = context.policy.turns.load();
     let gauges = [
         ("queries_running", "Queries that run", Some(running as u64)),
         ("queries_waiting", "Queries that wait for a turn", Some(waiting as u64)),
@@ -73,7 +73,7 @@ fn register_server(registry: &mut Registry, frame: &Frame, visit: &Visit) {
     }
 }
 
-fn register_projects(registry: &mut Registry, frame: &Frame, visit: &Visit) {
+fn register_projects(registry: &mut Registry, frame: &Frame, context: &RequestContext) {
     let labels = |project: &str| vec![("project", project.to_owned())];
     let mut gauge = |name: &str, help: &str| {
         let family = Family::<Labels, Gauge>::default();
@@ -85,11 +85,12 @@ fn register_projects(registry: &mut Registry, frame: &Frame, visit: &Visit) {
     let watched = gauge("watched", "Whether the file system reports changes");
     let checked = gauge("checked_timestamp_seconds", "When the index last equalled the source");
     let (updates, failures) = <(Family<Labels, Counter>, Family<Labels, Counter>)>::default();
-    let catalogue = frame.steward.catalogue().unwrap_or_default();
-    for (name, project) in catalogue.projects.iter().filter(|(name, _)| visit.access.allows(name)) {
+    let catalogue = frame.manager.catalogue().unwrap_or_default();
+    for (name, project) in catalogue.projects.iter().filter(|(name, _)| context.access.allows(name))
+    {
         files(name, project.revisions.first().map_or(0, |revision| revision.files as i64));
     }
-    for status in visit.statuses() {
+    for status in context.statuses() {
         failing(&status.project, status.error.is_some().into());
         watched(&status.project, status.watched.into());
         checked(&status.project, status.checked_at.unwrap_or_default());

@@ -17,7 +17,7 @@ pub use messages::Messages;
 pub use metrics::Requests;
 pub use tasks::Tasks;
 
-use crate::{Failure, Frame, Routes, Visit};
+use crate::{Failure, Frame, RequestContext, Routes};
 
 pub fn router() -> Routes {
     Routes::default()
@@ -61,9 +61,9 @@ impl<S: Sync> FromRequestParts<S> for Admin {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Admin, Failure> {
-        let Ok(visit) = Visit::from_request_parts(parts, state).await;
-        if !visit.user.is_admin {
-            let is_known = visit.user.name.is_some();
+        let Ok(context) = RequestContext::from_request_parts(parts, state).await;
+        if !context.user.is_admin {
+            let is_known = context.user.name.is_some();
             let status = if is_known { StatusCode::FORBIDDEN } else { StatusCode::UNAUTHORIZED };
             return Err(Failure::new(status, "this needs a token from `symtrail token --admin`"));
         }
@@ -71,7 +71,7 @@ impl<S: Sync> FromRequestParts<S> for Admin {
         let scheme = if is_secure { "https" } else { "http" };
         let host = parts.headers.get(header::HOST).and_then(|host| host.to_str().ok());
         let origin = host.map(|host| format!("{scheme}://{host}")).unwrap_or_default();
-        Ok(Admin { url: origin + &visit.base, frame: visit.frame })
+        Ok(Admin { url: origin + &context.base, frame: context.frame })
     }
 }
 

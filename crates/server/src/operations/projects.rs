@@ -6,15 +6,15 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 use symtrail_engine::Error;
-use symtrail_keeper::Keeper;
+use symtrail_updater::IndexUpdater;
 
 use super::tasks::Task;
 use super::{Admin, aside};
 use crate::{Failure, Frame};
 
-fn keeper(frame: &Frame) -> Result<&Keeper, Failure> {
+fn updater(frame: &Frame) -> Result<&IndexUpdater, Failure> {
     let refusal = || Failure::new(StatusCode::CONFLICT, "the server was started with --read-only");
-    frame.steward.keeper.as_ref().ok_or_else(refusal)
+    frame.manager.updater.as_ref().ok_or_else(refusal)
 }
 
 /// The body is the name of a project, or of a new directory in the source root.
@@ -28,10 +28,10 @@ pub(super) async fn update(admin: Admin, Path(name): Path<String>) -> Result<Res
 
 async fn refresh(admin: Admin, name: String, success: StatusCode) -> Result<Response, Failure> {
     let ask = move |frame: &Frame| {
-        let keeper = keeper(frame)?;
-        frame.steward.withdraw(&name, false);
+        let updater = updater(frame)?;
+        frame.manager.withdraw(&name, false);
         let unknown = format!("{name:?} is neither a project nor a directory of the source root");
-        keeper.update(&name).ok_or_else(|| Failure::not_found(unknown))
+        updater.update(&name).ok_or_else(|| Failure::not_found(unknown))
     };
     let ticket = aside(&admin.frame, ask).await??;
     Ok(admin.accept(Task::Update(ticket), success))
@@ -39,35 +39,35 @@ async fn refresh(admin: Admin, name: String, success: StatusCode) -> Result<Resp
 
 /// While its source is still named, the project returns when it is added, or at the next start.
 pub(super) async fn delete(admin: Admin, Path(name): Path<String>) -> Result<Response, Failure> {
-    keeper(&admin.frame)?;
+    updater(&admin.frame)?;
     Ok(admin.start(StatusCode::NO_CONTENT, move |frame| {
-        frame.steward.withdraw(&name, true);
-        match frame.steward.engine.remove(&name, &[]) {
+        frame.manager.withdraw(&name, true);
+        match frame.manager.engine.indexer().remove(&name, &[]) {
             // OpenGrok's tools delete a project's data first, and then the project.
             Err(Error::NoProject { .. }) => {}
             outcome => outcome?,
         }
-        frame.steward.review();
+        frame.manager.review();
         Ok(())
     }))
 }
 
 pub(super) async fn reload(admin: Admin) -> Result<Json<Value>, Failure> {
-    let reloaded = aside(&admin.frame, |frame| frame.steward.reload()).await?;
+    let reloaded = aside(&admin.frame, |frame| frame.manager.reload()).await?;
     Ok(Json(json!({ "needs_restart": reloaded.map_err(Failure::bad_request)? })))
 }
 
 pub(super) async fn reload_as_task(admin: Admin) -> Response {
-    let reload = |frame: &Frame| frame.steward.reload().map(drop).map_err(Failure::bad_request);
+    let reload = |frame: &Frame| frame.manager.reload().map(drop).map_err(Failure::bad_request);
     admin.start(StatusCode::NO_CONTENT, reload)
 }
 
 /// The settings that OpenGrok's tools ask for. They take a text as it comes, without quotes.
 pub(super) async fn setting(admin: Admin, Path(field): Path<String>) -> Result<Response, Failure> {
-    let steward = &admin.frame.steward;
-    match (&*field, &steward.policy().config.source_root) {
+    let manager = &admin.frame.manager;
+    match (&*field, &manager.policy().config.source_root) {
         ("sourceRoot", Some(root)) => Ok(root.display().to_string().into_response()),
-        ("dataRoot", _) => Ok(steward.engine.store().location().into_response()),
+        ("dataRoot", _) => Ok(manager.engine.store().location().into_response()),
         ("projectsEnabled", _) => Ok(Json(true).into_response()),
         _ => Err(Failure::bad_request(format!("there is no setting {field:?} here"))),
     }

@@ -8,13 +8,13 @@ use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
-use symtrail_keeper::Ticket;
+use symtrail_updater::Ticket;
 
 use super::Admin;
 use crate::{Failure, Frame};
 
 /// Clients need not discard their records, so the oldest are dropped.
-const MOST_TASKS: usize = 4096;
+const MAX_TASKS: usize = 4096;
 
 #[derive(Clone)]
 pub enum Task {
@@ -33,7 +33,7 @@ impl Admin {
         [20, 16, 12, 8].into_iter().for_each(|at| id.insert(at, '-'));
         let location = format!("{}/api/v1/status/{id}", self.url);
         let mut tasks = self.frame.tasks.0.lock();
-        tasks.truncate(MOST_TASKS - 1);
+        tasks.truncate(MAX_TASKS - 1);
         tasks.push_front((id, task, success));
         (StatusCode::ACCEPTED, [(header::LOCATION, location)]).into_response()
     }
@@ -56,8 +56,8 @@ pub(super) async fn show(admin: Admin, Path(id): Path<String>) -> Result<StatusC
     let failed = |error| Failure::new(StatusCode::INTERNAL_SERVER_ERROR, error);
     let outcome = match task {
         Task::Update(ticket) => {
-            let keeper = admin.frame.steward.keeper.as_ref();
-            keeper.and_then(|keeper| keeper.outcome(&ticket)).map(|it| it.map_err(failed))
+            let updater = admin.frame.manager.updater.as_ref();
+            updater.and_then(|updater| updater.outcome(&ticket)).map(|it| it.map_err(failed))
         }
         Task::Other(outcome) => outcome.get().cloned(),
     };

@@ -7,49 +7,53 @@ use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode};
 use serde_json::Value;
 use symtrail_engine::index::Origin;
-use symtrail_keeper::Charge;
+use symtrail_updater::ProjectSpec;
 
 use super::aside;
-use crate::{Failure, Visit};
+use crate::{Failure, RequestContext};
 
 /// GitHub sends no more.
 const LARGEST_PAYLOAD: usize = 25 << 20;
 
 pub(super) async fn one(
-    visit: Visit,
+    context: RequestContext,
     Path(project): Path<String>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<StatusCode, Failure> {
-    verified(&visit, &headers, body).await?;
-    fetch(&visit, move |charge| charge.source.name == project).await
+    verified(&context, &headers, body).await?;
+    fetch(&context, move |charge| charge.source.name == project).await
 }
 
 /// Fetches the repository that the payload names, or all if it names none.
 pub(super) async fn any(
-    visit: Visit,
+    context: RequestContext,
     headers: HeaderMap,
     body: Body,
 ) -> Result<StatusCode, Failure> {
-    let payload = verified(&visit, &headers, body).await?;
+    let payload = verified(&context, &headers, body).await?;
     let payload: Value = serde_json::from_slice(&payload).unwrap_or_default();
     let places = ["/project/path_with_namespace", "/repository/name"];
     let path = places.iter().find_map(|place| payload.pointer(place)?.as_str());
     let name = path.and_then(|path| path.rsplit('/').next()).map(str::to_owned);
-    let is_meant = move |charge: &Charge| match &charge.source.origin {
+    let is_meant = move |charge: &ProjectSpec| match &charge.source.origin {
         Origin::Remote(remote) => name.iter().all(|name| remote.name().eq_ignore_ascii_case(name)),
         _ => false,
     };
-    fetch(&visit, is_meant).await
+    fetch(&context, is_meant).await
 }
 
 async fn fetch(
-    visit: &Visit,
-    is_meant: impl Fn(&Charge) -> bool + Send + 'static,
+    context: &RequestContext,
+    is_meant: impl Fn(&ProjectSpec) -> bool + Send + 'static,
 ) -> Result<StatusCode, Failure> {
-    aside(&visit.frame, move |frame| {
-        for charge in frame.steward.charges().into_iter().filter(is_meant) {
-            frame.steward.keeper.iter().for_each(|keeper| _ = keeper.update(&charge.source.name));
+    aside(&context.frame, move |frame| {
+        for charge in frame.manager.charges().into_iter().filter(is_meant) {
+            frame
+                .manager
+                .updater
+                .iter()
+                .for_each(|updater| _ = updater.update(&charge.source.name));
         }
         StatusCode::ACCEPTED
     })
@@ -57,9 +61,13 @@ async fn fetch(
 }
 
 /// GitHub, Gitea, Forgejo and Bitbucket sign the payload; GitLab sends the secret itself.
-async fn verified(visit: &Visit, headers: &HeaderMap, body: Body) -> Result<Bytes, Failure> {
+async fn verified(
+    context: &RequestContext,
+    headers: &HeaderMap,
+    body: Body,
+) -> Result<Bytes, Failure> {
     let refused = |why: &str| Failure::new(StatusCode::FORBIDDEN, why);
-    let secret = visit.policy.config.server.webhook_secret.as_ref();
+    let secret = context.policy.config.server.webhook_secret.as_ref();
     let secret = secret.ok_or_else(|| refused("server.webhook_secret_file is not set"))?;
     let header = |name: &str| headers.get(name).map(|value| value.as_bytes());
     let signatures = ["x-hub-signature-256", "x-hub-signature"].map(header);

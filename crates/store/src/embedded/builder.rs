@@ -5,7 +5,7 @@ use std::io::Write;
 
 use super::root::SegmentEntry;
 use super::{Directory, terms, trigrams};
-use crate::postings::{Inverter, MOST_DOCUMENTS};
+use crate::postings::{Inverter, MAX_DOCUMENTS};
 use crate::{Document, Result};
 
 const BUFFER: usize = 1 << 20;
@@ -53,7 +53,7 @@ impl Builder {
     /// Whether finishing it would take more than `memory` bytes, or it has no ordinals left.
     pub fn is_full(&self, memory: usize) -> bool {
         let needed = self.headers.len() + self.inverter.memory() + self.trigrams.len() * 7;
-        needed >= memory || self.ids.len() == MOST_DOCUMENTS
+        needed >= memory || self.ids.len() == MAX_DOCUMENTS
     }
 
     pub fn finish(self) -> Result<SegmentEntry> {

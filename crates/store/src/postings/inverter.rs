@@ -1,4 +1,4 @@
-//! Turns the keys of documents into the documents of keys.
+//! QueryLimiter the keys of documents into the documents of keys.
 
 use std::hash::BuildHasher;
 
@@ -8,15 +8,15 @@ use rustc_hash::FxBuildHasher;
 use crate::Terms;
 
 /// So that an ordinal fits in 16 bits.
-pub const MOST_DOCUMENTS: usize = 1 << 16;
+pub const MAX_DOCUMENTS: usize = 1 << 16;
 
 /// What all batches together may take for postings, unless that leaves each less than the least.
 const MEMORY: usize = 400 << 20;
-const LEAST_MEMORY: usize = 64 << 20;
+const MIN_MEMORY: usize = 64 << 20;
 
 /// The memory that each of a writer's open batches may take. It sets the size of a group.
 pub fn memory_share(batches: usize) -> usize {
-    (MEMORY / batches.max(2)).max(LEAST_MEMORY)
+    (MEMORY / batches.max(2)).max(MIN_MEMORY)
 }
 
 #[derive(Default)]

@@ -7,4 +7,4 @@ pub mod merging;
 
 pub use dictionary::{Dictionary, DictionaryWriter, decode_postings};
 pub(crate) use inverter::Groups;
-pub use inverter::{Inverter, MOST_DOCUMENTS, memory_share};
+pub use inverter::{Inverter, MAX_DOCUMENTS, memory_share};

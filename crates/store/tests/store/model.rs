@@ -121,7 +121,7 @@ impl Model {
     pub fn assert_answers(&self, reader: &dyn Reader, rounds: usize, rng: &mut Rng) {
         let parts = [Part::Header, Part::Contents, Part::Facts];
         let announced: Vec<u32> = self.0.keys().copied().filter(|_| rng.u32(..20) > 0).collect();
-        reader.expect(&announced, &parts).unwrap();
+        reader.prefetch(&announced, &parts).unwrap();
         for (&id, document) in &self.0 {
             let found = parts.map(|part| reader.part(id, part).unwrap());
             let expected = [&document.header, &document.contents, &document.facts];

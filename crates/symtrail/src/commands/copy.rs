@@ -53,7 +53,10 @@ impl CopyIndex {
         for name in &names {
             // A new reader each time, as a cluster keeps an old state for an hour only.
             let reader = from.read()?;
-            tell(context, &with_progress(&run, || engine.rebuild(name, Some(&*reader), &run))?)?;
+            tell(
+                context,
+                &with_progress(&run, || engine.indexer().rebuild(name, Some(&*reader), &run))?,
+            )?;
         }
         engine.store().sweep(Effort::Routine)?;
         Ok(Outcome::Done)

@@ -9,9 +9,9 @@ use clap::Args;
 use symtrail_client::{Backend, Workspace};
 use symtrail_engine::index::Source;
 use symtrail_engine::{Engine, Scope};
-use symtrail_keeper::{Charge, Keeper};
 use symtrail_lsp::Ending;
 use symtrail_store::Catalogue;
+use symtrail_updater::{IndexUpdater, ProjectSpec};
 
 use crate::context::{Context, Outcome};
 use crate::location;
@@ -104,9 +104,10 @@ fn workspace(context: &Context, tree: Option<&Path>, read_only: bool) -> Result<
     }
     let engine = Arc::new(Engine::new(store));
     let is_kept = !read_only && !sources.is_empty();
-    let keeper = is_kept.then(|| Keeper::start(engine.clone(), <_>::default())).transpose()?;
-    if let Some(keeper) = &keeper {
-        keeper.keep(sources.into_iter().map(Charge::new).collect());
+    let updater =
+        is_kept.then(|| IndexUpdater::start(engine.clone(), <_>::default())).transpose()?;
+    if let Some(updater) = &updater {
+        updater.keep(sources.into_iter().map(ProjectSpec::new).collect());
     }
-    Ok(Workspace::new(Backend::Local(engine), scope, keeper, is_new))
+    Ok(Workspace::new(Backend::Local(engine), scope, updater, is_new))
 }

@@ -54,8 +54,9 @@ impl Index {
             let found = source.and_then(|source| {
                 source.found_again().with_context(|| format!("{} is kept as it was", source.name))
             });
-            match found.and_then(|source| Ok(with_progress(&run, || engine.index(&source, &run))?))
-            {
+            match found.and_then(|source| {
+                Ok(with_progress(&run, || engine.indexer().index(&source, &run))?)
+            }) {
                 Ok(report) => {
                     has_succeeded = true;
                     tell(context, &report)?;
@@ -137,7 +138,7 @@ pub struct Remove {
 
 impl Remove {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
-        Engine::new(context.store()?).remove(&self.name, &context.options.revisions)?;
+        Engine::new(context.store()?).indexer().remove(&self.name, &context.options.revisions)?;
         Ok(Outcome::Done)
     }
 }

@@ -8,8 +8,8 @@ use clap::Args;
 use symtrail_config::{Config, LogFormat};
 use symtrail_engine::Engine;
 use symtrail_engine::index::Source;
-use symtrail_keeper::{Charge, Keeper};
-use symtrail_server::{Planner, Routes, Steward};
+use symtrail_server::{ConfigManager, Planner, Routes};
+use symtrail_updater::{IndexUpdater, ProjectSpec};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -70,15 +70,15 @@ impl Serve {
             LogFormat::Json => log.json().flatten_event(true).finish().with(wanted).init(),
         }
         let engine = Arc::new(Engine::new(plan.store.clone()).without_upgrades());
-        let options = symtrail_keeper::Options { threads: plan.threads(&config), observer: None };
-        let keeper =
-            (!self.read_only).then(|| Keeper::start(engine.clone(), options)).transpose()?;
-        let steward = Steward::new(engine, keeper, planner(plan), config);
+        let options = symtrail_updater::Options { threads: plan.threads(&config), observer: None };
+        let updater =
+            (!self.read_only).then(|| IndexUpdater::start(engine.clone(), options)).transpose()?;
+        let manager = ConfigManager::new(engine, updater, planner(plan), config);
         let announce = || match format {
             LogFormat::Text => drop(context.output.note(&greeting)),
             LogFormat::Json => tracing::info!("{greeting}"),
         };
-        symtrail_server::serve(steward, base, routes(), listener, announce)?;
+        symtrail_server::serve(manager, base, routes(), listener, announce)?;
         Ok(Outcome::Done)
     }
 }
@@ -90,12 +90,12 @@ fn planner(plan: Plan) -> Planner {
     })
 }
 
-fn charge(source: Source, config: &Config) -> Charge {
+fn charge(source: Source, config: &Config) -> ProjectSpec {
     let project = config.project(&source.name);
     let in_root = config.source_root.as_ref().is_some_and(|root| root.join(&source.name).is_dir());
-    Charge {
+    ProjectSpec {
         watch: project.is_watched(),
-        interval: project.fetch_interval_or(Charge::DEFAULT_INTERVAL),
+        interval: project.fetch_interval_or(ProjectSpec::DEFAULT_INTERVAL),
         yields: project.source.is_none() && !in_root,
         source,
     }

@@ -31,7 +31,7 @@ impl Verify {
 
     pub fn check(&self, engine: &Engine, context: &mut Context) -> Result<Outcome> {
         let run = Run { from_scratch: true, ..Run::default() };
-        let verify = || with_progress(&run, || engine.verify(&run));
+        let verify = || with_progress(&run, || engine.indexer().verify(&run));
         let mut damage = verify()?;
         for found @ Damage { project, problem } in &damage {
             let project = project.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
@@ -66,12 +66,12 @@ fn repair(
     run: &Run,
     context: &mut Context,
 ) -> Result<()> {
-    let from_store = || engine.rebuild(name, None, run);
+    let from_store = || engine.indexer().rebuild(name, None, run);
     let from_source = || {
         // Only the configuration has the credentials of a URL.
         let written = context.options.config.project(name).source.unwrap_or(project.source.clone());
         let settings = symtrail_engine::ProjectSettings::of(project)?;
-        engine.index(&Source::expected(name, &written, settings).found_again()?, run)
+        engine.indexer().index(&Source::expected(name, &written, settings).found_again()?, run)
     };
     // Stored commits have no hashes by which damage would show, so their source comes first.
     let report = with_progress(run, || match project.attachments.is_empty() {

@@ -284,7 +284,7 @@ fn a_saved_file_is_indexed() {
     assert_eq!(editor.locations("definition", MAIN, 3, 8), ["cart.cpp 2:12-15"]);
     project.write("cart.cpp", "#include \"cart.h\"\nvoid Order::add(int count) {}\n");
     editor.tell("textDocument/didSave", editor.place("cart.cpp", 0, 0));
-    // Each request waits a while for the keeper.
+    // Each request waits a while for the updater.
     assert!((0..200).any(|_| editor.locations("definition", MAIN, 3, 8) == ["cart.cpp 1:12-15"]));
 }
 

@@ -11,7 +11,7 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use symtrail_documents::words;
 use symtrail_engine::grep::{Case, Grep};
 use symtrail_engine::search::{FacetField, Facets, Form, Search, Sort};
-use symtrail_engine::{Engine, Opened, Page, View};
+use symtrail_engine::{Engine, OpenFile, Opened, Page, View};
 use symtrail_facts::text::Span;
 use symtrail_facts::{Class, Role, function_at};
 use symtrail_query::{Clause, Field, Filter, Node, Occur, Region, Term, TokenMatcher};

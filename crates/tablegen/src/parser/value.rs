@@ -8,18 +8,18 @@ use crate::syntax::{Assignment, Expression, Instance, Operation};
 
 /// In the name of a record, a brace opens the body and not a range of bits.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum ValueContext {
     Value,
     RecordName,
 }
 
 impl Parser<'_> {
     pub(super) fn value(&mut self) -> Option<Expression> {
-        self.nested(|parser| parser.paste(Place::Value))
+        self.nested(|parser| parser.paste(ValueContext::Value))
     }
 
     pub(super) fn record_name(&mut self) -> Option<Expression> {
-        self.nested(|parser| parser.paste(Place::RecordName))
+        self.nested(|parser| parser.paste(ValueContext::RecordName))
     }
 
     /// Reads a type, and gives its outermost name.
@@ -77,7 +77,7 @@ impl Parser<'_> {
         Some((first, last))
     }
 
-    fn paste(&mut self, place: Place) -> Option<Expression> {
+    fn paste(&mut self, place: ValueContext) -> Option<Expression> {
         let first = self.suffixed(place)?;
         if !self.at(b'#') {
             return Some(first);
@@ -89,7 +89,7 @@ impl Parser<'_> {
         Some(Expression::Paste(parts))
     }
 
-    fn suffixed(&mut self, place: Place) -> Option<Expression> {
+    fn suffixed(&mut self, place: ValueContext) -> Option<Expression> {
         let nesting = self.nesting;
         let mut value = self.simple()?;
         loop {
@@ -97,7 +97,7 @@ impl Parser<'_> {
                 Expression::Field(Box::new(value), self.free_name(Role::Use)?)
             } else if self.eat(b'[') {
                 Expression::Element(Box::new([value, self.index()?]))
-            } else if place == Place::Value && self.eat(b'{') {
+            } else if place == ValueContext::Value && self.eat(b'{') {
                 Expression::Bits(Box::new([value, self.ranges(b'}')?]))
             } else {
                 self.nesting = nesting;

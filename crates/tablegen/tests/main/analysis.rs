@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use symtrail_facts::text::LineIndex;
 use symtrail_facts::{Analysis, Binding, Depth};
-use symtrail_tablegen::{Deriver, analyse, analyse_ir};
+use symtrail_llvm_ir::analyse as analyse_ir;
+use symtrail_tablegen::{Deriver, analyse};
 
 /// Each occurrence as `name`, with `=kind` where it is defined, `~kind` where it is declared,
 /// and `>line` where it uses a local.

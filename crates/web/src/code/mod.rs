@@ -1,4 +1,4 @@
-//! Turns an opened file into lines of HTML.
+//! QueryLimiter an opened file into lines of HTML.
 //!
 //! Invariant: the text of a line's markup is the line itself, byte for byte, so that a script can
 //! tell the column of a name.

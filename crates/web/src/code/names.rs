@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_engine::{Meaning, Opened};
-use symtrail_facts::{Kind, Place, Program, Role};
+use symtrail_facts::{FilePosition, Kind, Program, Role};
 
 use crate::html::{escaped, push_text};
 use crate::links::Links;
@@ -47,7 +47,7 @@ pub struct Names<'a> {
     links: Links<'a>,
     /// By a symbol's id, or by the spelling of an unresolved name.
     numbers: FxHashMap<Result<u64, &'a str>, usize>,
-    hrefs: FxHashMap<Result<Place, &'a str>, String>,
+    hrefs: FxHashMap<Result<FilePosition, &'a str>, String>,
     anchors: FxHashSet<&'a str>,
 }
 
@@ -66,7 +66,7 @@ impl<'a> Names<'a> {
 
         html.push_str("<a class=\"");
         html.push_str(kind_class(kind));
-        let is_target = |target: Place| {
+        let is_target = |target: FilePosition| {
             target.file == opened.file.id && target.position == opened.position(meaning.index)
         };
         let is_own = meaning.role == Role::Definition
@@ -102,10 +102,12 @@ impl<'a> Names<'a> {
     }
 }
 
-fn href(opened: &Opened, links: Links, target: Result<Place, &str>) -> String {
+fn href(opened: &Opened, links: Links, target: Result<FilePosition, &str>) -> String {
     match target {
-        Ok(Place { file, position }) if file == opened.file.id => format!("#{}", position.line),
-        Ok(Place { file, position }) => {
+        Ok(FilePosition { file, position }) if file == opened.file.id => {
+            format!("#{}", position.line)
+        }
+        Ok(FilePosition { file, position }) => {
             escaped(&links.line(&opened.file.snapshot.file(file).path, position.line))
         }
         Err(name) => escaped(&links.asking("s", Params::default().and("defs", name))),

@@ -5,15 +5,15 @@ use std::ops::RangeInclusive;
 use symtrail_engine::Text;
 
 /// A file within both limits is shown whole.
-const MOST_LINES: u32 = 60_000;
-const MOST_BYTES: usize = 3 << 20;
+const MAX_LINES: u32 = 60_000;
+const MAX_BYTES: usize = 3 << 20;
 const PART_LINES: u32 = 10_000;
 const PART_BYTES: usize = 1 << 20;
 
 /// At least one range of lines. They follow each other, and cover the text.
 pub fn parts(text: &Text) -> Vec<RangeInclusive<u32>> {
     let count = text.line_index().count();
-    if count <= MOST_LINES && text.len() <= MOST_BYTES {
+    if count <= MAX_LINES && text.len() <= MAX_BYTES {
         return vec![1..=count];
     }
     let (mut parts, mut first, mut bytes) = (Vec::new(), 1, 0);

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use symtrail_engine::Opened;
+use symtrail_engine::{OpenFile, Opened};
 use symtrail_facts::text::Span;
 use symtrail_facts::{Declaration, Kind, RegionKind, Role, function_at};
 

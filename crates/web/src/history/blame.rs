@@ -8,7 +8,7 @@ use symtrail_engine::{Error, Result};
 use symtrail_server::Banner;
 
 use super::short;
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::file::FilePage;
 use crate::html::{date, escaped};
 use crate::links::Links;
@@ -18,7 +18,7 @@ use crate::params::Params;
 const SHADES: usize = 6;
 
 /// If the URL asks for it. A file without blame is still shown, under the reason.
-pub fn add_gutter(place: &Place, page: &mut FilePage) {
+pub fn add_gutter(place: &BrowsedPath, page: &mut FilePage) {
     if !place.request.params.is_on("a") {
         return;
     }

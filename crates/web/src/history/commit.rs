@@ -8,12 +8,12 @@ use super::diff::{Described, DiffPage};
 use super::log::Row;
 use super::message::Linker;
 use super::short;
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::links::Link;
 use crate::request::{Request, render};
 
 pub fn show(request: &Request) -> Result<Response> {
-    let place = Place::in_history(request)?;
+    let place = BrowsedPath::in_history(request)?;
     let (links, past) = (place.links(), place.past()?);
     let commit = past.described()?;
     let (id, repository) = (commit.commit.clone(), commit.repository.clone());

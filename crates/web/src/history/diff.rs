@@ -10,7 +10,7 @@ use symtrail_engine::{Coverage, Error, Page, Result};
 
 use super::log::Row;
 use super::short;
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::html::{self, push_text};
 use crate::layout::Layout;
 use crate::links::{Link, Links};
@@ -20,7 +20,7 @@ use crate::request::{Request, render};
 
 const FILES_ON_A_PAGE: usize = 40;
 /// How many lines of differences a file shows: among others, and on a page of its own.
-const MOST_LINES: [usize; 2] = [1500, 40_000];
+const MAX_LINES: [usize; 2] = [1500, 40_000];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Format {
@@ -71,7 +71,7 @@ struct Compared {
 }
 
 /// The path and the revision of `/PROJECT/PATH@REV`, or of a revision alone.
-fn side(place: &Place, name: &str) -> Result<(String, Option<String>)> {
+fn side(place: &BrowsedPath, name: &str) -> Result<(String, Option<String>)> {
     let Some(written) = place.request.params.get(name) else {
         return Ok((place.path.clone(), None));
     };
@@ -86,7 +86,7 @@ fn side(place: &Place, name: &str) -> Result<(String, Option<String>)> {
 }
 
 pub fn show(request: &Request) -> Result<Response> {
-    let place = Place::in_history(request)?;
+    let place = BrowsedPath::in_history(request)?;
     let ((old_path, from), (path, to)) = (side(&place, "r1")?, side(&place, "r2")?);
     let to = to.or(place.commit.clone());
     let question = Diff { path, from, to, old_path: Some(old_path), ..Diff::default() };
@@ -113,7 +113,7 @@ pub fn show(request: &Request) -> Result<Response> {
 }
 
 impl DiffPage {
-    pub fn new(place: &Place, question: Diff, title: &str, route: &str) -> Result<DiffPage> {
+    pub fn new(place: &BrowsedPath, question: Diff, title: &str, route: &str) -> Result<DiffPage> {
         let (links, params) = (place.links(), &place.request.params);
         let chosen = params.get("format").unwrap_or("s");
         let (format, ..) =
@@ -189,7 +189,7 @@ impl Compared {
         let lines: usize = diff.hunks.iter().map(|hunk| hunk.lines.len()).sum();
         Compared {
             href: url("xref").into_iter().flatten().last().unwrap_or_default(),
-            rows: (lines <= MOST_LINES[usize::from(is_alone)]).then(|| rows(&diff.hunks, format)),
+            rows: (lines <= MAX_LINES[usize::from(is_alone)]).then(|| rows(&diff.hunks, format)),
             elsewhere: Link::new(text, links.with("diff", &change.path, sides)),
             pictures: pictures.filter(|_| image_type(&change.path).is_some()).collect(),
             diff,

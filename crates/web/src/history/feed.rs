@@ -10,13 +10,13 @@ use symtrail_engine::history::{CommitRecord, Log};
 use symtrail_engine::{Error, Page, Result};
 
 use super::short;
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::html::escaped;
 use crate::links::Links;
 use crate::request::Request;
 
 const ITEMS: usize = 20;
-const MOST_FILES: usize = 200;
+const MAX_FILES: usize = 200;
 
 #[derive(Template)]
 #[template(path = "history/feed.xml")]
@@ -36,7 +36,7 @@ struct Item {
 }
 
 pub fn show(request: &Request) -> Result<Response> {
-    let place = Place::in_history(request)?;
+    let place = BrowsedPath::in_history(request)?;
     let header = |name: &str| request.headers.get(name).and_then(|value| value.to_str().ok());
     let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
     let base =
@@ -68,7 +68,7 @@ pub fn show(request: &Request) -> Result<Response> {
 }
 
 fn item(commit: &CommitRecord, links: Links) -> Item {
-    let files = commit.changes.iter().take(MOST_FILES);
+    let files = commit.changes.iter().take(MAX_FILES);
     let files = files.map(|change| format!("/{}/{}", commit.project, change.path)).join("\n");
     Item {
         title: format!("{} - {}", short(&commit.commit), commit.summary),

@@ -8,12 +8,12 @@ use itertools::Itertools;
 use symtrail_engine::history::{Diff, Hunk};
 use symtrail_engine::{Page, Result};
 
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::links::Links;
 use crate::request::redirect;
 
 /// None if the URL has none of these parameters.
-pub fn follow_line(place: &Place) -> Result<Option<Response>> {
+pub fn follow_line(place: &BrowsedPath) -> Result<Option<Response>> {
     let params = &place.request.params;
     if params.get("line").is_none() && !params.is_on("pin") {
         return Ok(None);

@@ -8,15 +8,15 @@ use symtrail_engine::{Coverage, Page, Result};
 use super::message::Linker;
 use super::short;
 use super::symbol::Life;
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::html;
 use crate::layout::Layout;
 use crate::links::{Link, Links};
 use crate::params::Params;
 use crate::request::{Request, render};
 
-const MOST_ROWS: usize = 1000;
-const MOST_FILES: usize = 20;
+const MAX_ROWS: usize = 1000;
+const MAX_FILES: usize = 20;
 
 #[derive(Template)]
 #[template(path = "history/log.html")]
@@ -55,7 +55,7 @@ impl Row {
         let (id, own) = (commit.commit.as_str(), commit.path.as_deref().unwrap_or(path));
         let body = commit.message.trim_start().split_once('\n').map_or("", |(_, body)| body);
         let author = format!("author:{}", symtrail_query::quote(&commit.author));
-        let files = commit.changes.iter().take(MOST_FILES).filter(|_| commit.path.is_none());
+        let files = commit.changes.iter().take(MAX_FILES).filter(|_| commit.path.is_none());
         Row {
             href: links.commit_page(&commit.repository, id),
             contents: links.at(id).file(own),
@@ -80,10 +80,10 @@ impl Row {
 }
 
 pub fn show(request: &Request) -> Result<Response> {
-    let (place, params) = (Place::in_history(request)?, &request.params);
+    let (place, params) = (BrowsedPath::in_history(request)?, &request.params);
     let (links, past, path) = (place.links(), place.past()?, place.path.clone());
     let offset = params.number("start")?.unwrap_or(0);
-    let count = params.number("n")?.unwrap_or(50).clamp(1, MOST_ROWS);
+    let count = params.number("n")?.unwrap_or(50).clamp(1, MAX_ROWS);
     let page = Page { offset, limit: Some(count) };
     let (commits, summary) = match (params.get("symbol"), params.get("q")) {
         (Some(target), _) => place.view.collect(&SymbolLog { target: target.into(), page })?,

@@ -16,10 +16,10 @@ pub use blame::add_gutter;
 pub use line::follow_line;
 pub use old::show as show_old;
 use symtrail_engine::Result;
-use symtrail_engine::history::Place as Past;
+use symtrail_engine::history::HistoryTarget;
 use symtrail_server::Routes;
 
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::layout::Layout;
 use crate::links::{Link, Links};
 use crate::params::Params;
@@ -50,14 +50,14 @@ impl<'a> Links<'a> {
     }
 }
 
-impl Place<'_> {
-    pub fn past(&self) -> Result<Past> {
-        self.view.place(&self.path, self.commit.as_deref())
+impl BrowsedPath<'_> {
+    pub fn past(&self) -> Result<HistoryTarget> {
+        HistoryTarget::find(&self.view, &self.path, self.commit.as_deref())
     }
 
     /// The buttons that lead from its page on some route to the others.
     pub fn history_actions(&self, route: &str, is_directory: bool) -> Vec<Link> {
-        if !self.view.has_history(self.snapshot(), &self.path) {
+        if !symtrail_engine::history::has_history(&self.view, self.snapshot(), &self.path) {
             return Vec::new();
         }
         let (links, path) = (self.links(), self.path.as_str());
@@ -78,7 +78,7 @@ impl Place<'_> {
 }
 
 /// A submodule's commit means nothing in the directories around it.
-fn keep_crumbs_within(layout: &mut Layout, place: &Place, past: &Past) {
+fn keep_crumbs_within(layout: &mut Layout, place: &BrowsedPath, past: &HistoryTarget) {
     let (links, repository) = (place.indexed_links(), past.repository());
     let ends = repository.match_indices('/').map(|(end, _)| end);
     let outside = [0].into_iter().chain(ends).filter(|_| !repository.is_empty());

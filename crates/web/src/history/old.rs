@@ -2,10 +2,10 @@
 
 use askama::Template;
 use axum::response::Response;
-use symtrail_engine::Result;
+use symtrail_engine::{OpenFile, Result};
 use symtrail_server::Banner;
 
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::file::FilePage;
 use crate::layout::Layout;
 use crate::links::Link;
@@ -19,7 +19,7 @@ struct DirectoryPage {
     entries: Vec<Link>,
 }
 
-pub fn show(place: &Place) -> Result<Response> {
+pub fn show(place: &BrowsedPath) -> Result<Response> {
     let (links, past) = (place.links(), place.past()?);
     let finish = |layout: &mut Layout| {
         super::keep_crumbs_within(layout, place, &past);

@@ -3,11 +3,11 @@
 use symtrail_engine::history::{ChangeKind, Lifetime, ReferenceChanges};
 use symtrail_engine::{Page, Result};
 
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::links::{Link, Links};
 use crate::{html, snippet};
 
-const MOST_CHANGES: usize = 500;
+const MAX_CHANGES: usize = 500;
 
 pub struct Life {
     pub target: String,
@@ -29,7 +29,7 @@ pub struct Changed {
 }
 
 impl Life {
-    pub fn of(place: &Place, target: &str) -> Result<Life> {
+    pub fn of(place: &BrowsedPath, target: &str) -> Result<Life> {
         let (links, current) = (place.links(), &place.snapshot().revision.name);
         let in_revision = |rev| Links { rev, ..links };
         let (presences, _) = place.view.collect(&Lifetime { target: target.to_owned() })?;
@@ -50,7 +50,7 @@ impl Life {
             changes: Vec::new(),
         };
         let Some(from) = place.request.params.get("from") else { return Ok(life) };
-        let (target, page) = (target.to_owned(), Page::first(MOST_CHANGES));
+        let (target, page) = (target.to_owned(), Page::first(MAX_CHANGES));
         let (changes, summary) =
             place.view.collect(&ReferenceChanges { target, from: from.into(), to: None, page })?;
         life.compared = Some((from.to_owned(), summary.total.unwrap_or_default()));

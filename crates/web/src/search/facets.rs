@@ -8,7 +8,7 @@ use crate::html;
 use crate::links::Link;
 use crate::params::Params;
 
-const MOST_VALUES: usize = 8;
+const MAX_VALUES: usize = 8;
 
 pub struct FacetGroup {
     pub title: &'static str,
@@ -17,7 +17,7 @@ pub struct FacetGroup {
 }
 
 pub fn find(view: &View, base: &str, params: &Params) -> Result<Vec<FacetGroup>> {
-    let question = Facets { form: asked::narrowed(params), limit: Some(MOST_VALUES) };
+    let question = Facets { form: asked::narrowed(params), limit: Some(MAX_VALUES) };
     let (mut facets, _) = view.collect(&question)?;
     facets.retain(|facet| !params.all("filter").any(|clause| clause == facet.clause));
     let value = |facet: &Facet| {

@@ -8,15 +8,15 @@ use symtrail_engine::{Coverage, Named, Page, Result};
 
 use super::asked;
 use super::rows::Row;
-use crate::browse::Place;
+use crate::browse::BrowsedPath;
 use crate::layout::Layout;
 use crate::links::Link;
 use crate::request::{Request, notes, redirect, render};
 use crate::{html, snippet};
 
-const MOST_LINES: usize = 32_767;
+const MAX_LINES: usize = 32_767;
 /// With more symbols than this, their numbers would tell a reader nothing.
-const MOST_SYMBOLS: usize = 40;
+const MAX_SYMBOLS: usize = 40;
 
 #[derive(Template)]
 #[template(path = "matching.html")]
@@ -36,19 +36,19 @@ fn id(line: &Line) -> Option<&str> {
 }
 
 pub fn show(request: &Request) -> Result<Response> {
-    let (place, params) = (Place::of(request)?, &request.params);
+    let (place, params) = (BrowsedPath::of(request)?, &request.params);
     let (links, path) = (place.links(), place.file()?.path().to_owned());
     let (form, with_uses) = (asked::typed(params), params.is_on("uses"));
     if form.is_empty() {
         return redirect(links.file(&path));
     }
-    let page = Page::first(MOST_LINES);
+    let page = Page::first(MAX_LINES);
     let question = Lines { file: path.clone(), form: form.clone(), with_uses, page };
     let (lines, summary) = place.view.collect(&question)?;
 
     let named = lines.iter().filter_map(|line| line.record.named.as_ref());
     let mut symbols = named.filter(|it| it.id.is_some()).unique_by(|it| &it.id).collect_vec();
-    if symbols.len() > MOST_SYMBOLS || symbols.iter().map(|it| &it.name).all_unique() {
+    if symbols.len() > MAX_SYMBOLS || symbols.iter().map(|it| &it.name).all_unique() {
         symbols.clear();
     }
     let only = params.get("symbol");
@@ -73,7 +73,7 @@ pub fn show(request: &Request) -> Result<Response> {
     let mut layout =
         Layout { form, ..place.layout(&format!("Lines Matching {parsed}"), "xref", false) };
     layout.facts.push(html::count(shown.len() as u64, "matching line"));
-    let cut = format!("Only the first {} lines are shown.", html::grouped(MOST_LINES as u64));
+    let cut = format!("Only the first {} lines are shown.", html::grouped(MAX_LINES as u64));
     let cut = (summary.coverage == Coverage::Capped).then_some(cut);
     render(&MatchingPage {
         layout,

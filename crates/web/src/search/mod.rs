@@ -23,10 +23,10 @@ use crate::params::Params;
 use crate::request::{Request, notes, redirect, render};
 
 const FILES_PER_PAGE: usize = 25;
-const MOST_FILES: usize = 10_000;
+const MAX_FILES: usize = 10_000;
 const LINES_PER_FILE: usize = 10;
-const MOST_LINES: usize = 200_000;
-const MOST_CONTEXT: u32 = 10;
+const MAX_LINES: usize = 200_000;
+const MAX_CONTEXT: u32 = 10;
 /// Only a program asks for a page of so many files. It gets every line whole, and no redirect.
 const BULK: usize = 1000;
 
@@ -78,13 +78,13 @@ fn answer(request: &Request, layout: &Layout) -> Result<Response> {
         Scope { projects: layout.projects.clone(), rev: layout.rev.clone(), ..Scope::default() };
     let (view, form) = (request.view.with_scope(&scope)?, asked::narrowed(params));
     let start = params.number::<u32>("start")?.unwrap_or(0) as usize;
-    let size = params.number("n")?.filter(|&n| n > 0).unwrap_or(FILES_PER_PAGE).min(MOST_FILES);
+    let size = params.number("n")?.filter(|&n| n > 0).unwrap_or(FILES_PER_PAGE).min(MAX_FILES);
     let is_bulk = size >= BULK;
     let search = Search {
         form: form.clone(),
         sort: asked::order(request),
         lines_per_file: (!is_bulk).then_some(LINES_PER_FILE),
-        context: params.number("context")?.unwrap_or(0).min(MOST_CONTEXT),
+        context: params.number("context")?.unwrap_or(0).min(MAX_CONTEXT),
         page: Page { offset: start, limit: Some(size) },
         ..Search::default()
     };
@@ -92,7 +92,7 @@ fn answer(request: &Request, layout: &Layout) -> Result<Response> {
     let summary = view.ask(&search, &mut |file: FileMatch| {
         lines += file.lines.len();
         found.push(file);
-        if lines < MOST_LINES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if lines < MAX_LINES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     let may_leave = !is_bulk && start == 0 && params.get("xrd").is_none() && form.hist.is_empty();
     if let ([only], Coverage::Complete, true) = (&found[..], summary.coverage, may_leave)

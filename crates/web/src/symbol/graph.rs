@@ -12,9 +12,9 @@ use super::links_of;
 use crate::params::Params;
 
 pub const DEEPEST: u32 = 3;
-const MOST_CALLS: usize = 600;
+const MAX_CALLS: usize = 600;
 /// Of one function, on each level.
-const MOST_BRANCHES: [usize; DEEPEST as usize] = [20, 6, 4];
+const MAX_BRANCHES: [usize; DEEPEST as usize] = [20, 6, 4];
 const LONGEST_LABEL: usize = 36;
 /// In pixels, for the font of `symbol.css`.
 const LETTER: f32 = 7.3;
@@ -68,7 +68,7 @@ impl Graph {
         name: &str,
         depth: u32,
     ) -> Result<(Option<Graph>, Summary)> {
-        let (target, page) = (target.to_owned(), Page::first(MOST_CALLS));
+        let (target, page) = (target.to_owned(), Page::first(MAX_CALLS));
         let callers = Callers { target: target.clone(), depth: Some(depth), certain: false, page };
         let callees = Callees { target, depth: Some(depth), certain: false, page };
         let sides = [(-1, view.collect(&callers)?), (1, view.collect(&callees)?)];
@@ -131,7 +131,7 @@ fn grow(nodes: &mut Vec<Drawn>, calls: &[Call], side: i32, base: &str, depth: u3
         let Some(&parent) = near.map_or(Some(&0), |near| seen.get(near)) else { continue };
         let level = nodes[parent].column.unsigned_abs() as usize;
         let has_room =
-            MOST_BRANCHES.get(level).is_some_and(|&most| nodes[parent].children.len() < most);
+            MAX_BRANCHES.get(level).is_some_and(|&most| nodes[parent].children.len() < most);
         if has_room && !seen.contains_key(far) {
             let href = far.target.as_ref().map(|at| {
                 let target = format!("{}:{}:{}", at.path, at.line, at.column);

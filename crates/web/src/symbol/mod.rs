@@ -113,7 +113,8 @@ pub fn show(request: &Request) -> Result<Response> {
         let snapshot = view.snapshots().iter().find(|it| it.project == record.project)?;
         let asked = Params::default().and("symbol", target);
         let href = links_of(request.base(), record).with("history", "", asked);
-        view.has_history(snapshot, &record.path).then(|| (Link::new("History", href), false))
+        symtrail_engine::history::has_history(&view, snapshot, &record.path)
+            .then(|| (Link::new("History", href), false))
     });
     let tabs = tabs.chain(history);
     let mut page = SymbolPage {

@@ -16,7 +16,7 @@ use crate::links::Link;
 use crate::params::Params;
 use crate::request::{Request, notes, render};
 
-const MOST_NEXT: usize = 12;
+const MAX_NEXT: usize = 12;
 
 #[derive(Template)]
 #[template(path = "trail.html")]
@@ -75,7 +75,7 @@ pub fn show(request: &Request) -> Result<Response> {
         None => stages::in_short(base, &steps, whole_stage),
     };
     let (kind, name) = steps.first().map_or(("", target), |it| kind_and_name(&it.thing));
-    let next = next_trails(&steps).into_iter().take(MOST_NEXT);
+    let next = next_trails(&steps).into_iter().take(MAX_NEXT);
     let title = format!("Trail of {name}");
     let stage_href = |stage: &Step| match only_stage {
         Some(_) => whole_stage(&stage.stage),

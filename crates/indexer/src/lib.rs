@@ -1,0 +1,46 @@
+//! Builds and updates projects.
+//!
+//! A revision is made in three steps: its tree is listed, the files that are new to the project are
+//! stored, and the names that macros and generators make are derived again where an input changed.
+//! Invariant: an update answers as a rebuild does, and nothing shows before it is published.
+
+mod analyser;
+mod build_flags;
+mod category;
+mod commit_tree;
+mod commits;
+mod derive;
+mod directory;
+mod edits;
+mod ingest;
+mod layer;
+mod maintain;
+mod progress;
+mod revisions;
+mod source;
+mod touched;
+mod tree;
+mod update;
+mod verify;
+
+use std::sync::Arc;
+
+pub use edits::with_unsaved_texts;
+pub use maintain::outdated;
+pub use progress::{Costs, Progress, Report, Run, Stage};
+pub use source::{Origin, Source};
+use symtrail_store::Store;
+pub use tree::is_version_control;
+pub use update::WORK_TREE;
+pub use verify::Damage;
+
+/// Builds, updates, checks and removes the projects of one index.
+pub struct Indexer {
+    store: Arc<dyn Store>,
+}
+
+impl Indexer {
+    pub fn new(store: Arc<dyn Store>) -> Indexer {
+        Indexer { store }
+    }
+}

@@ -1,6 +1,0 @@
-//! Tests of updates from changed paths, and of the keeper on real directories.
-
-mod failures;
-mod following;
-mod paths;
-mod tree;

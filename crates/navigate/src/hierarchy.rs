@@ -1,0 +1,104 @@
+//! Bases and derived classes, overrides, and the types of things.
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use symtrail_api::{Coverage, Page, Record, Result, Sink, Summary};
+use symtrail_facts::Declared;
+use symtrail_semantics::OpenFile;
+use symtrail_snapshot::{Question, View};
+use utoipa::ToSchema;
+
+use crate::declared::Candidate;
+use crate::{Selection, checked_depth, select};
+
+/// The relatives of a class, a method or a variable. Each is followed by its own.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Hierarchy {
+    /// A name, a qualified name or its tail, `PATH:LINE:COLUMN`, `PATH:LINE`, or a pasted frame.
+    pub target: String,
+    pub relation: Relation,
+    /// How many levels to give; without it, one.
+    #[serde(default)]
+    pub depth: Option<u32>,
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Relation {
+    /// The direct bases of a class, or the methods that a method overrides.
+    Bases,
+    /// The classes derived directly from a class, or all the methods that override a method.
+    Derived,
+    /// The type of a variable or field, or the result of a function.
+    Type,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Relative {
+    #[serde(flatten)]
+    pub record: Record,
+    /// From 1.
+    pub depth: u32,
+}
+
+impl Question for Hierarchy {
+    const NAME: &'static str = "hierarchy";
+    type Item = Relative;
+
+    fn answer(&self, view: &View, sink: Sink<Relative>) -> Result<Summary> {
+        let selections = &select(view, &self.target)?;
+        let deepest = checked_depth(self.depth)?;
+        let relation = match self.relation {
+            Relation::Bases => symtrail_facts::Relation::Bases,
+            Relation::Derived => symtrail_facts::Relation::Derived,
+            Relation::Type => symtrail_facts::Relation::Type,
+        };
+        let mut open = Vec::new();
+        for selection in selections {
+            if self.relation == Relation::Type {
+                open.extend(selection.local_types()?.into_iter().map(|it| (it, 1)));
+            }
+            for symbol in selection.each()? {
+                open.extend(symbol.best()?.map(|best| (best, 0)));
+            }
+        }
+        open.reverse();
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some((candidate, depth)) = open.pop_if(|_| !view.budget.is_spent()) {
+            let snapshot = candidate.file.snapshot;
+            let related = (depth < deepest).then(|| {
+                snapshot.program().resolver().related(
+                    snapshot.program(),
+                    &candidate.declared,
+                    relation,
+                )
+            });
+            let is_new = |it: &Declared| seen.insert((it.file, it.declaration.position));
+            let related =
+                related.into_iter().flatten().filter(is_new).map(|it| Candidate::new(snapshot, it));
+            let related = related.collect::<Result<Vec<_>>>()?;
+            open.extend(related.into_iter().rev().map(|it| (it, depth + 1)));
+            found.extend((depth > 0).then_some((candidate, depth)));
+        }
+        let relative = |(it, depth): (Candidate, u32)| Ok(Relative { record: it.record()?, depth });
+        let summary = self.page.serve_with(found, relative, sink)?;
+        let cut = Summary { coverage: Coverage::TimedOut, ..Summary::default() };
+        Ok(if open.is_empty() { summary } else { cut })
+    }
+}
+
+impl<'a> Selection<'a> {
+    /// None unless it is a local, which has no stored declaration to ask about.
+    fn local_types(&self) -> Result<Vec<Candidate<'a>>> {
+        let (Some(home), Some(local)) = (self.home(), self.resolution()) else {
+            return Ok(Vec::new());
+        };
+        let (snapshot, opened) = (self.snapshot, self.snapshot.document(home)?.open()?);
+        let at = opened.text.line_index().offset(local.target.position).unwrap_or_default();
+        let types =
+            snapshot.program().resolver().type_of_local(snapshot.program(), opened.unit(), at);
+        types.into_iter().map(|it| Candidate::new(snapshot, it)).collect()
+    }
+}

@@ -1,0 +1,82 @@
+//! How many files could be using each of the declarations of one name, from postings alone.
+
+use roaring::RoaringBitmap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use symtrail_documents::keys;
+use symtrail_facts::{Flags, ImportKind, Kind, Language, Name, Program};
+use symtrail_resolve::{is_source, publisher};
+
+use crate::declared::{Candidate, innermost};
+
+/// How many files see a private header for each that includes it by name.
+const INDIRECT_INCLUDERS: u64 = 4;
+
+pub struct Popularity {
+    /// The functions and variables that a header declares.
+    offered: FxHashSet<(bool, Option<Name>)>,
+    /// The files of each language, if the declarations are in several.
+    languages: Option<FxHashMap<Language, RoaringBitmap>>,
+}
+
+fn is_native(candidate: &Candidate) -> bool {
+    matches!(candidate.file.header.language, Language::C | Language::Cxx)
+}
+
+/// What a definition shares with its prototype.
+fn linkage(candidate: &Candidate) -> Option<(bool, Option<Name>)> {
+    let declaration = candidate.declaration();
+    let (is_callable, owner) = (declaration.kind.is_callable(), innermost(&declaration.container));
+    let is_linked = (is_callable || declaration.kind == Kind::Variable)
+        && !declaration.flags.contains(Flags::INTERNAL);
+    is_linked.then(|| (is_callable, owner.map(Name::from)))
+}
+
+impl Popularity {
+    pub fn among(all: &[Candidate]) -> Popularity {
+        let in_headers = all.iter().filter(|it| is_native(it) && !is_source(it.file.path()));
+        let is_mixed = all.iter().any(|it| it.file.header.language != all[0].file.header.language);
+        Popularity {
+            offered: in_headers.filter_map(linkage).collect(),
+            languages: is_mixed.then(FxHashMap::default),
+        }
+    }
+
+    pub fn of(&mut self, candidate: &Candidate) -> u64 {
+        let (snapshot, header) = (candidate.file.snapshot, &candidate.file.header);
+        let is_offered = || linkage(candidate).is_some_and(|it| self.offered.contains(&it));
+        let count = match () {
+            _ if !is_native(candidate) => {
+                let files = spelling_all_of(candidate);
+                let read = || snapshot.having(&keys::language(header.language)).unwrap_or_default();
+                let own = self
+                    .languages
+                    .as_mut()
+                    .map(|it| it.entry(header.language).or_insert_with(read));
+                own.map_or(files.len(), |own| files.intersection_len(own))
+            }
+            _ if is_source(&header.path) && !is_offered() => 1,
+            _ if is_source(&header.path) || publisher(&header.path).is_some() => {
+                spelling_all_of(candidate).len()
+            }
+            _ => {
+                let files = spelling_all_of(candidate);
+                let includers = files.intersection_len(&snapshot.importers(header.base_name()));
+                files.len().min((includers + 1) * INDIRECT_INCLUDERS)
+            }
+        };
+        count.max(1)
+    }
+}
+
+/// The files that spell its name, its class and its namespace.
+fn spelling_all_of(candidate: &Candidate) -> RoaringBitmap {
+    let (snapshot, declaration) = (candidate.file.snapshot, candidate.declaration());
+    // `using namespace a;` stands for the start of the name in `void B::c() {}`.
+    let is_short = is_native(candidate) && declaration.flags.contains(Flags::QUALIFIED);
+    let imports = if is_short { snapshot.imports(candidate.file.id) } else { Default::default() };
+    let opened = imports.iter().find(|it| it.kind == ImportKind::Everything);
+    let scopes = opened.map_or("", |it| &it.path).split(':').take(1);
+    let scopes = scopes.chain(declaration.container.split([':', '.'])).filter(|it| !it.is_empty());
+    let own = RoaringBitmap::clone(&snapshot.mentioning(&declaration.name));
+    scopes.fold(own, |files, scope| files & &*snapshot.mentioning(scope))
+}

@@ -1,0 +1,331 @@
+//! What a user's target stands for: a name, a qualified name, a place, or something pasted.
+
+use std::sync::OnceLock;
+
+use symtrail_api::{Error, Result};
+use symtrail_documents::keys::LONGEST_WORD;
+use symtrail_facts::text::Position;
+use symtrail_facts::{
+    Binding, Declared, FileId, Kind, Language, Name, Program, Resolution, Role, SourceFile,
+    function_at,
+};
+use symtrail_query::pasted::{self, PastedPlace};
+use symtrail_semantics::{OpenFile, Opened};
+use symtrail_snapshot::{File, Snapshot, View};
+
+use crate::declared::Candidate;
+
+/// The symbols of one name that a target means in one snapshot.
+pub struct Selection<'a> {
+    pub snapshot: &'a Snapshot,
+    /// Unqualified, as its declarations have it.
+    pub name: Name,
+    /// How the place that selected it spells it, with its qualifiers.
+    pub(crate) spelled_at: Option<Name>,
+    pub(super) choice: Choice,
+    /// Whether it was written as `struct name`, or with `union`, `class` or `enum`.
+    is_tag: bool,
+    pub(super) candidates: OnceLock<Vec<Candidate<'a>>>,
+}
+
+pub(super) enum Choice {
+    /// All that are spelled so.
+    Spelled,
+    /// Those whose qualified name is this or ends with it. A leading `::` asks for all of it.
+    Qualified(String),
+    /// One, with its declaration unless it is local.
+    One(Box<Resolution>, Option<Declared>),
+}
+
+/// At most one selection for each snapshot.
+pub fn select<'a>(view: &'a View, target: &str) -> Result<Vec<Selection<'a>>> {
+    let target = target.trim();
+    if target.is_empty() || target.len() > symtrail_query::MAX_LENGTH {
+        let most = symtrail_query::MAX_LENGTH;
+        return Err(Error::BadRequest(format!("a target has from 1 to {most} bytes")));
+    }
+    if let Some(place) = written_place(target)
+        && let Some(file) = view.find_file(&place.path)?
+    {
+        return Ok(at_place(&file, &place)?.into_iter().collect());
+    }
+    if let Some(("struct" | "union" | "class" | "enum", written)) = target.split_once(' ')
+        && written.chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | ':'))
+    {
+        let name = written.rsplit(':').next().unwrap_or(written);
+        let tags = named(view, name)?.into_iter().map(|it| Selection {
+            is_tag: true,
+            ..Selection::new(it.snapshot, name, Choice::Qualified(written.to_owned()))
+        });
+        return Ok(tags.collect());
+    }
+    let Some(pasted) = pasted::parse(target) else { return named(view, target) };
+    let file = pasted.place.as_ref().map(|place| fitting_file(view, place)).transpose()?.flatten();
+    match (pasted.function, pasted.place, file) {
+        (Some(function), place, file) => {
+            // The frame's file tells static functions of one name apart.
+            let framed = file.zip(place).map(|(file, place)| around(&file.open()?, place.line));
+            let framed = framed.transpose()?.flatten().filter(|it| function.ends_with(&*it.name));
+            framed.map_or_else(|| named(view, &function), |it| Ok(vec![it]))
+        }
+        (None, Some(place), Some(file)) => Ok(at_place(&file, &place)?.into_iter().collect()),
+        (None, place, _) => Err(view.no_path(place.as_ref().map_or(target, |place| &place.path))),
+    }
+}
+
+/// `PATH:LINE` or `PATH:LINE:COLUMN`, whatever characters the path has.
+fn written_place(target: &str) -> Option<PastedPlace> {
+    let split = |text| str::rsplit_once(text, ':').and_then(|(a, b)| Some((a, b.parse().ok()?)));
+    let (rest, last) = split(target)?;
+    let (path, line, column) =
+        split(rest).map_or((rest, last, None), |it| (it.0, it.1, Some(last)));
+    Some(PastedPlace { path: path.to_owned(), line, column })
+}
+
+fn fitting_file<'a>(view: &'a View, place: &PastedPlace) -> Result<Option<File<'a>>> {
+    let mut files = Vec::new();
+    for snapshot in view.snapshots() {
+        for &id in snapshot.files_named(place.base_name()).iter() {
+            files.push(snapshot.document(id)?);
+        }
+    }
+    let rank = |file: &File| (std::cmp::Reverse(place.fit(file.path())), file.header.category);
+    Ok(files.into_iter().min_by_key(rank))
+}
+
+fn named<'a>(view: &'a View, written: &str) -> Result<Vec<Selection<'a>>> {
+    let written =
+        written.strip_suffix("()").filter(|it| !it.ends_with("operator")).unwrap_or(written);
+    // `inode->i_size`, where the variable is named after its type.
+    let written =
+        &if written.contains("operator") { written.into() } else { written.replace("->", "::") };
+    let after = |separator: &str| written.rfind(separator).map(|at| at + separator.len());
+    let tail =
+        after("::").or_else(|| after(".")).map(|at| &written[at..]).filter(|it| !it.is_empty());
+    if tail.unwrap_or(written).len() > LONGEST_WORD {
+        return Err(Error::BadRequest(format!("a name has at most {LONGEST_WORD} bytes")));
+    }
+    let selections = view.snapshots().iter().map(|snapshot| {
+        // Assembly, IR and device trees have dots within names.
+        let is_whole = || {
+            !snapshot.mentioning(written).is_empty()
+                || (!written.contains("::") && !snapshot.declarers(written).all.is_empty())
+        };
+        match tail.filter(|_| !is_whole()) {
+            Some(name) => Selection::new(snapshot, name, Choice::Qualified(written.to_owned())),
+            None => Selection::new(snapshot, written, Choice::Spelled),
+        }
+    });
+    selections.map(Selection::or_by_rule).collect()
+}
+
+fn at_place<'a>(file: &File<'a>, place: &PastedPlace) -> Result<Option<Selection<'a>>> {
+    let opened = file.open()?;
+    let (lines, path) = (opened.text.line_index(), file.path());
+    let Some(line) = lines.line(place.line).filter(|_| place.line <= lines.count()) else {
+        let problem = format!("{path} has {} lines, and no line {}", lines.count(), place.line);
+        return Err(Error::BadRequest(problem));
+    };
+    let Some(column) = place.column else { return defined_on(&opened, place.line) };
+    let Some(offset) = lines.offset(Position { line: place.line, column }) else {
+        let (number, length) = (place.line, line.range().len());
+        let problem = format!("line {number} of {path} has {length} bytes, and no column {column}");
+        return Err(Error::BadRequest(problem));
+    };
+    if let Some(index) = opened.analysis.occurrence_at(offset) {
+        let spelled = symtrail_semantics::naming::written(
+            &opened.text,
+            opened.analysis.occurrences[index].span,
+        );
+        return Ok(Some(Selection {
+            spelled_at: spelled.map(Name::from),
+            ..Selection::at(&opened, index)
+        }));
+    }
+    // An operator or a destructor is declared without a name in code.
+    let is_here = |it: &Declared| {
+        let start = it.declaration.position.column;
+        (start..start + it.declaration.name.len() as u32).contains(&column)
+    };
+    let declared = declared_on(&opened, place.line).into_iter().find(is_here);
+    Ok(declared.and_then(|declared| Selection::declared_by(file.snapshot, declared)))
+}
+
+/// What a line declares outside function bodies, its own definitions first.
+fn declared_on(opened: &Opened, line: u32) -> Vec<Declared> {
+    let own = opened.analysis.declarations.iter().filter(|it| it.position.line == line);
+    let own = own.map(|it| Declared { file: opened.file.id, declaration: it.clone().into() });
+    let made = opened.file.made().into_iter().filter(|it| it.declaration.position.line == line);
+    let mut declared: Vec<Declared> = own.chain(made).collect();
+    declared.sort_by_key(|it| it.declaration.role());
+    declared
+}
+
+/// What a line defines; failing that, as for a line of a stack trace, the function around it.
+fn defined_on<'a>(opened: &Opened<'a>, line: u32) -> Result<Option<Selection<'a>>> {
+    let snapshot = opened.file.snapshot;
+    let mut declared = declared_on(opened, line);
+    // A macro may make several names, of which the function that has the body is the one meant.
+    let has_body = |it: &Declared| opened.functions.iter().any(|f| f.name == it.declaration.name);
+    declared.sort_by_key(|it| it.file != opened.file.id && !has_body(it));
+    if let Some(found) = declared.into_iter().find_map(|it| Selection::declared_by(snapshot, it)) {
+        return Ok(Some(found));
+    }
+    let span = opened.text.line_index().line(line).unwrap_or_default();
+    let mut occurrences = opened.analysis.occurrences.iter();
+    match occurrences.position(|it| it.role == Role::Definition && span.contains(it.span.start)) {
+        Some(index) => Ok(Some(Selection::at(opened, index))),
+        None => around(opened, line),
+    }
+}
+
+fn around<'a>(opened: &Opened<'a>, line: u32) -> Result<Option<Selection<'a>>> {
+    let span = opened.text.line_index().line(line);
+    let offset = span.map(|span| span.start.max(span.end.saturating_sub(1)));
+    offset.map_or(Ok(None), |offset| Selection::function_at(&opened.file, offset))
+}
+
+impl<'a> Selection<'a> {
+    pub(super) fn new(snapshot: &'a Snapshot, name: &str, choice: Choice) -> Selection<'a> {
+        let (name, candidates) = (name.into(), OnceLock::new());
+        Selection { snapshot, name, spelled_at: None, is_tag: false, choice, candidates }
+    }
+
+    /// The symbol that an occurrence means; if that is unknown, all that are spelled like it.
+    pub fn at(opened: &Opened<'a>, index: usize) -> Selection<'a> {
+        let (snapshot, name) = (opened.file.snapshot, opened.name(index));
+        let is_local = matches!(opened.analysis.occurrences[index].binding, Binding::Local(_));
+        match opened.resolve(&[index]).pop().and_then(|meaning| meaning.resolution) {
+            Some(resolution) if is_local && resolution.target.file == opened.file.id => {
+                Selection::new(snapshot, name, Choice::One(resolution.into(), None))
+            }
+            Some(resolution) => Selection::resolved(snapshot, name, resolution),
+            None => Selection::new(snapshot, name, Choice::Spelled),
+        }
+    }
+
+    /// The symbol to which a spelling has been resolved.
+    pub fn resolved(
+        snapshot: &'a Snapshot,
+        spelling: &str,
+        resolution: Resolution,
+    ) -> Selection<'a> {
+        let file = resolution.target.file;
+        let is_target = |it: &std::sync::Arc<symtrail_facts::Declaration>| {
+            it.position == resolution.target.position && !symtrail_rules::is_value(it)
+        };
+        let find = |name: &str| snapshot.declarations(file, name).into_iter().find(is_target);
+        let declaration = find(spelling).or_else(|| {
+            let there = snapshot.outline(file).into_iter().filter(is_target);
+            there.min_by_key(|it| !resolution.symbol.ends_with(it.name.as_str()))
+        });
+        let name = declaration.as_ref().map_or(spelling.into(), |it| it.name.clone());
+        let declared = declaration.map(|declaration| Declared { file, declaration });
+        Selection::new(snapshot, &name, Choice::One(resolution.into(), declared))
+    }
+
+    pub fn declared_by(snapshot: &'a Snapshot, declared: Declared) -> Option<Selection<'a>> {
+        let (resolution, name) = (snapshot.identify(&declared)?, declared.declaration.name.clone());
+        Some(Selection::new(snapshot, &name, Choice::One(resolution.into(), Some(declared))))
+    }
+
+    /// The outermost function around an offset.
+    pub fn function_at(file: &File<'a>, offset: u32) -> Result<Option<Selection<'a>>> {
+        let (snapshot, functions) = (file.snapshot, file.functions()?);
+        let Some(function) = function_at(&functions, offset) else { return Ok(None) };
+        let derived = snapshot.derived_in(file.id);
+        let mut namesakes = [file.id].into_iter().chain(derived.iter().copied()).flat_map(|file| {
+            let declarations = snapshot.declarations(file, &function.name).into_iter();
+            declarations.map(move |declaration| Declared { file, declaration })
+        });
+        let is_it = |it: &Declared| {
+            it.declaration.role() == Role::Definition && it.declaration.span.contains(function.at)
+        };
+        Ok(namesakes.find(is_it).and_then(|declared| Selection::declared_by(snapshot, declared)))
+    }
+
+    /// Whether it is every symbol of its name.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.choice, Choice::Spelled)
+    }
+
+    /// The one symbol of a place.
+    pub fn resolution(&self) -> Option<&Resolution> {
+        match &self.choice {
+            Choice::One(resolution, _) => Some(resolution),
+            _ => None,
+        }
+    }
+
+    /// Says so if code can call it without spelling its name, since such calls are not found.
+    pub(super) fn unnamed_calls(&self) -> Result<Option<String>> {
+        let Some(best) = self.best()? else { return Ok(None) };
+        let (name, declaration) = (&self.name, best.declaration());
+        if best.file.header.language != Language::Cxx && declaration.container.is_empty()
+            || !declaration.kind.is_callable()
+        {
+            return Ok(None);
+        }
+        let symbol = name
+            .strip_prefix("operator")
+            .filter(|it| !it.starts_with(char::is_alphanumeric) && !it.starts_with('_'));
+        Ok(match () {
+            _ if name.starts_with('~') || symbol.is_some_and(|it| !it.is_empty()) => {
+                Some(format!("only the calls that spell out {name} are found"))
+            }
+            _ if declaration.container.rsplit("::").next() == Some(name) => Some(format!(
+                "code calls a constructor by naming its class: ask for the references to \"class {name}\""
+            )),
+            _ => None,
+        })
+    }
+
+    /// The only file that can name it, if it is local.
+    pub(super) fn home(&self) -> Option<FileId> {
+        match &self.choice {
+            Choice::One(resolution, None) if resolution.kind.is_local() => {
+                Some(resolution.target.file)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a symbol of its name is one of those selected.
+    pub fn holds(&self, resolution: &Resolution) -> bool {
+        match &self.choice {
+            Choice::Spelled => true,
+            Choice::One(own, _) => own.id == resolution.id,
+            Choice::Qualified(written) => {
+                let parts = |name| str::rsplit(name, [':', '.']).filter(|part| !part.is_empty());
+                let (mut symbol, mut wanted) =
+                    (parts(&resolution.symbol), parts(written).peekable());
+                let is_alike =
+                    std::iter::from_fn(|| Some((*wanted.peek()?, symbol.next()?, wanted.next())))
+                        .all(|(part, own, _)| part == own);
+                !resolution.kind.is_local()
+                    && (!self.is_tag
+                        || resolution.kind.is_record()
+                        || resolution.kind == Kind::Enum)
+                    && is_alike
+                    && (!written.starts_with("::") || symbol.next().is_none())
+                    && (wanted.peek().is_none()
+                        || lies_in(&self.snapshot.file(resolution.target.file), wanted))
+            }
+        }
+    }
+}
+
+/// Whether a file's path names some modules, innermost first. It may name more, since a package
+/// offers what its files define, and a crate's name may have a prefix that its directory lacks.
+fn lies_in<'a>(file: &SourceFile, modules: impl Iterator<Item = &'a str>) -> bool {
+    use Language::{Go, JavaScript, Lua, Python, Rust, Tsx, TypeScript};
+    let stem = file.path.rsplit_once('.').map_or(&*file.path, |(stem, _)| stem).replace('-', "_");
+    let mut names = stem.rsplit(['/', '.']);
+    let is_called = |module: &str, name: &str| {
+        let prefix = module.strip_suffix(name);
+        prefix.is_some_and(|it| it.is_empty() || (file.language == Rust && it.ends_with('_')))
+    };
+    matches!(file.language, Go | JavaScript | Lua | Python | Rust | Tsx | TypeScript)
+        && (modules.filter(|module| !matches!(*module, "crate" | "self" | "super")))
+            .all(|module| names.any(|name| is_called(module, name)))
+}

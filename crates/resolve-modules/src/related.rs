@@ -1,0 +1,144 @@
+//! The bases of classes and methods, what derives from them, and the types of variables.
+
+use symtrail_facts::{Declared, FileId, Language, Relation, Type};
+
+use crate::dialect;
+use crate::lookup::{Lookup, is_same};
+use crate::value::{Instance, Value, Want, What};
+
+/// Classes that derive from each other in a circle end here.
+const MAX_ANCESTORS: usize = 256;
+
+pub fn class(value: Value) -> Option<Declared> {
+    match value.what {
+        What::Instance(Instance { class, .. }) => Some(class),
+        // A list or an option of something leads to that.
+        What::Foreign(_, arguments) => arguments.values.iter().cloned().find_map(class),
+        _ => None,
+    }
+}
+
+fn written_bases(declared: &Declared) -> &[Type] {
+    declared.declaration.detail.as_ref().map_or(&[], |detail| &detail.bases)
+}
+
+impl Lookup<'_> {
+    pub fn related(&self, declared: &Declared, relation: Relation) -> Vec<Declared> {
+        let mut found = match (relation, declared.declaration.kind.is_callable()) {
+            (Relation::Type, _) => class(self.declared_type(declared, None)).into_iter().collect(),
+            (Relation::Bases, false) => self.base_classes(declared),
+            (Relation::Bases, true) => self.overridden(declared),
+            (Relation::Derived, false) => self.derived_classes(declared),
+            (Relation::Derived, true) => self.overriders(declared),
+        };
+        if relation == Relation::Derived {
+            found.sort_by_cached_key(|it| (self.path(it.file), it.declaration.position));
+        }
+        found.dedup_by(|a, b| is_same(a, b));
+        found
+    }
+
+    fn bases_of(&self, declared: &Declared) -> Vec<Declared> {
+        self.renew_budget();
+        let Declared { file, declaration } = declared;
+        let resolve = |base: &Type| match self.typed(*file, &declaration.container, base, None).what
+        {
+            What::Instance(object) => Some(object.class),
+            What::Unknown => match self
+                .guess(*file, &base.path.last()?.name, Want::Type, super::guess::Sought::Plain)
+                .what
+            {
+                What::Items(found, _) => Some(found[0].clone()),
+                _ => None,
+            },
+            _ => None,
+        };
+        written_bases(declared).iter().filter_map(resolve).collect()
+    }
+
+    fn outline(&self, file: FileId) -> impl Iterator<Item = Declared> + use<> {
+        self.program
+            .outline(file)
+            .into_iter()
+            .map(move |declaration| Declared { file, declaration })
+    }
+
+    /// The declarations with bases, in the files of its language that mention a class.
+    fn deriving_near(&self, class: &Declared) -> Vec<Declared> {
+        let language = self.language(class.file);
+        let files = self.program.mentioning(&class.declaration.name);
+        let files = files
+            .iter()
+            .map(FileId)
+            .filter(|&file| dialect::kinship(self.language(file), language).is_some());
+        files
+            .flat_map(|file| self.outline(file))
+            .filter(|it| !written_bases(it).is_empty())
+            .collect()
+    }
+
+    fn base_classes(&self, class: &Declared) -> Vec<Declared> {
+        let mut found = self.bases_of(class);
+        // In Rust the members of an `impl` block carry its trait.
+        if self.language(class.file) == Language::Rust {
+            let mut members = self.deriving_near(class);
+            members.retain(|member| {
+                self.renew_budget();
+                member.declaration.container.ends_with(&*class.declaration.name)
+                    && self.class_of(member).is_some_and(|owner| is_same(&owner.class, class))
+            });
+            members.sort_by_cached_key(|it| (self.path(it.file), it.declaration.position));
+            found.extend(members.iter().flat_map(|member| self.bases_of(member)));
+        }
+        found
+    }
+
+    fn derived_classes(&self, base: &Declared) -> Vec<Declared> {
+        let mut found = self.deriving_near(base);
+        found.retain(|other| self.bases_of(other).iter().any(|it| is_same(it, base)));
+        let class = |found: Declared| match self.language(found.file) {
+            Language::Rust if found.declaration.kind != symtrail_facts::Kind::Interface => {
+                Some(self.class_of(&found)?.class)
+            }
+            _ => Some(found),
+        };
+        found.into_iter().filter_map(class).collect()
+    }
+
+    /// The methods of the same name in all ancestors of a method's class, nearest first.
+    fn overridden(&self, method: &Declared) -> Vec<Declared> {
+        self.renew_budget();
+        let language = self.language(method.file);
+        let mut ancestors = match language {
+            Language::Rust => self.bases_of(method),
+            _ => self.class_of(method).map_or_else(Vec::new, |owner| self.bases_of(&owner.class)),
+        };
+        let parameters =
+            |it: &Declared| Some(it.declaration.detail.as_ref()?.parameters.as_ref()?.len());
+        let mut found = Vec::new();
+        for index in 0..MAX_ANCESTORS {
+            let Some(ancestor) = ancestors.get(index).cloned() else { break };
+            let container = ancestor.declaration.qualified_name(language.separator());
+            found.extend(self.declarations(ancestor.file, &method.declaration.name).filter(|it| {
+                it.declaration.container == container
+                    && it.declaration.kind.is_callable()
+                    && (!dialect::has_overloads(language) || parameters(it) == parameters(method))
+            }));
+            for base in self.bases_of(&ancestor) {
+                if !ancestors.iter().any(|known| is_same(known, &base)) {
+                    ancestors.push(base);
+                }
+            }
+        }
+        found
+    }
+
+    fn overriders(&self, method: &Declared) -> Vec<Declared> {
+        let mut found = self.across(self.language(method.file), &method.declaration.name, |_| true);
+        found.retain(|other| {
+            other.declaration.kind.is_callable()
+                && self.overridden(other).iter().any(|base| is_same(base, method))
+        });
+        found
+    }
+}

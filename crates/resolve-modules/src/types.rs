@@ -1,0 +1,145 @@
+//! From types as they are written to the objects that have them.
+
+use symtrail_facts::{Declared, FileId, Kind, Language, Name, Root, Type};
+
+use crate::dialect;
+use crate::lookup::{Lookup, split_last};
+use crate::value::{Arguments, Instance, Module, Value, Want, What};
+
+impl Lookup<'_> {
+    /// An object of a type that is written in a container. `object` binds the type's parameters.
+    pub fn typed(
+        &self,
+        file: FileId,
+        container: &str,
+        ty: &Type,
+        object: Option<&Instance>,
+    ) -> Value {
+        let element = self.step(|| self.element_type(file, container, ty, object));
+        (0..ty.indirections).fold(element.unwrap_or(Value::UNKNOWN), |element, _| {
+            Value::new(What::Foreign("[]".into(), Arguments::new(vec![element])))
+        })
+    }
+
+    fn element_type(
+        &self,
+        file: FileId,
+        container: &str,
+        ty: &Type,
+        object: Option<&Instance>,
+    ) -> Option<Value> {
+        let (first, last) = (ty.path.first()?, ty.path.last()?);
+        let read = |ty| self.typed(file, container, ty, object);
+        if ty.root == Root::Parameter {
+            let bound = || first.arguments.first().map(read);
+            let given = object.and_then(|object| argument(object, &first.name));
+            return given.or_else(bound).filter(|_| ty.path.len() == 1);
+        }
+        let follow = |last_want: Want| {
+            let want =
+                |index: usize| if index + 1 == ty.path.len() { last_want } else { Want::Type };
+            let start = self.name(file, container, &first.name, want(0));
+            let rest = ty.path.iter().enumerate().skip(1);
+            rest.fold(start, |value, (index, it)| self.member(&value, &it.name, want(index)))
+        };
+        // The type of a variable is sometimes the name of the function that gave its value.
+        let named = Some(follow(Want::Type))
+            .filter(|named| matches!(named.what, What::Items(..) | What::Module(Module::File(..))))
+            .unwrap_or_else(|| follow(Want::Call(None)));
+        let arguments = Arguments::new(last.arguments.iter().map(read).collect());
+        let value = match &named.what {
+            What::Items(found, _) if found[0].declaration.kind.is_type() => {
+                let is_one = found.iter().all(|other| other.file == found[0].file);
+                Value::instance(found[0].clone(), arguments).certain_if(is_one)
+            }
+            What::Items(found, _) if found[0].declaration.kind != Kind::Module => {
+                self.value_of(&found[0], None)
+            }
+            What::Items(..) | What::Module(Module::File(..)) => return Some(named),
+            _ if dialect::is_transparent(self.language(file), &last.name) => {
+                return arguments.values.first().cloned();
+            }
+            // These stand for anything, or are the name of a function whose result is not known.
+            _ if matches!(last.name.as_str(), "Any" | "any" | "var" | "object" | "Self") => {
+                return None;
+            }
+            What::Unknown if arguments.values.is_empty() => return None,
+            _ => return Some(Value::new(What::Foreign(last.name.clone(), arguments))),
+        };
+        Some(value.certain_if(named.certain))
+    }
+
+    /// What has the members that follow a name: a variable's object, or a function's result.
+    pub fn value_of(&self, item: &Declared, object: Option<&Instance>) -> Value {
+        let declaration = &item.declaration;
+        match declaration.kind {
+            kind if kind.is_type() => Value::instance(item.clone(), Arguments::default()),
+            Kind::Enumerator => {
+                let Some(class) = self.class_of(item) else { return Value::UNKNOWN };
+                Value::new(What::Instance(class))
+            }
+            _ => self.declared_type(item, object),
+        }
+    }
+
+    pub fn declared_type(&self, item: &Declared, object: Option<&Instance>) -> Value {
+        let declaration = &item.declaration;
+        match declaration.detail.as_ref().and_then(|detail| detail.ty.as_ref()) {
+            Some(ty) => self.typed(item.file, &declaration.container, ty, object),
+            None => Value::UNKNOWN,
+        }
+    }
+
+    /// The object that a name holds, or that calling it gives.
+    pub fn evaluated(&self, value: &Value) -> Value {
+        match &value.what {
+            What::Items(found, object) => {
+                self.value_of(&found[0], object.as_ref()).certain_if(value.certain)
+            }
+            _ => value.clone(),
+        }
+    }
+
+    /// What indexing a container gives, or with `is_index` false, unwrapping it or a loop over it.
+    pub fn element(&self, language: Language, container: &Value, is_index: bool) -> Value {
+        let container = self.evaluated(container);
+        let element = self.step(|| match &container.what {
+            What::Foreign(name, arguments) => match &arguments.values[..] {
+                [only] => Some(only.clone()),
+                [first, _] if name == "Result" => Some(first.clone()),
+                [_, value] if is_index && is_map(name) => Some(value.clone()),
+                _ => None,
+            },
+            What::Instance(object) if object.class.declaration.kind == Kind::Typedef => {
+                let meant = self.declared_type(&object.class, Some(object));
+                Some(self.element(language, &meant, is_index))
+            }
+            // Awaiting what is no promise gives the same.
+            What::Instance(_) if dialect::is_ecmascript(language) && !is_index => {
+                Some(container.clone().certain_if(false))
+            }
+            _ => None,
+        });
+        element.unwrap_or(Value::UNKNOWN).certain_if(container.certain)
+    }
+}
+
+fn is_map(name: &str) -> bool {
+    ["Map", "Mapping", "dict", "Dict", "Record"].iter().any(|end| name.ends_with(end))
+}
+
+/// The type that an object has for a parameter of its class.
+fn argument(object: &Instance, parameter: &Name) -> Option<Value> {
+    let parameters = &object.class.declaration.detail.as_ref()?.type_parameters;
+    let index = parameters.iter().position(|other| other.name == *parameter)?;
+    object.arguments.values.get(index).filter(|it| !matches!(it.what, What::Unknown)).cloned()
+}
+
+/// The name of the type of an object, by which overloads are told apart.
+pub fn type_name(value: &Value) -> Option<&str> {
+    match &value.what {
+        What::Instance(object) => Some(&object.class.declaration.name),
+        What::Foreign(name, _) => Some(split_last(name, ".").1),
+        _ => None,
+    }
+}

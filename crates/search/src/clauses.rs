@@ -1,0 +1,302 @@
+//! A query made ready to run: a tree of leaves, each with the case and the filters of its groups.
+
+use symtrail_api::{Error, Result};
+use symtrail_documents::keys::Usage;
+use symtrail_documents::words::{self, TokenKind};
+use symtrail_facts::{Kind, Language, Role};
+use symtrail_query::pasted::PastedPlace;
+use symtrail_query::{Clause, Field, Filter, Node, Occur, Region, Term, TokenMatcher};
+
+use crate::finder::{Phrase, Word};
+use crate::grep::{Case, Grep, Pattern};
+use crate::paths::PathTest;
+
+pub struct Clauses {
+    /// Of indexes into `leaves`.
+    pub root: Tree<usize>,
+    pub leaves: Vec<Leaf>,
+}
+
+#[derive(Clone)]
+pub enum Tree<T> {
+    Leaf(T),
+    /// With no required part, one optional part must hold.
+    Group(Vec<(Occur, Tree<T>)>),
+    /// The tokens of `a->b`, and the leaf that wants them side by side.
+    Tokens(Box<Tree<T>>, T),
+}
+
+pub struct Leaf {
+    pub what: What,
+    /// A place must pass all of them.
+    pub filters: Vec<(Occur, Tree<Narrowing>)>,
+    pub boost: f32,
+    /// Whether it is under no negation.
+    pub is_wanted: bool,
+    /// Punctuation among words is required, but makes no line worth showing.
+    pub is_shown: bool,
+    /// For `--explain`.
+    pub label: String,
+}
+
+pub enum What {
+    Everything,
+    /// In `full`, `defs` or `refs`.
+    Word(Field, Word),
+    Phrase(Field, Phrase),
+    /// The whole name, and its last part.
+    Qualified(Field, String, Word),
+    Pattern(Box<Pattern>),
+    Place(PastedPlace),
+    Path(PathTest),
+    Languages(Vec<Language>),
+    Project(TokenMatcher),
+    History(Node),
+}
+
+#[derive(Clone)]
+pub enum Narrowing {
+    In(Region),
+    Scope(Word),
+    Kind(Kind),
+    Role(Role),
+}
+
+impl What {
+    /// Whether it matches at places in the text, and not a file as a whole.
+    pub fn has_places(&self) -> bool {
+        use What::*;
+        matches!(self, Word(..) | Phrase(..) | Qualified(..) | Pattern(_) | Place(_))
+    }
+}
+
+/// The ways of using a word that a field sees.
+pub fn usage(field: Field) -> Usage {
+    match field {
+        Field::Defs => Usage::DEFINITION,
+        Field::Refs => Usage::NAME,
+        _ => Usage::TOKEN,
+    }
+}
+
+/// Whether a group holds, if `test` says that of each part.
+pub fn group_holds<T>(parts: &[(Occur, T)], mut test: impl FnMut(&T) -> bool) -> bool {
+    let with = |wanted| parts.iter().filter(move |it| it.0 == wanted).map(|it| &it.1);
+    let is_met = match with(Occur::Required).next() {
+        Some(_) => with(Occur::Required).all(&mut test),
+        None => with(Occur::Optional).next().is_none() || with(Occur::Optional).any(&mut test),
+    };
+    is_met && !with(Occur::Forbidden).any(test)
+}
+
+impl<T> Tree<T> {
+    pub fn any_leaf(&self, test: &impl Fn(&T) -> bool) -> bool {
+        match self {
+            Tree::Leaf(leaf) => test(leaf),
+            Tree::Group(parts) => parts.iter().any(|(_, part)| part.any_leaf(test)),
+            Tree::Tokens(all, _) => all.any_leaf(test),
+        }
+    }
+}
+
+/// What the groups around a node say of it.
+#[derive(Clone)]
+struct Setting {
+    keeps_case: Option<bool>,
+    filters: Vec<(Occur, Tree<Narrowing>)>,
+    commits: Vec<Clause>,
+    boost: f32,
+    is_wanted: bool,
+}
+
+impl Setting {
+    fn folds(&self, field: Field) -> bool {
+        self.keeps_case.map_or(field.folds(), |keeps| !keeps)
+    }
+}
+
+impl Clauses {
+    pub fn new(root: &Node) -> Result<Clauses> {
+        let mut clauses = Clauses { root: Tree::Group(Vec::new()), leaves: Vec::new() };
+        let (filters, commits) = Default::default();
+        let setting = Setting { keeps_case: None, filters, commits, boost: 1.0, is_wanted: true };
+        clauses.root = clauses.node(root, &setting)?;
+        Ok(clauses)
+    }
+
+    fn leaf(&mut self, what: What, node: &Node, setting: &Setting) -> usize {
+        let filters = if what.has_places() { setting.filters.clone() } else { Vec::new() };
+        let Setting { boost, is_wanted, .. } = *setting;
+        let label = node.to_string();
+        self.leaves.push(Leaf { what, filters, boost, is_wanted, is_shown: true, label });
+        self.leaves.len() - 1
+    }
+
+    fn node(&mut self, node: &Node, setting: &Setting) -> Result<Tree<usize>> {
+        let what = match node {
+            Node::Group(clauses) => return self.group(clauses, setting),
+            Node::Filter(_) | Node::Commit(_) | Node::Case(_) => {
+                let alone = Clause { occur: Occur::Required, node: node.clone() };
+                return self.group(&[alone], setting);
+            }
+            Node::Boost(node, boost) => {
+                let boost = (setting.boost * boost).min(1e6);
+                return self.node(node, &Setting { boost, ..setting.clone() });
+            }
+            Node::Tokens(field, tokens) => return self.tokens(*field, tokens, setting),
+            Node::Everything => What::Everything,
+            Node::Language(language) => What::Languages(vec![*language]),
+            Node::Place(place) => What::Place(place.clone()),
+            Node::Text(pattern) | Node::Regex(pattern) => {
+                let is_exact = setting.keeps_case.unwrap_or(true);
+                What::Pattern(Box::new(Pattern::new(&Grep {
+                    patterns: vec![pattern.clone()],
+                    fixed: matches!(node, Node::Text(_)),
+                    case: if is_exact { Case::Sensitive } else { Case::Insensitive },
+                    multiline: true,
+                    ..Grep::default()
+                })?))
+            }
+            Node::Term(Field::Hist, _) => {
+                let term = Clause { occur: Occur::Required, node: node.clone() };
+                What::History(Node::group([vec![term], setting.commits.clone()].concat()))
+            }
+            Node::Term(field, term) => term_test(*field, term, setting.folds(*field))?,
+        };
+        Ok(Tree::Leaf(self.leaf(what, node, setting)))
+    }
+
+    fn tokens(
+        &mut self,
+        field: Field,
+        tokens: &[String],
+        setting: &Setting,
+    ) -> Result<Tree<usize>> {
+        let is_mark =
+            |token: &String| words::tokens(token).all(|it| it.1 == TokenKind::Punctuation);
+        let mut parts = Vec::new();
+        for token in itertools::Itertools::unique(tokens.iter()) {
+            let part = self.node(&Node::Term(field, Term::Word(token.clone())), setting)?;
+            if let Tree::Leaf(index) = part {
+                self.leaves[index].is_shown = !is_mark(token) || tokens.iter().all(is_mark);
+            }
+            parts.push((Occur::Required, part));
+        }
+        if field != Field::Full || !setting.is_wanted {
+            return Ok(Tree::Group(parts));
+        }
+        let phrase = Term::Phrase { tokens: tokens.to_vec(), slop: 0 };
+        let what = term_test(field, &phrase, setting.folds(field))?;
+        let together = self.leaf(what, &Node::Term(field, phrase), setting);
+        Ok(Tree::Tokens(Box::new(Tree::Group(parts)), together))
+    }
+
+    fn group(&mut self, clauses: &[Clause], outer: &Setting) -> Result<Tree<usize>> {
+        let mut setting = outer.clone();
+        for clause in clauses {
+            if let Node::Case(counts) = clause.node {
+                setting.keeps_case = Some(counts);
+            }
+        }
+        let is_choice = |it: &&Clause| it.occur == Occur::Optional;
+        let (mut rest, mut narrows, first_commit) = (Vec::new(), false, setting.commits.len());
+        for clause in clauses.iter().filter(|it| !matches!(it.node, Node::Case(_))) {
+            if is_choice(&clause) {
+                rest.push(clause);
+            } else if clause.node.is_filter() {
+                narrows |= clause.occur == Occur::Required;
+                setting.filters.push((clause.occur, narrowing(&clause.node, &setting)?));
+            } else if clause.node.is_commit_filter() {
+                setting.commits.push(clause.clone());
+            } else {
+                rest.push(clause);
+            }
+        }
+        let (first, mut parts) = (self.leaves.len(), Vec::new());
+        for Clause { occur, node } in rest {
+            let is_wanted = setting.is_wanted && *occur != Occur::Forbidden;
+            let part = self.node(node, &Setting { is_wanted, ..setting.clone() })?;
+            parts.push((*occur, part));
+        }
+        // Filters with nothing to narrow stand for all that passes them.
+        let lacks = |test: fn(&What) -> bool| {
+            let own = &self.leaves[first..];
+            !own.iter().any(|it| test(&it.what) && it.is_wanted == setting.is_wanted)
+        };
+        let lacks_places = narrows && lacks(What::has_places);
+        let lacks_history = lacks(|what| matches!(what, What::History(_)));
+        let mut added = Vec::new();
+        if lacks_places {
+            let has = |test: fn(&Narrowing) -> bool| {
+                setting.filters.iter().any(|it| it.1.any_leaf(&test))
+            };
+            let field = if has(|it| matches!(it, Narrowing::Role(_))) {
+                Field::Refs
+            } else if has(|it| matches!(it, Narrowing::Kind(_))) {
+                Field::Defs
+            } else {
+                Field::Full
+            };
+            added.push((
+                Occur::Required,
+                self.node(&Node::Term(field, Term::Wildcard("*".into())), &setting)?,
+            ));
+        }
+        if lacks_history {
+            let (required, forbidden): (Vec<_>, Vec<_>) =
+                setting.commits[first_commit..].iter().partition(|it| it.occur == Occur::Required);
+            let filters = match required.is_empty() {
+                true => forbidden.iter().map(|it| (it.occur, it.node.clone())).collect(),
+                false => vec![(Occur::Required, Node::group(setting.commits.clone()))],
+            };
+            for (occur, node) in filters {
+                let leaf = self.leaf(What::History(node.clone()), &node, &setting);
+                added.push((occur, Tree::Leaf(leaf)));
+            }
+        }
+        if !added.is_empty() && parts.iter().any(|it| it.0 != Occur::Forbidden) {
+            parts = vec![(Occur::Required, Tree::Group(parts))];
+        }
+        parts.extend(added);
+        Ok(Tree::Group(parts))
+    }
+}
+
+fn narrowing(node: &Node, setting: &Setting) -> Result<Tree<Narrowing>> {
+    Ok(match node {
+        Node::Boost(node, _) => narrowing(node, setting)?,
+        Node::Group(clauses) => {
+            let parts = clauses.iter().map(|it| Ok((it.occur, narrowing(&it.node, setting)?)));
+            Tree::Group(parts.collect::<Result<_>>()?)
+        }
+        Node::Filter(Filter::In(region)) => Tree::Leaf(Narrowing::In(*region)),
+        Node::Filter(Filter::Kind(kind)) => Tree::Leaf(Narrowing::Kind(*kind)),
+        Node::Filter(Filter::Role(role)) => Tree::Leaf(Narrowing::Role(*role)),
+        Node::Filter(Filter::Scope(term)) => {
+            Tree::Leaf(Narrowing::Scope(Word::new(term, setting.folds(Field::Defs))?))
+        }
+        _ => Tree::Group(Vec::new()),
+    })
+}
+
+fn term_test(field: Field, term: &Term, folds: bool) -> Result<What> {
+    let matcher = || TokenMatcher::new(term, true).map_err(Error::BadRequest);
+    Ok(match (field, term) {
+        (Field::Path, _) => What::Path(PathTest::new(term, folds)?),
+        (Field::Project, _) => What::Project(matcher()?),
+        (Field::Type, _) => {
+            let matcher = matcher()?;
+            let fits =
+                |it: &Language| matcher.matches(it.type_name()) || matcher.matches(it.name());
+            What::Languages(Language::ALL.iter().copied().filter(fits).collect())
+        }
+        (_, Term::Phrase { tokens, slop }) => {
+            What::Phrase(field, Phrase::new(tokens, *slop, folds)?)
+        }
+        // Dots are read as `::` is, and also as part of a name where a language has them there.
+        (_, Term::Qualified(parts)) => {
+            What::Qualified(field, parts.join("."), Word::new(term, false)?)
+        }
+        _ => What::Word(field, Word::new(term, folds)?),
+    })
+}

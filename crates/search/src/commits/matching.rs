@@ -1,0 +1,239 @@
+//! Finds the commits of a revision that fit a query, and the files that they changed.
+
+use std::cmp::Reverse;
+
+use jiff::Timestamp;
+use roaring::RoaringBitmap;
+use rustc_hash::FxHashMap;
+use symtrail_api::{CommitRecord, Error, Result};
+use symtrail_documents::words::{fold, tokens};
+use symtrail_query::{Clause, CommitFilter, Field, Node, Occur, Term, TokenMatcher, phrase_places};
+use symtrail_snapshot::commits::{Blocks, CommitTable, Description, Key, id_key, short};
+use symtrail_snapshot::repository::translated;
+use symtrail_snapshot::{FileRules, Snapshot};
+use symtrail_vcs::{CommitId, summary};
+
+/// As many digits as git shows of an id. Fewer would be found in every history by chance.
+const SHORTEST_ID: usize = 7;
+
+pub struct CommitIndex<'a> {
+    snapshot: &'a Snapshot,
+    blocks: Blocks<'a>,
+    /// The commits behind the revision, by the directories of their repositories.
+    repositories: Vec<(String, RoaringBitmap)>,
+    all: RoaringBitmap,
+}
+
+impl<'a> CommitIndex<'a> {
+    pub fn of(snapshot: &'a Snapshot) -> Result<CommitIndex<'a>> {
+        let (reader, mut repositories) = (&*snapshot.reader, Vec::new());
+        let project = reader.catalogue().projects.get(&snapshot.project);
+        let table = project.map(|it| CommitTable::of(reader, it)).transpose()?.unwrap_or_default();
+        for tip in table.tips.iter().filter(|tip| tip.revision == snapshot.revision.name) {
+            repositories.push((tip.repository.clone(), tip.reach()?));
+        }
+        let all = repositories.iter().fold(RoaringBitmap::new(), |all, (_, reach)| all | reach);
+        Ok(CommitIndex { snapshot, blocks: Blocks::new(reader, table.blocks), repositories, all })
+    }
+
+    /// Why nothing can be found, if so.
+    pub fn note(&self) -> Option<String> {
+        let why = "it has none, its history is turned off, or they are still being read";
+        self.all
+            .is_empty()
+            .then(|| format!("no commit of {} is indexed: {why}", self.snapshot.project))
+    }
+
+    pub fn matching(&self, node: &Node) -> Result<RoaringBitmap> {
+        self.among(&self.all, node)
+    }
+
+    fn among(&self, commits: &RoaringBitmap, node: &Node) -> Result<RoaringBitmap> {
+        match node {
+            Node::Everything | Node::Case(_) => Ok(commits.clone()),
+            Node::Group(clauses) => self.group(commits, clauses),
+            Node::Boost(node, _) => self.among(commits, node),
+            Node::Term(Field::Hist | Field::Full, term) => self.term(commits, term),
+            Node::Tokens(Field::Hist | Field::Full, words) => {
+                Ok(self.with_words(commits, words)? | self.with_id(commits, &words.concat())?)
+            }
+            Node::Text(text) => self.verified(commits, |it| it.message.contains(text)),
+            Node::Commit(CommitFilter::Author(part)) => {
+                let part = fold(part);
+                Ok(self.blocks.having_any(Key::Author, "", |it| it.contains(&*part))? & commits)
+            }
+            Node::Commit(CommitFilter::Before(end)) => {
+                self.dated(commits, |it| it < end.as_second())
+            }
+            Node::Commit(CommitFilter::After(start)) => {
+                self.dated(commits, |it| it >= start.as_second())
+            }
+            _ => Err(Error::BadRequest(
+                "commits are found by words, phrases, ids, author:, before: and after:".into(),
+            )),
+        }
+    }
+
+    fn group(&self, commits: &RoaringBitmap, clauses: &[Clause]) -> Result<RoaringBitmap> {
+        let those = |occur| clauses.iter().filter(move |it| it.occur == occur).map(|it| &it.node);
+        let mut found = those(Occur::Required)
+            .try_fold(commits.clone(), |found, node| self.among(&found, node))?;
+        if those(Occur::Required).next().is_none() && those(Occur::Optional).next().is_some() {
+            found.clear();
+            those(Occur::Optional)
+                .try_for_each(|node| self.among(commits, node).map(|it| found |= it))?;
+        }
+        for node in those(Occur::Forbidden) {
+            found -= self.among(&found, node)?;
+        }
+        Ok(found)
+    }
+
+    fn term(&self, commits: &RoaringBitmap, term: &Term) -> Result<RoaringBitmap> {
+        match term {
+            Term::Word(word) => {
+                // An id is one word to a query, and several where a message mentions it.
+                let words: Vec<_> =
+                    tokens(word).map(|(span, _)| span.of(word).to_owned()).collect();
+                Ok(self.with_phrase(commits, &words, 0)? | self.with_id(commits, word)?)
+            }
+            Term::Phrase { tokens, slop } => self.with_phrase(commits, tokens, *slop),
+            _ => {
+                let matcher = TokenMatcher::new(term, true).map_err(Error::BadRequest)?;
+                Ok(self.blocks.having_any(Key::Word, matcher.prefix(), |it| matcher.matches(it))?
+                    & commits)
+            }
+        }
+    }
+
+    /// An empty word stands for any.
+    fn with_words(&self, commits: &RoaringBitmap, words: &[String]) -> Result<RoaringBitmap> {
+        let words = words.iter().filter(|word| !word.is_empty());
+        let keys: Vec<_> = words.map(|word| Key::Word.of(&fold(word))).collect();
+        Ok(self.blocks.having(&keys)?.into_iter().fold(commits.clone(), |all, having| all & having))
+    }
+
+    fn with_phrase(
+        &self,
+        commits: &RoaringBitmap,
+        words: &[String],
+        slop: u32,
+    ) -> Result<RoaringBitmap> {
+        let candidates = self.with_words(commits, words)?;
+        if words.len() == 1 {
+            return Ok(candidates);
+        }
+        let wanted = words.iter().map(|word| fold(word)).enumerate();
+        let wanted: Vec<_> = wanted.filter(|(_, word)| !word.is_empty()).collect();
+        let has_phrase = |text: &str| {
+            let mut indexes = vec![Vec::new(); wanted.len()];
+            for (index, (span, _)) in tokens(text).enumerate() {
+                let token = fold(span.of(text));
+                let fitting =
+                    wanted.iter().zip(&mut indexes).filter(|((_, word), _)| *word == token);
+                fitting.for_each(|(_, indexes)| indexes.push(index));
+            }
+            let positions = wanted.iter().zip(&indexes).map(|((at, _), it)| (*at, &it[..]));
+            !phrase_places(&positions.collect::<Vec<_>>(), slop).is_empty()
+        };
+        self.verified(&candidates, |description| description.texts().into_iter().any(has_phrase))
+    }
+
+    /// A whole id, such as Subversion's number, or the start of a long one.
+    fn with_id(&self, commits: &RoaringBitmap, written: &str) -> Result<RoaringBitmap> {
+        let Some(id) = CommitId::parse(written) else { return Ok(RoaringBitmap::new()) };
+        let mut found = self.blocks.having(&[id_key(short(&id))])?.pop().unwrap_or_default();
+        if (SHORTEST_ID..16).contains(&written.len()) {
+            found |= self.blocks.having_any(Key::Id, id.as_str(), |_| true)?;
+        }
+        Ok(found & commits)
+    }
+
+    fn verified(
+        &self,
+        commits: &RoaringBitmap,
+        fits: impl Fn(&Description) -> bool,
+    ) -> Result<RoaringBitmap> {
+        let mut found = RoaringBitmap::new();
+        self.blocks.descriptions(commits, |number, description| {
+            found.extend(fits(&description).then_some(number));
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    fn dated(&self, commits: &RoaringBitmap, fits: impl Fn(i64) -> bool) -> Result<RoaringBitmap> {
+        let mut found = RoaringBitmap::new();
+        self.blocks.nodes(commits, |number, node| {
+            found.extend(node.date.is_some_and(&fits).then_some(number))
+        })?;
+        Ok(found)
+    }
+
+    /// Those that changed a file, or any below a directory.
+    pub fn changing(&self, commits: &RoaringBitmap, path: &str) -> Result<RoaringBitmap> {
+        if path.is_empty() {
+            return Ok(commits.clone());
+        }
+        let file = self.blocks.having(&[Key::Path.of(path)])?.pop().unwrap_or_default();
+        Ok((file | self.blocks.having_any(Key::Path, &format!("{path}/"), |_| true)?) & commits)
+    }
+
+    /// The ids of the revision's files that they changed.
+    pub fn files(&self, commits: &RoaringBitmap) -> Result<RoaringBitmap> {
+        let (manifest, mut files) = (self.snapshot.manifest()?, RoaringBitmap::new());
+        self.blocks.changes(commits, |_, changes| {
+            let versions =
+                changes.iter().filter_map(|change| manifest.get(&change.path)?.version());
+            files.extend(versions.map(|version| version.id));
+            Ok(())
+        })?;
+        Ok(files)
+    }
+
+    /// Their dates and numbers.
+    pub fn newest_first(&self, commits: &RoaringBitmap) -> Result<Vec<(i64, u32)>> {
+        let mut dated = Vec::new();
+        self.blocks
+            .nodes(commits, |number, node| dated.extend(node.date.map(|it| (it, number))))?;
+        // Within one run of indexing, children have the lower numbers.
+        dated.sort_by_key(|&(date, number)| (Reverse(date), number));
+        Ok(dated)
+    }
+
+    pub fn records(&self, dated: &[(i64, u32)], with_files: bool) -> Result<Vec<CommitRecord>> {
+        let commits: RoaringBitmap = dated.iter().map(|(_, number)| number).collect();
+        let (mut descriptions, mut changes) = (FxHashMap::default(), FxHashMap::default());
+        self.blocks.descriptions(&commits, |number, description| {
+            descriptions.insert(number, description);
+            Ok(())
+        })?;
+        if with_files {
+            let rules = FileRules::new(self.snapshot.settings())?;
+            let shown = |path: &str| rules.against_file(path).is_none().then(|| path.to_owned());
+            self.blocks.changes(&commits, |number, all| {
+                changes.insert(number, all.iter().filter_map(|it| translated(it, shown)).collect());
+                Ok(())
+            })?;
+        }
+        let records = dated.iter().map(|(date, number)| {
+            let Description { id, parents, author, email, message } =
+                descriptions.remove(number).unwrap_or_default();
+            let home = self.repositories.iter().find(|(_, reach)| reach.contains(*number));
+            CommitRecord {
+                project: self.snapshot.project.clone(),
+                repository: home.map(|(directory, _)| directory.clone()).unwrap_or_default(),
+                commit: id,
+                date: Timestamp::from_second(*date).unwrap_or_default(),
+                summary: summary(&message).to_owned(),
+                changes: changes.remove(number).unwrap_or_default(),
+                parents,
+                author,
+                email,
+                message,
+                ..CommitRecord::default()
+            }
+        });
+        Ok(records.collect())
+    }
+}

@@ -1,0 +1,160 @@
+//! Puts the files that may match in order, from postings and headers alone.
+//!
+//! Invariant: the order depends only on the query and the snapshots, so pages neither repeat nor
+//! drop a file. Ties are broken by project and path.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use symtrail_api::Result;
+use symtrail_documents::keys::{Trait, Usage};
+use symtrail_facts::FileId;
+use symtrail_snapshot::Snapshot;
+
+use crate::Sort;
+use crate::bounds::Survey;
+use crate::clauses::What;
+use crate::paths::StoredPath;
+use crate::words::weights;
+
+/// Up to this many files that define a name equally well, those that many others include come first.
+pub const MAX_TO_WEIGH: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    /// The index of its survey.
+    pub survey: usize,
+    pub id: u32,
+    /// Higher comes first.
+    score: i64,
+    defines: bool,
+}
+
+/// Finding paths to break ties is the dear part, so it is done only for as many as are taken.
+pub struct Order<'a> {
+    surveys: &'a [Survey<'a>],
+    /// By score. Those before `settled` are in their final order.
+    candidates: Vec<Candidate>,
+    settled: usize,
+    taken: usize,
+}
+
+impl<'a> Order<'a> {
+    pub fn new(surveys: &'a [Survey<'a>], sort: Sort) -> Result<Order<'a>> {
+        let mut candidates = Vec::new();
+        for (number, survey) in surveys.iter().enumerate() {
+            let (snapshot, files) = (survey.snapshot, &survey.bounds.possible);
+            let first = candidates.len();
+            candidates.extend(files.iter().map(|id| Candidate {
+                survey: number,
+                id,
+                score: 0,
+                defines: false,
+            }));
+            let own = &mut candidates[first..];
+            match sort {
+                Sort::Path => {}
+                Sort::Relevance if own.is_empty() => {}
+                Sort::Relevance => score(survey, own)?,
+                Sort::Modified => {
+                    snapshot
+                        .reader
+                        .prefetch(&files.iter().collect_vec(), &[symtrail_store::Part::Header])?;
+                    for candidate in own {
+                        candidate.score = snapshot.header(FileId(candidate.id))?.modified;
+                    }
+                }
+            }
+        }
+        candidates.sort_by_key(|candidate| Reverse(candidate.score));
+        Ok(Order { surveys, candidates, settled: 0, taken: 0 })
+    }
+
+    /// Those not yet taken, in no order.
+    pub fn rest(&self) -> &[Candidate] {
+        &self.candidates[self.taken..]
+    }
+
+    /// The next ones, at most `count`.
+    pub fn take(&mut self, count: usize) -> Result<Vec<Candidate>> {
+        let end = self.taken.saturating_add(count).min(self.candidates.len());
+        while self.settled < end {
+            let rest = &mut self.candidates[self.settled..];
+            let tied = rest.partition_point(|it| it.score == rest[0].score);
+            break_ties(self.surveys, &mut rest[..tied])?;
+            self.settled += tied;
+        }
+        Ok(self.candidates[std::mem::replace(&mut self.taken, end)..end].to_vec())
+    }
+}
+
+/// The candidates are in order of id.
+fn score(survey: &Survey, candidates: &mut [Candidate]) -> Result<()> {
+    for (leaf, known) in survey.clauses.leaves.iter().zip(&survey.leaves) {
+        if !leaf.is_wanted || !leaf.is_shown {
+            continue;
+        }
+        let base = match leaf.what {
+            What::Place(_) => 4.0 * weights::DEFINITION,
+            _ => weights::IN_CODE,
+        };
+        let mut possible = known.bounds.possible.iter().peekable();
+        let mut postings = known.postings.files.iter().peekable();
+        for candidate in candidates.iter_mut() {
+            let (id, mut best) = (candidate.id, 0.0);
+            for &(_, weight, usage) in
+                postings.peeking_take_while(|it| it.0 <= id).filter(|it| it.0 == id)
+            {
+                best = weight.max(best);
+                candidate.defines |= usage.contains(Usage::DEFINED);
+            }
+            if possible.peeking_take_while(|&it| it <= id).last() == Some(id) {
+                candidate.score += ((base + best) * leaf.boost) as i64;
+            }
+        }
+    }
+    let secondary =
+        survey.snapshot.memo(|| Ok(Secondary(survey.snapshot.having(&Trait::Secondary.key())?)))?;
+    for candidate in candidates.iter_mut().filter(|it| secondary.0.contains(it.id)) {
+        candidate.score -= weights::SECONDARY as i64;
+    }
+    Ok(())
+}
+
+/// A snapshot's tests, and its generated and vendored files.
+struct Secondary(roaring::RoaringBitmap);
+
+/// Each file's place among a snapshot's paths.
+struct PathRanks(FxHashMap<u32, u32>);
+
+impl PathRanks {
+    fn of(snapshot: &Snapshot) -> Result<PathRanks> {
+        let mut paths = StoredPath::all(snapshot, snapshot.files().iter())?;
+        paths.sort_by(|a, b| a.bytes().cmp(b.bytes()));
+        Ok(PathRanks(paths.iter().map(|path| path.id).zip(0..).collect()))
+    }
+}
+
+/// The candidates are in order of survey.
+fn break_ties(surveys: &[Survey], tied: &mut [Candidate]) -> Result<()> {
+    for own in tied.chunk_by_mut(|a, b| a.survey == b.survey).filter(|own| own.len() > 1) {
+        let (snapshot, is_few) = (surveys[own[0].survey].snapshot, own.len() <= MAX_TO_WEIGH);
+        // For a word that much of the tree has, ranking every path once pays from the second query on.
+        if !is_few && own.len() as u64 >= snapshot.files().len() / 8 {
+            let ranks = snapshot.memo(|| PathRanks::of(snapshot))?;
+            own.sort_by_cached_key(|candidate| ranks.0.get(&candidate.id).copied());
+            continue;
+        }
+        let mut keyed = Vec::with_capacity(own.len());
+        let paths = StoredPath::all(snapshot, own.iter().map(|it| it.id))?;
+        for (candidate, path) in own.iter().zip(&paths) {
+            let includers =
+                if candidate.defines && is_few { path.includers(snapshot)? } else { None };
+            keyed.push((Reverse(includers), path.bytes(), *candidate));
+        }
+        keyed.sort_by_key(|&(includers, path, _)| (includers, path));
+        own.iter_mut().zip(keyed).for_each(|(place, (.., candidate))| *place = candidate);
+    }
+    Ok(())
+}

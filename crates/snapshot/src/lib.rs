@@ -1,0 +1,31 @@
+//! Reads what an index holds: its projects, their revisions, and the files of each.
+//!
+//! Invariants: a [`View`] holds one published state from start to end, and only the projects that
+//! its reader may see. Nothing is read from an index except through one.
+
+mod caches;
+pub mod commits;
+mod empty_reader;
+mod file;
+mod linked;
+pub mod manifest;
+pub mod parallel;
+mod plans;
+mod program;
+mod published;
+mod question;
+pub mod repository;
+pub mod scip;
+mod settings;
+mod snapshot;
+mod view;
+
+pub use caches::{FileCaches, SizedCache};
+pub use empty_reader::EmptyReader;
+pub use file::{File, Text};
+pub use linked::Linked;
+pub use published::Published;
+pub use question::{Question, Service};
+pub use settings::{FileRules, PathGlobs, ProjectSettings, preferences};
+pub use snapshot::{Snapshot, SnapshotState, read_header};
+pub use view::View;

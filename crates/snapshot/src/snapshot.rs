@@ -1,0 +1,233 @@
+//! One revision of one project: its documents, and the postings among them.
+
+use std::any::{Any, TypeId};
+use std::ops::ControlFlow;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use roaring::RoaringBitmap;
+use rustc_hash::FxHashMap;
+use symtrail_api::{Error, Location, Named, Result};
+use symtrail_documents::Header;
+use symtrail_documents::keys::{self, Field, Usage};
+use symtrail_facts::text::Position;
+use symtrail_facts::{Declared, FileId, FilePosition, Preferences, Program, Resolution};
+use symtrail_resolve::Resolver;
+use symtrail_store::{KeyRange, Part, Posting, Project, Reader, Revision, TermVisitor};
+
+use crate::Linked;
+use crate::manifest::{Manifest, Members};
+use crate::program::Lookups;
+use crate::{File, FileCaches, ProjectSettings, preferences};
+
+#[derive(Clone)]
+pub struct Snapshot {
+    pub project: String,
+    /// An absolute path, or a URL without credentials.
+    pub source: String,
+    pub revision: Revision,
+    pub is_default: bool,
+    pub reader: Arc<dyn Reader>,
+    pub caches: Arc<FileCaches>,
+    pub state: Arc<SnapshotState>,
+    pub linked: Arc<OnceLock<Linked>>,
+}
+
+/// What lasts while the revision is unchanged. It holds no reader, so it pins no disk space.
+pub struct SnapshotState {
+    pub members: Members,
+    pub settings: ProjectSettings,
+    pub preferences: Preferences,
+    pub resolver: Resolver,
+    pub lookups: Lookups,
+    /// The first error of the store that a resolver met.
+    pub failure: OnceLock<String>,
+    memos: Mutex<FxHashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+}
+
+impl SnapshotState {
+    pub fn new(
+        members: Members,
+        settings: ProjectSettings,
+        preferences: Preferences,
+    ) -> SnapshotState {
+        SnapshotState {
+            members,
+            settings,
+            preferences,
+            resolver: Resolver::default(),
+            lookups: Lookups::default(),
+            failure: OnceLock::new(),
+            memos: Mutex::default(),
+        }
+    }
+
+    pub fn read(
+        reader: &dyn Reader,
+        project: &Project,
+        revision: &Revision,
+    ) -> Result<SnapshotState> {
+        let settings = ProjectSettings::of(project)?;
+        let preferences = preferences(&settings, &revision.build);
+        Ok(SnapshotState::new(Members::read(reader, revision.snapshot)?, settings, preferences))
+    }
+}
+
+impl Snapshot {
+    /// The ids of its files.
+    pub fn files(&self) -> &RoaringBitmap {
+        &self.state.members.files
+    }
+
+    /// The ids of its files and derived records.
+    pub fn documents(&self) -> &RoaringBitmap {
+        &self.state.members.documents
+    }
+
+    /// `revisions` and `history` shape no snapshot, so only the project has their present values.
+    pub fn settings(&self) -> &ProjectSettings {
+        &self.state.settings
+    }
+
+    /// Returns the program in which its names are resolved.
+    pub fn program(&self) -> &Linked {
+        self.linked.get_or_init(|| Linked::new(self))
+    }
+
+    /// The revision's name as records and links give it: none for the default one.
+    pub fn rev(&self) -> Option<&str> {
+        (!self.is_default).then_some(&self.revision.name)
+    }
+
+    /// Fails if a lookup through [`symtrail_facts::Program`] has, whose answer was empty instead.
+    pub fn check(&self) -> Result<()> {
+        self.state.failure.get().map_or(Ok(()), |failure| Err(Error::Unreadable(failure.clone())))
+    }
+
+    /// The one value of a type that is worked out for this snapshot when it is first needed.
+    pub fn memo<T: Any + Send + Sync>(&self, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
+        let known = self.state.memos.lock().get(&TypeId::of::<T>()).cloned();
+        if let Some(known) = known.and_then(|known| known.downcast().ok()) {
+            return Ok(known);
+        }
+        let made = Arc::new(make()?);
+        self.state.memos.lock().insert(TypeId::of::<T>(), made.clone());
+        Ok(made)
+    }
+
+    /// The naming rules that this tree switches on.
+    pub fn naming(&self) -> Result<Arc<symtrail_rules::Naming>> {
+        self.memo(|| Ok(self.settings().naming_rules()?.naming(self)))
+    }
+
+    /// Every path, in order, with those that were left out.
+    pub fn manifest(&self) -> Result<Arc<Manifest>> {
+        self.memo(|| Manifest::read(&*self.reader, self.revision.snapshot))
+    }
+
+    /// Among files and derived records.
+    pub fn postings(&self, key: &[u8]) -> Result<Vec<Posting>> {
+        Ok(self.reader.postings(&[key], self.documents())?.pop().unwrap_or_default())
+    }
+
+    /// The files and derived records that have a key.
+    pub fn having(&self, key: &[u8]) -> Result<RoaringBitmap> {
+        Ok(self.postings(key)?.iter().map(|posting| posting.id).collect())
+    }
+
+    /// The files and derived records that use an exact spelling in any of some ways.
+    pub fn using(&self, spelling: &str, ways: Usage) -> Result<RoaringBitmap> {
+        let postings = self.postings(&keys::word(spelling))?;
+        Ok(postings
+            .iter()
+            .filter(|it| Usage::of(it.usage).intersects(ways))
+            .map(|it| it.id)
+            .collect())
+    }
+
+    /// Visits the keys from a start up to an end, among files and derived records.
+    pub fn terms(
+        &self,
+        (start, end): &(Vec<u8>, Vec<u8>),
+        accept: &(dyn Fn(&[u8]) -> bool + Sync),
+        visit: TermVisitor,
+    ) -> Result<()> {
+        Ok(self.reader.terms(KeyRange { start, end, accept }, self.documents(), visit)?)
+    }
+
+    pub fn header(&self, id: FileId) -> Result<Arc<Header>> {
+        self.caches.headers.get_or(id, || read_header(&*self.reader, id.0).map(Arc::new))
+    }
+
+    /// A file, or a derived record.
+    pub fn document(&self, id: FileId) -> Result<File<'_>> {
+        Ok(File { snapshot: self, id, header: self.header(id)? })
+    }
+
+    /// The file in which the places of a file or a derived record lie.
+    pub fn subject(&self, id: FileId) -> Result<File<'_>> {
+        let document = self.document(id)?;
+        document.header.derived.map_or(Ok(document), |from| self.document(from.subject))
+    }
+
+    /// In order of path.
+    pub fn sorted(&self, ids: &RoaringBitmap) -> Result<Vec<File<'_>>> {
+        let ids: Vec<u32> = ids.iter().collect();
+        self.reader.prefetch(&ids, &[Part::Header])?;
+        let files = ids.into_iter().map(|id| self.document(FileId(id)));
+        let mut files = files.collect::<Result<Vec<_>>>()?;
+        files.sort_unstable_by(|a, b| a.header.path.cmp(&b.header.path));
+        Ok(files)
+    }
+
+    pub fn file_at(&self, path: &str) -> Result<Option<File<'_>>> {
+        self.having(&Field::Path.key(path))?.min().map(|id| self.document(FileId(id))).transpose()
+    }
+
+    /// The file at a path, or all files below it.
+    pub fn files_at(&self, path: &str) -> Result<RoaringBitmap> {
+        if path.is_empty() {
+            return Ok(self.files().clone());
+        }
+        let mut files = self.having(&Field::Path.key(path))?;
+        self.terms(&Field::Path.starting_with(&format!("{path}/")), &|_| true, &mut |_, found| {
+            files.extend(found.iter().map(|posting| posting.id));
+            ControlFlow::Continue(())
+        })?;
+        Ok(files)
+    }
+}
+
+pub fn read_header(reader: &dyn Reader, id: u32) -> Result<Header> {
+    let header = Header::decode(&reader.part(id, Part::Header)?);
+    header.ok_or_else(|| Error::damaged(format!("the header of document {id}")))
+}
+
+impl Snapshot {
+    /// The symbol that a stored declaration declares.
+    pub fn identify(&self, declared: &Declared) -> Option<Resolution> {
+        let program = self.program();
+        program.resolver().identify(program, declared)
+    }
+
+    pub fn location(&self, place: FilePosition) -> Location {
+        let Position { line, column } = place.position;
+        Location { path: self.file(place.file).path.to_string(), line, column }
+    }
+
+    /// Adds what resolving a name has shown.
+    pub fn explain(&self, named: Named, resolution: Option<&Resolution>) -> Named {
+        const MAX_ALTERNATIVES: usize = 64;
+        let Some(resolution) = resolution else { return named };
+        let alternatives = resolution.alternatives.iter().take(MAX_ALTERNATIVES);
+        Named {
+            kind: Some(resolution.kind),
+            symbol: Some(resolution.symbol.to_string()),
+            id: Some(format!("{:016x}", resolution.id)),
+            target: Some(self.location(resolution.target)),
+            certain: resolution.certain,
+            alternatives: alternatives.map(|&place| self.location(place)).collect(),
+            ..named
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Keeps an index up to date by itself: it indexes what is missing, watches directories, fetches
+//! mirrors on a schedule or when told, and sweeps.
+//!
+//! Invariant: events only say where to look first. Whenever one may have been lost, and after any
+//! failure, the whole source is compared with the index again.
+
+mod scheduler;
+mod watch;
+mod work;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use parking_lot::{Condvar, Mutex};
+use scheduler::{Lane, Scheduler};
+use serde::Serialize;
+use symtrail_engine::index::{Report, Source, Stage};
+use symtrail_engine::{Engine, STACK_SIZE};
+
+/// A project to keep up to date.
+#[derive(Clone, PartialEq)]
+pub struct ProjectSpec {
+    /// It need not exist yet: see [`Source::expected`].
+    pub source: Source,
+    /// Whether the file system is asked to report changes.
+    pub watch: bool,
+    /// How often a URL is fetched, and a directory is compared in full.
+    pub interval: Option<Duration>,
+    /// Whether its settings, once they have been applied, yield to those of later runs beside it.
+    pub yields: bool,
+}
+
+impl ProjectSpec {
+    pub const DEFAULT_INTERVAL: Duration = Duration::from_secs(600);
+
+    pub fn new(source: Source) -> ProjectSpec {
+        ProjectSpec {
+            source,
+            watch: true,
+            interval: Some(ProjectSpec::DEFAULT_INTERVAL),
+            yields: true,
+        }
+    }
+}
+
+/// How one project is doing.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Status {
+    pub project: String,
+    /// Some while it is being updated.
+    pub stage: Option<Stage>,
+    /// Whether the file system reports its changes.
+    pub watched: bool,
+    /// When it was last known to equal its source, in seconds since 1970.
+    pub checked_at: Option<i64>,
+    /// Why the last update failed, if it did.
+    pub error: Option<String>,
+    /// How many updates have published something.
+    pub updates: u64,
+    pub failures: u64,
+}
+
+/// Stands for an update that was asked for.
+#[derive(Clone, Debug)]
+pub struct Ticket {
+    project: String,
+    number: u64,
+}
+
+/// Is told of each update that ends, on a thread of the updater's.
+pub type Observer = Box<dyn Fn(&str, Result<&Report, &str>) + Send + Sync>;
+
+#[derive(Default)]
+pub struct Options {
+    /// Without it, one for each core.
+    pub threads: Option<usize>,
+    pub observer: Option<Observer>,
+}
+
+/// Dropping it stops the work, which leaves the index as it was last published.
+pub struct IndexUpdater(Arc<Shared>);
+
+struct Shared {
+    engine: Arc<Engine>,
+    options: Options,
+    scheduler: Mutex<Scheduler>,
+    /// Signalled whenever the scheduler changes.
+    changed: Condvar,
+}
+
+impl Shared {
+    fn change<T>(&self, change: impl FnOnce(&mut Scheduler) -> T) -> T {
+        let result = change(&mut self.scheduler.lock());
+        self.changed.notify_all();
+        result
+    }
+}
+
+impl IndexUpdater {
+    pub fn start(engine: Arc<Engine>, options: Options) -> io::Result<IndexUpdater> {
+        let shared =
+            Shared { engine, options, scheduler: Mutex::default(), changed: Condvar::new() };
+        let updater = IndexUpdater(Arc::new(shared));
+        // A slow remote holds up neither saved files nor all the other remotes.
+        for lane in [Lane::Local, Lane::Remote, Lane::Remote, Lane::Remote] {
+            let shared = updater.0.clone();
+            let thread = thread::Builder::new().name("updater".into()).stack_size(STACK_SIZE);
+            thread.spawn(move || work::serve(&shared, lane))?;
+        }
+        Ok(updater)
+    }
+
+    /// Replaces the list of projects. Those that are new or differ are updated at once; those that
+    /// are gone stay in the index as they are.
+    pub fn keep(&self, charges: Vec<ProjectSpec>) {
+        self.0.change(|scheduler| scheduler.replace(charges));
+    }
+
+    /// Has a project fetched or compared in full now. None if it is not kept.
+    pub fn update(&self, project: &str) -> Option<Ticket> {
+        let number = self.0.change(|scheduler| scheduler.ask(project))?;
+        Some(Ticket { project: project.to_owned(), number })
+    }
+
+    /// None while the update has not ended.
+    pub fn outcome(&self, ticket: &Ticket) -> Option<Result<(), String>> {
+        self.0.scheduler.lock().outcome(&ticket.project, ticket.number)
+    }
+
+    /// Says that the file or directory at a canonical path has changed, as a watch would.
+    pub fn touch(&self, path: &Path) {
+        self.0.change(|scheduler| scheduler.notice(path));
+    }
+
+    /// Waits until every change that is known has been tried. False if the time ran out first.
+    pub fn settle(&self, patience: Duration) -> bool {
+        self.wait_for(patience, Scheduler::is_settled)
+    }
+
+    /// In order of name.
+    pub fn statuses(&self) -> Vec<Status> {
+        self.0.scheduler.lock().statuses()
+    }
+
+    /// Abandons the updates under way, and waits for them to clear up. False if the time ran out
+    /// first, as it may during a fetch; the index is whole all the same.
+    pub fn stop(&self, patience: Duration) -> bool {
+        self.0.change(Scheduler::stop);
+        self.wait_for(patience, |scheduler| scheduler.at_work == 0)
+    }
+
+    fn wait_for(&self, patience: Duration, is_met: impl Fn(&Scheduler) -> bool) -> bool {
+        let (mut scheduler, deadline) = (self.0.scheduler.lock(), Instant::now() + patience);
+        !self.0.changed.wait_while_until(&mut scheduler, |it| !is_met(it), deadline).timed_out()
+    }
+}
+
+impl Drop for IndexUpdater {
+    fn drop(&mut self) {
+        self.stop(Duration::from_secs(2));
+    }
+}

@@ -1,0 +1,116 @@
+//! Does the jobs of one lane until the updater stops.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::MutexGuard;
+use symtrail_engine::index::{Origin, Report, Run};
+use symtrail_engine::{Error, ProjectSettings, Result};
+use symtrail_store::Effort;
+
+use crate::Shared;
+use crate::scheduler::{Job, Lane, Update};
+use crate::watch::{Watch, Watches};
+
+pub fn serve(shared: &Arc<Shared>, lane: Lane) {
+    if lane == Lane::Local {
+        upgrade(shared);
+    }
+    let mut watches = Watches::new(shared);
+    let mut scheduler = shared.scheduler.lock();
+    while !scheduler.is_stopped {
+        match scheduler.take(lane, shared.options.threads) {
+            Ok(job) => {
+                let wanted = scheduler.watched_roots();
+                MutexGuard::unlocked(&mut scheduler, || {
+                    watches.retain(&wanted);
+                    match job {
+                        Job::Update(update) => attempt(shared, &update, &mut watches),
+                        Job::Sweep => sweep(shared),
+                    }
+                });
+                scheduler.at_work -= 1;
+                shared.changed.notify_all();
+            }
+            Err(Some(due)) => drop(shared.changed.wait_until(&mut scheduler, due)),
+            Err(None) => shared.changed.wait(&mut scheduler),
+        }
+    }
+}
+
+/// It needs no sources, so it reaches the projects that are not kept too.
+fn upgrade(shared: &Shared) {
+    match shared
+        .engine
+        .indexer()
+        .upgrade(&Run { threads: shared.options.threads, ..Run::default() })
+    {
+        Ok(reports) => {
+            reports.iter().for_each(|it| tracing::info!(project = it.project, "analysed again"))
+        }
+        Err(Error::Store(symtrail_store::Error::Missing { .. })) => {}
+        Err(error) => tracing::error!("{error}"),
+    }
+}
+
+fn sweep(shared: &Shared) {
+    let sweep = AssertUnwindSafe(|| shared.engine.store().sweep(Effort::Routine));
+    if let Ok(Err(error)) = catch_unwind(sweep) {
+        tracing::error!("the index was not swept: {error}");
+    }
+}
+
+fn attempt(shared: &Shared, update: &Update, watches: &mut Watches) {
+    let project = update.charge.source.name.as_str();
+    let outcome = match catch_unwind(AssertUnwindSafe(|| index(shared, update, watches))) {
+        Ok(outcome) => outcome.map_err(|error| error.to_string()),
+        Err(_) => Err("indexing failed unexpectedly; please report this".to_owned()),
+    };
+    match &outcome {
+        Ok(Report { changed: true, files, added, seconds, warnings, .. }) => {
+            warnings.iter().for_each(|warning| tracing::warn!(project, "{warning}"));
+            let milliseconds = (seconds * 1e3) as u64;
+            tracing::info!(project, files, added, milliseconds, "updated");
+        }
+        Err(error) if !update.run.budget.is_spent() => tracing::error!(project, "{error}"),
+        _ => {}
+    }
+    if let Some(observer) = &shared.options.observer {
+        observer(project, outcome.as_ref().map_err(String::as_str));
+    }
+    shared.change(|scheduler| scheduler.finish(update, outcome.map(|report| report.changed)));
+}
+
+fn index(shared: &Shared, update: &Update, watches: &mut Watches) -> Result<Report> {
+    let mut source = update.charge.source.found_again()?;
+    if update.charge.yields && update.is_applied {
+        // Taking the writer waits for a run that is changing the settings right now.
+        let reader = shared.engine.store().write(&source.name, &|| {})?.read()?;
+        if let Some(project) = reader.catalogue().projects.get(&source.name) {
+            source.settings = ProjectSettings::of(project)?;
+        }
+    }
+    if let Some(paths) = &update.paths {
+        return shared.engine.indexer().index_paths(&source, paths, &update.run);
+    }
+    // The watch comes first, so that nothing falls between it and the listing.
+    if let Some(root) = source.origin.directory() {
+        let watch = Watch {
+            root: root.to_owned(),
+            is_bare: matches!(source.origin, Origin::Bare(_)),
+            index: place_of_index(shared),
+        };
+        shared.change(|scheduler| scheduler.set_watch(&source.name, watch));
+        let is_reported = update.charge.watch && watches.add(root, update.has_lost_watch);
+        shared.change(|scheduler| scheduler.set_watched(&source.name, is_reported));
+    }
+    shared.engine.indexer().index(&source, &update.run)
+}
+
+/// As events name it, even before it exists.
+fn place_of_index(shared: &Shared) -> Option<PathBuf> {
+    let path = std::path::absolute(shared.engine.store().location()).ok()?;
+    let real = |above: &Path| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?));
+    path.ancestors().find_map(real)
+}
