@@ -79,7 +79,9 @@ pub fn analyse_with_sites(text: &str, language: Language) -> (Analysis, Vec<Site
 fn parse(text: &str, language: Language, depth: Depth) -> (Analysis, Vec<Site>) {
     let mut scanned = scan::scan(text, language, depth);
     let arms = std::mem::take(&mut scanned.arms);
+    let is_cxx = scanned.is_cxx;
     let (mut analysis, mut sites) = Parser::new(text, scanned, depth).file();
+    analysis.is_cxx = is_cxx;
     let conditions = sites.iter_mut().map(|site| (site.name.start, site));
     finish::with_conditions(conditions, &arms, |site, condition| site.condition = condition.into());
     analysis.generates = !sites.is_empty();

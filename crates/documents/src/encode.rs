@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
-use symtrail_facts::{Analysis, Declaration, DerivedRecord, Function, Import};
+use symtrail_facts::{Analysis, Declaration, DerivedRecord, Function, Import, Language};
 use symtrail_store::packing::{pack_value, put_run};
 use symtrail_store::{Document, Terms};
 
@@ -46,6 +46,9 @@ pub fn encode_file(
     });
     let terms = timed(&mut stages.words, || {
         let mut terms = file_terms(header, &analysis.imports);
+        if analysis.is_cxx && header.language == Language::C && !header.path.ends_with(".c") {
+            terms.push(&Trait::CxxHeader.key(), 0);
+        }
         Vocabulary::of_file(text, analysis).post(&mut terms);
         terms
     });

@@ -49,6 +49,8 @@ pub enum Trait {
     LongWords = b'l',
     /// Its header has a note.
     Noted = b'n',
+    /// Its name says C, as that of a `.h` file does, but its text is C++.
+    CxxHeader = b'x',
 }
 
 impl Field {

@@ -10,7 +10,7 @@ const PUNCTUATION: &[u8] = b"@$%^&-+=?.:![]{}*/|#<>(),;~";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
-    /// A letter or `_`, then letters, digits or `_`.
+    /// A letter or `_`, then letters, digits or `_`; or one character that [`is_unspaced`].
     Word,
     /// `12` or `3.14`.
     Number,
@@ -130,6 +130,10 @@ impl Iterator for Tokens<'_> {
                     self.at += others.trailing_zeros() as usize / 8;
                     continue;
                 }
+                Byte::Wide if is_unspaced(self.wide()) => {
+                    self.at += self.wide().len_utf8();
+                    TokenKind::Word
+                }
                 Byte::Wide if self.wide().is_alphabetic() => self.word(),
                 Byte::Wide => {
                     self.at += self.wide().len_utf8();
@@ -160,7 +164,20 @@ fn word_length(eight: u64) -> usize {
 
 /// Signs such as `²` do not, so that where a regex sees the edge of a word, a token ends.
 fn continues_word(c: char) -> bool {
-    c.is_alphabetic() || c.is_numeric() && regex_syntax::is_word_character(c)
+    !is_unspaced(c) && (c.is_alphabetic() || c.is_numeric() && regex_syntax::is_word_character(c))
+}
+
+/// Whether a character is a Han ideograph or a kana. Chinese and Japanese put no spaces between
+/// words, so each character is a token, and a word is searched as a phrase of them.
+pub fn is_unspaced(c: char) -> bool {
+    matches!(
+        c,
+        '\u{3005}'..='\u{30ff}'
+            | '\u{31f0}'..='\u{9fff}'
+            | '\u{f900}'..='\u{faff}'
+            | '\u{ff66}'..='\u{ff9f}'
+            | '\u{20000}'..='\u{3ffff}'
+    ) && c.is_alphabetic()
 }
 
 /// One character for one, and the same for all that a case-blind regex takes as equal.
@@ -205,6 +222,13 @@ mod tests {
         let text = "a_1->\"b\" 0x1F 3.14. 2ab \u{2014} Éclair";
         let found: Vec<_> = tokens(text).map(|(span, _)| span.of(text)).collect();
         assert_eq!(found, ["a_1", "-", ">", "b", "0", "x1F", "3.14", ".", "2", "ab", "Éclair"]);
+    }
+
+    #[test]
+    fn each_chinese_or_japanese_character_is_a_token() {
+        let text = "用Redis缓存。キー";
+        let found: Vec<_> = tokens(text).map(|(span, _)| span.of(text)).collect();
+        assert_eq!(found, ["用", "Redis", "缓", "存", "キ", "ー"]);
     }
 
     #[test]

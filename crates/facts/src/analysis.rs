@@ -31,6 +31,8 @@ pub struct Analysis {
     pub bodies: Bodies,
     /// Whether macros or generators may make further names here; see [`crate::Derivation`].
     pub generates: bool,
+    /// Whether the text was read as C++, which a header with the name of a C file may show itself to be.
+    pub is_cxx: bool,
     /// Why the analysis is incomplete, if it is. `status` shows it.
     pub note: Option<String>,
 }

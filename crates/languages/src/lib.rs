@@ -12,6 +12,7 @@ use symtrail_facts::{Analysis, Depth, Language, Name};
 use analysis_builder::AnalysisBuilder;
 pub use ctags::{Ctags, CtagsError};
 use lexer::Lexer;
+pub use tree::{grammar, syntax_tree};
 pub use unpack::{UnpackError, Unpacked, unpack};
 
 /// How deep scopes may nest. Qualified names would grow with the square of any more.

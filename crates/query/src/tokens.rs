@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use symtrail_documents::words::{TokenKind, path_tokens, tokens};
+use symtrail_facts::text::Span;
 
 use crate::Field;
 
@@ -19,8 +21,13 @@ pub fn field_tokens(field: Field, text: &str) -> Vec<String> {
     match field {
         Field::Full => all.map(String::from).collect(),
         Field::Defs | Field::Refs => {
+            // A name in Chinese or Japanese is several tokens with nothing between them.
             let words = tokens(text).filter(|(_, kind)| *kind == TokenKind::Word);
-            words.map(|(span, _)| span.of(text).to_owned()).collect()
+            let names = words.map(|(span, _)| span).coalesce(|a, b| match a.end == b.start {
+                true => Ok(Span { start: a.start, end: b.end }),
+                false => Err((a, b)),
+            });
+            names.map(|span| span.of(text).to_owned()).collect()
         }
         // A commit's id may start with digits.
         Field::Hist if text.len() >= 7 && text.bytes().all(|it| it.is_ascii_hexdigit()) => {

@@ -20,6 +20,10 @@ pub struct Form {
     pub file_type: String,
     /// Reads `a b OR c` as OpenGrok does, where an operator changes only its two neighbours.
     pub opengrok_operators: bool,
+    /// Further queries that only narrow the answer, such as the clauses of facets. Each is parsed by
+    /// itself, so none can change the meaning of the boxes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub filters: Vec<String>,
 }
 
 impl From<&str> for Form {

@@ -52,6 +52,11 @@ grammars! {
     TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT, "typescript", "ecmascript";
 }
 
+/// The tree-sitter grammar of a language, without the cost of compiling its query.
+pub fn grammar(language: Language) -> Option<tree_sitter::Language> {
+    source(language).map(|(grammar, _)| grammar)
+}
+
 impl Grammar {
     pub fn of(language: Language) -> Option<&'static Grammar> {
         const COUNT: usize = Language::ALL.len();

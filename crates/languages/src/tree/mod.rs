@@ -23,6 +23,7 @@ use crate::DEEPEST_NESTING;
 use crate::analysis_builder::AnalysisBuilder;
 use crate::lexer::Lexer;
 use grammars::Grammar;
+pub use grammars::grammar;
 use marks::Marks;
 use scopes::Scopes;
 
@@ -61,11 +62,11 @@ fn read(
     if is_minified(text) {
         return Err(Refusal::Minified);
     }
-    let mut tree = parse(text.as_bytes(), grammar).ok_or(Refusal::OverBudget)?;
+    let mut tree = parse(text.as_bytes(), &grammar.language).ok_or(Refusal::OverBudget)?;
     if tree.root_node().has_error()
         && let Some(repaired) = repairs::repaired(text, language, lexer)
     {
-        tree = parse(&repaired, grammar).unwrap_or(tree);
+        tree = parse(&repaired, &grammar.language).unwrap_or(tree);
     }
     let mut marks = Marks::collect(grammar, tree.root_node(), text)?;
     sheet.analysis.note = first_error(tree.root_node()).map(|error| {
@@ -94,8 +95,13 @@ fn is_minified(text: &str) -> bool {
         && text.lines().filter(is_dense).map(str::len).sum::<usize>() > text.len() / 2
 }
 
+/// The bare syntax tree of a text. Returns `None` if the text is too large or takes too many steps.
+pub fn syntax_tree(text: &str, grammar: &tree_sitter::Language) -> Option<Tree> {
+    (text.len() <= LARGEST_TEXT).then(|| parse(text.as_bytes(), grammar))?
+}
+
 /// Real code stays under a tenth of either budget.
-fn parse(text: &[u8], grammar: &Grammar) -> Option<Tree> {
+fn parse(text: &[u8], grammar: &tree_sitter::Language) -> Option<Tree> {
     const CHUNK: usize = 1024;
     // The parser reports every hundred steps. A grammar's own scanner, which may look far ahead
     // again and again, shows only in how often the text is read.
@@ -107,7 +113,7 @@ fn parse(text: &[u8], grammar: &Grammar) -> Option<Tree> {
         text.get(offset..end).unwrap_or_default()
     };
     let mut parser = Parser::new();
-    parser.set_language(&grammar.language).ok()?;
+    parser.set_language(grammar).ok()?;
     let options = ParseOptions::new().progress_callback(&mut progress);
     parser.parse_with_options(&mut chunk, None, Some(options)).filter(|_| reads.get() > 0)
 }

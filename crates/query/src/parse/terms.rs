@@ -1,5 +1,7 @@
 //! Words, phrases, wildcards, fuzzy words, token patterns and ranges.
 
+use symtrail_documents::words::is_unspaced;
+
 use super::Fault;
 use super::grammar::Parser;
 use crate::{Field, Node, Term, TokenMatcher, field_tokens, path_glob, wildcard_literals};
@@ -213,6 +215,9 @@ pub(super) fn words(field: Field, text: &str) -> Option<Node> {
     match tokens.len() {
         0 => None,
         1 => Some(Node::Term(field, Term::Word(tokens.remove(0)))),
+        _ if matches!(field, Field::Full | Field::Hist) && text.contains(is_unspaced) => {
+            Some(Node::Term(field, Term::Phrase { tokens, slop: 0 }))
+        }
         _ if is_qualified(field, text, &tokens) => Some(Node::Term(field, Term::Qualified(tokens))),
         _ => Some(Node::Tokens(field, tokens)),
     }

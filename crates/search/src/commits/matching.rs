@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 use symtrail_api::{CommitRecord, Error, Result};
-use symtrail_documents::words::{fold, tokens};
+use symtrail_documents::words::{fold, is_unspaced, tokens};
 use symtrail_query::{Clause, CommitFilter, Field, Node, Occur, Term, TokenMatcher, phrase_places};
 use symtrail_snapshot::commits::{Blocks, CommitTable, Description, Key, id_key, short};
 use symtrail_snapshot::repository::translated;
@@ -109,8 +109,14 @@ impl<'a> CommitIndex<'a> {
     /// An empty word stands for any.
     fn with_words(&self, commits: &RoaringBitmap, words: &[String]) -> Result<RoaringBitmap> {
         let words = words.iter().filter(|word| !word.is_empty());
-        let keys: Vec<_> = words.map(|word| Key::Word.of(&fold(word))).collect();
-        Ok(self.blocks.having(&keys)?.into_iter().fold(commits.clone(), |all, having| all & having))
+        let (unspaced, words): (Vec<_>, Vec<_>) = words.partition(|it| it.contains(is_unspaced));
+        let keys: Vec<_> = words.iter().map(|word| Key::Word.of(&fold(word))).collect();
+        let mut having = self.blocks.having(&keys)?;
+        // Commits that were stored in index format 1 have a whole Chinese sentence as one word.
+        for character in unspaced.into_iter().take(4) {
+            having.push(self.blocks.having_any(Key::Word, "", |it| it.contains(character))?);
+        }
+        Ok(having.into_iter().fold(commits.clone(), |all, having| all & having))
     }
 
     fn with_phrase(

@@ -39,6 +39,7 @@ pub async fn search(
         hist: text("hist"),
         file_type: text("type"),
         opengrok_operators: true,
+        filters: Vec::new(),
     };
     form.parse()?;
     let (start, most) =

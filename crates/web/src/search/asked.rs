@@ -27,6 +27,7 @@ pub fn typed(params: &Params) -> Form {
         hist: text("hist"),
         file_type: text("type"),
         opengrok_operators: !params.is_on("precedence"),
+        filters: Vec::new(),
     }
 }
 
