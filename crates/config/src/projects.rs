@@ -30,6 +30,8 @@ pub struct Project {
     rule_texts: Option<BTreeMap<String, String>>,
     defines: Option<Vec<String>>,
     preferred_paths: Option<Vec<String>>,
+    trusted_repositories: Option<Vec<String>>,
+    fetch_missing_objects: Option<bool>,
     watch: Option<bool>,
     fetch_interval: Option<Interval>,
 }
@@ -38,8 +40,11 @@ impl Project {
     pub(crate) fn complete(&mut self, key: &Key, directory: &Path) -> Checked {
         if let Some(source) = &mut self.source {
             key.at("source").ensure(!source.is_empty(), "it is a directory or a URL")?;
-            if let Some(path) = Source::expected("", source, <_>::default()).origin.directory() {
-                *source = directory.join(path).display().to_string();
+            // `name:more` is an SSH address, unless a directory of that name exists.
+            let path = directory.join(&source);
+            let origin = Source::expected("", source, <_>::default()).origin;
+            if origin.directory().is_some() || path.exists() {
+                *source = path.display().to_string();
             }
         }
         for (name, globs) in [("ignore", &self.ignore), ("include", &self.include)] {
@@ -57,6 +62,10 @@ impl Project {
                 Language::from_name(name).is_some(),
                 format!("there is no language {name:?}"),
             )?;
+        }
+        for place in self.trusted_repositories.iter_mut().flatten().filter(|it| !it.contains("://"))
+        {
+            *place = directory.join(&place).display().to_string();
         }
         // A bare name is looked for among the programs.
         if let Some(program) = self.ctags.as_mut().filter(|it| it.components().count() > 1) {
@@ -91,6 +100,8 @@ impl Project {
             rule_texts: self.rule_texts.or(defaults.rule_texts),
             defines: self.defines.or(defaults.defines),
             preferred_paths: self.preferred_paths.or(defaults.preferred_paths),
+            trusted_repositories: self.trusted_repositories.or(defaults.trusted_repositories),
+            fetch_missing_objects: self.fetch_missing_objects.or(defaults.fetch_missing_objects),
             watch: self.watch.or(defaults.watch),
             fetch_interval: self.fetch_interval.or(defaults.fetch_interval),
         }
@@ -111,6 +122,8 @@ impl Project {
         set(&mut base.rules, self.rule_texts);
         set(&mut base.defines, self.defines);
         set(&mut base.preferred_paths, self.preferred_paths);
+        set(&mut base.trusted_repositories, self.trusted_repositories);
+        set(&mut base.fetch_missing_objects, self.fetch_missing_objects);
         base
     }
 

@@ -106,7 +106,7 @@ impl Level {
     }
 }
 
-/// QueryLimiter text in commit messages, such as a bug's number, into a link.
+/// Turns text in commit messages, such as a bug's number, into a link.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Link {

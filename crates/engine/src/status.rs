@@ -84,9 +84,17 @@ pub fn repository_at(snapshot: &Snapshot, directory: &str) -> Result<Option<Repo
         _ if snapshot.files_at(directory)?.is_empty() => None,
         _ => symtrail_vcs::open(&root.join(directory)),
     };
-    let Some(history) = history else { return Ok(None) };
+    let Some(mut history) = history else { return Ok(None) };
+    let permissions = snapshot.settings().permissions(root);
+    history.permit(permissions.clone());
+    if history.check().is_err() {
+        return Ok(None);
+    }
     let head = history.head()?.map(|id| id.to_string());
-    let branch = Git::open(history.root()).map(|git| git.default_branch()).transpose()?.flatten();
+    let branch = Git::open(history.root())
+        .map(|git| git.permitted(permissions).default_branch())
+        .transpose()?
+        .flatten();
     Ok(Some(RepositoryStatus { system: history.system(), head, branch, url: None }))
 }
 

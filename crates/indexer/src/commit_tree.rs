@@ -86,6 +86,9 @@ impl<'a> CommitTree<'a> {
         let directory = root.join(&entry.path);
         let is_real = directory.canonicalize().is_ok_and(|real| real == directory);
         let git = Git::open(&directory).filter(|git| is_real && !git.is_bare());
+        let git = git.map(|git| {
+            git.permitted(rules.permissions(&self.git.root().join(self.under.as_str())))
+        });
         let Some((commit, git)) = git.and_then(|git| Some((git.resolve(&entry.id).ok()?, git)))
         else {
             let reason = format!("it is a submodule, and no checkout has its commit {}", entry.id);

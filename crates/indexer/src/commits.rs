@@ -27,9 +27,11 @@ impl Update<'_> {
         let budget = &self.run.budget;
         self.nested.sort();
         self.nested.dedup();
-        let nested = self.nested.iter().filter_map(|it| Repository::nested(root, it, budget));
+        let settings = &self.settings;
+        let nested =
+            self.nested.iter().filter_map(|it| Repository::nested(root, it, settings, budget));
         let repositories: Vec<_> =
-            Repository::outer(root, budget).into_iter().chain(nested).collect();
+            Repository::outer(root, settings, budget).into_iter().chain(nested).collect();
         self.begin_stage("reading commits", 0);
         for repository in repositories.iter().filter(|_| self.settings.history) {
             let (prefix, count) = (repository.prefix.as_str(), new.tips.len());
@@ -46,7 +48,10 @@ impl Update<'_> {
                     self.run.check()?;
                     self.warn(format!("new commits cannot be searched: {error}"));
                     new.tips.truncate(count);
-                    new.tips.extend(old.tips.iter().filter(|it| it.repository == prefix).cloned());
+                    if !matches!(error, HistoryError::OutsideProject { .. }) {
+                        new.tips
+                            .extend(old.tips.iter().filter(|it| it.repository == prefix).cloned());
+                    }
                 }
                 other => other?,
             }
@@ -101,6 +106,7 @@ fn tip_in<'a>(
 impl Reading<'_> {
     fn all(&mut self, revisions: &[Revision]) -> Result<()> {
         let Repository { history, prefix, under } = self.repository;
+        history.check()?;
         let basis = stamp_of(
             format!("{}\0{}", under.as_str(), itertools::join(history.cut_at()?, " ")).as_bytes(),
         );

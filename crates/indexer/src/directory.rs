@@ -107,6 +107,7 @@ fn unreadable(error: io::Error) -> String {
 impl Walk<'_> {
     /// What the repository of a directory ignores, among all that is to be listed.
     fn ignored(&self, git: &Git, at: &Path, prefix: &str) -> Ignored {
+        let git = &git.permitted(self.rules.permissions(&self.tree.root));
         let Some(selection) = self.selection.filter(|it| !it.covers(prefix)) else {
             return self.tree.ignored(git, at, prefix);
         };

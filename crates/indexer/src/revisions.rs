@@ -33,13 +33,14 @@ struct Repository {
 }
 
 impl Repository {
-    fn around(directory: &Path) -> Result<Repository> {
+    fn around(directory: &Path, settings: &ProjectSettings) -> Result<Repository> {
         let Some(git) = Git::holding(directory).filter(|git| !git.is_bare()) else {
             let place = directory.display();
             return Err(Error::BadRequest(format!(
                 "{place} is not in a git repository, so it has no branches or tags to index"
             )));
         };
+        let git = git.permitted(settings.permissions(directory));
         Ok(Repository { under: RepoPath::between(git.root(), directory)?, git })
     }
 
@@ -78,7 +79,9 @@ impl Update<'_> {
             Origin::Directory(root) => {
                 return self.work_tree_and_revisions(root, index, source).map(|()| root.clone());
             }
-            Origin::Bare(git) => Repository::whole(git.clone()),
+            Origin::Bare(git) => {
+                Repository::whole(git.permitted(self.settings.permissions(git.root())))
+            }
             Origin::Remote(remote) => Repository::whole(self.fetch(remote, scratch)?),
         };
         let default = repository.default_revision(origin)?;
@@ -93,7 +96,7 @@ impl Update<'_> {
             let default = self.work_tree(root, index)?;
             return self.publish(source, vec![default]);
         }
-        let chosen = Repository::around(root)
+        let chosen = Repository::around(root, &self.settings)
             .and_then(|repository| Ok((self.chosen(&repository, WORK_TREE)?, repository)));
         match chosen {
             Ok((others, repository)) => {

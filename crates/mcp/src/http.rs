@@ -31,6 +31,7 @@ async fn respond(context: RequestContext, request: Request) -> Response {
     // Which names the server answers to is the frame's matter, and the same for every route.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts();
     let config = config.with_legacy_session_mode(false).with_json_response(true);
+    let config = config.with_max_request_body_bytes(symtrail_server::MAX_BODY_BYTES);
     let handler = move || Ok(Handler::Http(context.clone()));
     let service =
         StreamableHttpService::new(handler, Arc::new(NeverSessionManager::default()), config);

@@ -44,7 +44,7 @@ pub fn identify(
         headers.get(PROXY_SECRET).is_some_and(|sent| secret.is(sent.as_bytes()))
     };
     let is_proxy = config.access.trusts(peer) && config.access.proxy_secret.iter().all(has_secret);
-    let token = bearer_token(headers);
+    let token = bearer_token(headers)?;
     let user = match token.and_then(|token| owner(token, config)) {
         Some(owner) => owner,
         None => {
@@ -64,9 +64,18 @@ pub fn identify(
     Ok((user, client))
 }
 
-fn bearer_token(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+/// A proxy may skip its own login for any header that looks like a token, so a token that cannot
+/// be read must never count as no token. Other schemes, such as `Basic`, are the proxy's business.
+fn bearer_token(headers: &HeaderMap) -> Result<Option<&str>, Failure> {
+    let refusal = |message| Failure::new(StatusCode::UNAUTHORIZED, message);
+    let value = match Vec::from_iter(headers.get_all(header::AUTHORIZATION))[..] {
+        [] => return Ok(None),
+        [value] => value,
+        _ => return Err(refusal("the Authorization header is given more than once")),
+    };
+    let value = value.to_str().map_err(|_| refusal("the Authorization header is not ASCII"))?;
+    let (scheme, token) = value.trim().split_once([' ', '\t']).unwrap_or((value.trim(), ""));
+    Ok(scheme.eq_ignore_ascii_case("bearer").then(|| token.trim()))
 }
 
 /// Comparing hashes tells nothing of a token by the time it takes.
@@ -86,6 +95,11 @@ fn named_by_proxy(headers: &HeaderMap, config: &Config) -> Result<User, Failure>
         // The proxy has added its own to the client's, instead of replacing that.
         _ => return Err(Failure::bad_request(format!("{header} is given more than once"))),
     };
+    if let Some(header) = &config.access.groups_header
+        && headers.get_all(header).iter().any(|value| str::from_utf8(value.as_bytes()).is_err())
+    {
+        return Err(Failure::bad_request(format!("{header} is not in UTF-8")));
+    }
     let groups = config.access.groups_header.iter().flat_map(|header| values(headers, header));
     let name = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
     Ok(User { name, groups: groups.map(str::to_owned).collect(), is_admin: false })

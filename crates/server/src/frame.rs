@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::Router;
-use axum::extract::{ConnectInfo, MatchedPath, Request, State};
-use axum::http::{HeaderValue, Uri, header};
+use axum::extract::{ConnectInfo, DefaultBodyLimit, MatchedPath, Request, State};
+use axum::http::{HeaderValue, StatusCode, Uri, header};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Redirect, Response};
 use tower_http::CompressionLevel;
@@ -14,6 +14,9 @@ use tower_http::compression::CompressionLayer;
 
 use crate::operations::{Messages, Requests, Tasks};
 use crate::{ConfigManager, Failure, RequestContext, Routes, auth};
+
+/// The most bytes in the body of a request. A question may carry an editor's unsaved files.
+pub const MAX_BODY_BYTES: usize = 16 << 20;
 
 /// A response that sets one of these keeps its own.
 const HEADERS: [(header::HeaderName, &str); 4] = [
@@ -47,9 +50,10 @@ impl Frame {
 
     pub(crate) fn application(self: Arc<Frame>, routes: Routes) -> Router {
         let compression = CompressionLayer::new().quality(CompressionLevel::Fastest);
+        let routes = routes.router.layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
         // The path must be rewritten before the routes see it.
         Router::new()
-            .fallback_service(routes.router.layer(from_fn(name_route)))
+            .fallback_service(routes.layer(from_fn(name_route)))
             .layer(from_fn_with_state(self, surround))
             .layer(compression)
     }
@@ -79,9 +83,20 @@ fn single_slashes(path: &str) -> String {
     characters.into_iter().collect()
 }
 
+/// The libraries that read bodies refuse a large one in plain text, and without naming the limit.
+fn explain_size_limit(response: Response) -> Response {
+    let kind = response.headers().get(header::CONTENT_TYPE);
+    let is_json = kind.is_some_and(|kind| kind == "application/json");
+    if response.status() != StatusCode::PAYLOAD_TOO_LARGE || is_json {
+        return response;
+    }
+    let message = format!("the body of a request may have at most {MAX_BODY_BYTES} bytes");
+    Failure::new(StatusCode::PAYLOAD_TOO_LARGE, message).into_response()
+}
+
 async fn name_route(request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>().cloned();
-    let mut response = next.run(request).await;
+    let mut response = explain_size_limit(next.run(request).await);
     route.map(|route| response.extensions_mut().insert(route));
     response
 }

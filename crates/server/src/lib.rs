@@ -21,6 +21,7 @@ mod site;
 pub use config_manager::{ConfigManager, Planner};
 pub use failure::Failure;
 use frame::Frame;
+pub use frame::MAX_BODY_BYTES;
 pub use lifetime::serve;
 pub use request_context::RequestContext;
 pub use routes::Routes;

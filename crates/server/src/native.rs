@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::body::{Body, Bytes};
-use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
@@ -28,8 +27,6 @@ pub const NDJSON: &str = "application/x-ndjson";
 
 /// The most bytes of items in an answer that is not streamed.
 const LARGEST_ANSWER: usize = 16 << 20;
-/// A question may carry an editor's unsaved files.
-const LARGEST_QUESTION: usize = 16 << 20;
 const CHUNK: usize = 32 << 10;
 
 /// What every request may hold beside its question.
@@ -76,7 +73,6 @@ pub fn router() -> Routes {
     let description = async |context: RequestContext| Json(openapi::description(&context.base));
     let mut routes = Routes::default().get(&format!("{PREFIX}/openapi.json"), description);
     symtrail_engine::each_question(&mut routes);
-    routes.router = routes.router.layer(DefaultBodyLimit::max(LARGEST_QUESTION));
     routes
 }
 

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use symtrail_api::{Budget, Result};
 use symtrail_vcs::{Change, ChangeKind, CommitId, Git, History, RepoPath, Stop};
 
+use crate::ProjectSettings;
+
 pub struct Repository {
     pub history: Box<dyn History>,
     /// Its directory in the project. Empty for the repository that holds the project's root.
@@ -15,17 +17,24 @@ pub struct Repository {
 
 impl Repository {
     /// The one that holds a project's root.
-    pub fn outer(root: &Path, budget: &Budget) -> Option<Repository> {
-        let history = symtrail_vcs::holding(root).filter(|_| root.is_dir())?;
+    pub fn outer(root: &Path, settings: &ProjectSettings, budget: &Budget) -> Option<Repository> {
+        let mut history = symtrail_vcs::holding(root).filter(|_| root.is_dir())?;
+        history.permit(settings.permissions(root));
         let under = RepoPath::between(history.root(), root).ok()?;
         Some(Repository { history, prefix: RepoPath::default(), under }.within(budget))
     }
 
     /// The work tree at a directory of a project. As in indexing, no link is followed.
-    pub fn nested(root: &Path, prefix: &str, budget: &Budget) -> Option<Repository> {
+    pub fn nested(
+        root: &Path,
+        prefix: &str,
+        settings: &ProjectSettings,
+        budget: &Budget,
+    ) -> Option<Repository> {
         let prefix = RepoPath::new(prefix).ok()?;
         let directory = root.join(prefix.as_str());
-        let history = symtrail_vcs::open(&directory)?;
+        let mut history = symtrail_vcs::open(&directory)?;
+        history.permit(settings.permissions(root));
         let is_real = directory.canonicalize().is_ok_and(|real| real == directory);
         let is_bare = Git::open(&directory).is_some_and(|git| git.is_bare());
         let repository = Repository { history, prefix, under: RepoPath::default() };
@@ -33,11 +42,17 @@ impl Repository {
     }
 
     /// All that hold a path of a project, the outermost first.
-    pub fn around(root: &Path, path: &str, budget: &Budget) -> Vec<Repository> {
+    pub fn around(
+        root: &Path,
+        path: &str,
+        settings: &ProjectSettings,
+        budget: &Budget,
+    ) -> Vec<Repository> {
         let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
         let directories = ends.filter(|&end| end > 0).map(|end| &path[..end]);
-        let nested = directories.filter_map(|prefix| Repository::nested(root, prefix, budget));
-        Repository::outer(root, budget).into_iter().chain(nested).collect()
+        let nested =
+            directories.filter_map(|prefix| Repository::nested(root, prefix, settings, budget));
+        Repository::outer(root, settings, budget).into_iter().chain(nested).collect()
     }
 
     fn within(mut self, budget: &Budget) -> Repository {

@@ -1,7 +1,7 @@
 //! How a project is indexed. The settings are kept with it as JSON, so new fields need a default.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use itertools::Itertools;
@@ -10,6 +10,7 @@ use symtrail_api::{Error, Result};
 use symtrail_facts::Preferences;
 use symtrail_rules::Rules;
 use symtrail_store::Project;
+use symtrail_vcs::Permissions;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,6 +34,16 @@ pub struct ProjectSettings {
     pub defines: Vec<String>,
     /// Directories whose definitions win over their rivals, best first.
     pub preferred_paths: Vec<String>,
+    /// Directories and Subversion URLs outside the project in which its repositories may keep data.
+    pub trusted_repositories: Vec<String>,
+    /// Whether a partial clone may fetch the objects that it lacks.
+    pub fetch_missing_objects: bool,
+    /// From a glob to the label of the character set of files that have no byte-order mark.
+    pub encodings: BTreeMap<String, String>,
+    /// The name of the forge whose listing has brought the project.
+    pub forge: Option<String>,
+    /// Whether its forge keeps it from the public. A server then shows it only through a rule.
+    pub private: bool,
     /// Whether a configuration file names the project. One that no longer does hides it.
     pub configured: bool,
 }
@@ -50,6 +61,11 @@ impl Default for ProjectSettings {
             rules: BTreeMap::new(),
             defines: Vec::new(),
             preferred_paths: Vec::new(),
+            trusted_repositories: Vec::new(),
+            fetch_missing_objects: false,
+            encodings: BTreeMap::new(),
+            forge: None,
+            private: false,
             configured: false,
         }
     }
@@ -62,6 +78,12 @@ impl ProjectSettings {
     pub fn of(project: &Project) -> Result<ProjectSettings> {
         ProjectSettings::deserialize(&project.settings)
             .map_err(|_| Error::damaged("the settings of a project"))
+    }
+
+    /// What the repositories of the project at `root` may read.
+    pub fn permissions(&self, root: &Path) -> Permissions {
+        let (trusted, may_fetch) = (self.trusted_repositories.clone(), self.fetch_missing_objects);
+        Permissions { project: Some(root.to_owned()), trusted, may_fetch }
     }
 
     pub fn naming_rules(&self) -> Result<Rules> {
@@ -134,12 +156,19 @@ impl PathGlobs {
 pub struct FileRules {
     ignore: PathGlobs,
     include: PathGlobs,
+    permissions: Permissions,
 }
 
 impl FileRules {
     pub fn new(settings: &ProjectSettings) -> Result<FileRules> {
         let (ignore, include) = (&settings.ignore, &settings.include);
-        Ok(FileRules { ignore: PathGlobs::new(ignore)?, include: PathGlobs::new(include)? })
+        let (ignore, include) = (PathGlobs::new(ignore)?, PathGlobs::new(include)?);
+        Ok(FileRules { ignore, include, permissions: settings.permissions(Path::new("")) })
+    }
+
+    /// As [`ProjectSettings::permissions`].
+    pub fn permissions(&self, root: &Path) -> Permissions {
+        Permissions { project: Some(root.to_owned()), ..self.permissions.clone() }
     }
 
     pub fn against_directory(&self, path: &str) -> Option<String> {

@@ -28,6 +28,7 @@ fn main() {
 }
 
 fn run() -> ! {
+    output::choose_colours(std::env::args_os());
     let cli::Cli { options, command } = cli::Cli::parse();
     let mut context = Context::new(options);
     let outcome =

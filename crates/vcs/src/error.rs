@@ -5,6 +5,9 @@ use std::path::PathBuf;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+pub(crate) const PARTIAL_CLONE: &str = "it is a partial clone, which fetches what it lacks only \
+    with the setting fetch_missing_objects (--fetch-missing-objects)";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the `{program}` program was not found; install it, or add it to PATH")]
@@ -15,6 +18,19 @@ pub enum Error {
 
     #[error("`{program}` cannot read the repository at {}: {message}", root.display())]
     Failed { program: &'static str, root: PathBuf, message: String },
+
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+
+    #[error(
+        "the repository at {} is not read, because {pointer} leads outside the project; if it \
+         should, name that place in the setting trusted_repositories (--trust-repository)",
+        root.display()
+    )]
+    OutsideProject { root: PathBuf, pointer: String },
+
+    #[error("git {found} is too old; history and URLs need git {}.{} or later", needed.0, needed.1)]
+    OldGit { found: String, needed: (u32, u32) },
 
     #[error("`{program}` gave output that cannot be understood: {found:?}")]
     Output { program: &'static str, found: String },
@@ -40,7 +56,7 @@ pub enum Error {
     #[error("there is no file {path:?} in commit {commit}")]
     NoSuchFile { path: String, commit: String },
 
-    #[error("git object {id} is missing; the repository is damaged, or is a partial clone")]
+    #[error("git object {id} is missing; the repository is damaged, or else {PARTIAL_CLONE}")]
     MissingObject { id: String },
 
     #[error("the file has {size} bytes, and the limit is {limit}")]

@@ -1,9 +1,11 @@
 //! Reads git, Mercurial and Subversion through their own programs, and compares texts.
 //!
 //! Invariants: a revision or path is never read as an option or a pattern; no program that a
-//! repository's configuration or attributes name is ever run; and a URL's credentials never reach
-//! an error. This crate knows nothing of the index.
+//! repository's configuration or attributes name is ever run, and nothing is read outside its project,
+//! unless [`Permissions`] allow it; and a URL's credentials never reach an error. This crate knows
+//! nothing of the index.
 
+mod confinement;
 pub mod diff;
 mod error;
 pub mod git;
@@ -15,6 +17,7 @@ mod subversion;
 use std::ops::{ControlFlow, RangeInclusive};
 use std::path::Path;
 
+pub use confinement::Permissions;
 pub use error::{Error, Result};
 pub use git::Git;
 pub use model::*;
@@ -39,8 +42,14 @@ pub trait History: Send + Sync {
     /// The commit that a branch, a tag or an id names.
     fn resolve(&self, revision: &str) -> Result<CommitId>;
 
-    /// Has the programs that it runs from now on ended early, with [`Error::Stopped`].
+    /// Sets when its programs are to be killed. They then fail with [`Error::Stopped`].
     fn stop(&mut self, stop: Stop);
+
+    /// Widens what it may read, which is at first only its own directory.
+    fn permit(&mut self, permissions: Permissions);
+
+    /// Fails if its data lies outside the project. Every other method checks this too.
+    fn check(&self) -> Result<()>;
 
     /// The commits whose parents were left out of a shallow copy.
     fn cut_at(&self) -> Result<Vec<CommitId>> {

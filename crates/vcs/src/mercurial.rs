@@ -1,7 +1,8 @@
 //! Mercurial, through the `hg` program.
 //!
-//! Invariant: no configuration file is read, so no extension, hook or alias is either. Names reach
-//! a revision set only as quoted strings, and paths only as `path:` patterns.
+//! Invariant: no configuration file is read, so no hook or alias is either, and the only extensions
+//! are some that ship with Mercurial. Names reach a revision set only as quoted strings, and paths
+//! only as `path:` patterns.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{ControlFlow, RangeInclusive};
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use crate::confinement::{Checked, Confinement};
 use crate::model::{below, pair_renames, timestamp};
 use crate::process::{self, Program};
 use crate::*;
@@ -19,21 +21,65 @@ const HG: &str = "hg";
 const TEMPLATE: &str = "{dict(node, user, date, desc, tags, file_adds, file_mods, file_dels, \
                         file_copies, p1=p1.node, p2=p2.node, name=person(user))|json}\\n";
 
+/// What a repository can require, and the extension of Mercurial's own that provides it.
+const EXTENSIONS: [(&str, &str); 4] = [
+    ("exp-sparse", "sparse"),
+    ("largefiles", "largefiles"),
+    ("lfs", "lfs"),
+    ("narrowhg-experimental", "narrow"),
+];
+
 pub(crate) struct Mercurial {
     root: PathBuf,
     stop: Stop,
+    permissions: Permissions,
+    checked: Checked<()>,
 }
 
 impl Mercurial {
     pub fn open(directory: &Path) -> Option<Mercurial> {
-        directory
-            .join(".hg/requires")
-            .is_file()
-            .then(|| Mercurial { root: directory.to_owned(), stop: Stop::default() })
+        let (stop, permissions, checked) = Default::default();
+        let repository = Mercurial { root: directory.to_owned(), stop, permissions, checked };
+        directory.join(".hg/requires").is_file().then_some(repository)
+    }
+
+    fn check_layout(&self) -> Result<()> {
+        let mut confinement = Confinement::new(&self.root, &self.permissions);
+        let (own, pointer) = (self.root.join(".hg"), self.root.join(".hg/sharedpath"));
+        confinement.check(&own, &own, &["hgrc"])?;
+        if let Some(shared) = confinement.read_pointer(&pointer)? {
+            // Mercurial expands `~` and variables, and a requirement decides where the path starts.
+            if shared.contains(['~', '$']) {
+                return Err(confinement.refusal(&pointer));
+            }
+            for base in [&own, &self.root] {
+                confinement.check_named(
+                    base,
+                    shared.trim_end_matches('\n'),
+                    &pointer,
+                    &["hgrc"],
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The options that turn on the extensions without which Mercurial refuses this repository.
+    fn extensions(&self) -> Vec<String> {
+        let own = self.root.join(".hg");
+        let read = |path: PathBuf| path.is_file().then(|| std::fs::read_to_string(path).ok())?;
+        let shared = read(own.join("sharedpath")).map(|path| own.join(path.trim_end()));
+        let store = shared.as_ref().unwrap_or(&own).join("store");
+        let lists = [own, store].map(|directory| read(directory.join("requires")));
+        let required: Vec<&str> = lists.iter().flatten().flat_map(|list| list.lines()).collect();
+        let needed = EXTENSIONS.iter().filter(|(requirement, _)| required.contains(requirement));
+        needed.map(|(_, extension)| format!("--config=extensions.{extension}=")).collect()
     }
 
     fn command(&self, name: &str) -> Program {
         Program::new(HG, &self.root, &self.stop)
+            .requiring(self.check())
+            .args(self.extensions())
             .without_env(&["HGPLAINEXCEPT"])
             .env("HGPLAIN", "+strictflags")
             .env("HGRCPATH", "")
@@ -45,8 +91,8 @@ impl Mercurial {
     fn walk(&self, revisions: &str, visit: Visitor) -> Result<()> {
         let mut output = self.command("log").args(["-T", TEMPLATE, "-r", revisions]).start()?;
         while let Some(line) = output.until(b'\n')? {
-            let changeset: Changeset =
-                serde_json::from_str(&line).map_err(|_| Error::output(HG, &line))?;
+            let changeset: Changeset = serde_json::from_str(&without_lone_surrogates(&line))
+                .map_err(|_| Error::output(HG, &line))?;
             if visit(changeset.into_commit()?).is_break() {
                 break;
             }
@@ -84,6 +130,14 @@ impl History for Mercurial {
 
     fn stop(&mut self, stop: Stop) {
         self.stop = stop;
+    }
+
+    fn permit(&mut self, permissions: Permissions) {
+        (self.permissions, self.checked) = (permissions, Checked::default());
+    }
+
+    fn check(&self) -> Result<()> {
+        self.checked.get_or(|| self.check_layout())
     }
 
     fn head(&self) -> Result<Option<CommitId>> {
@@ -223,6 +277,27 @@ impl Changeset {
             changes,
         })
     }
+}
+
+/// Mercurial writes a byte that is not UTF-8 as half of a surrogate pair, which JSON readers refuse.
+/// It becomes the replacement character, as it does in the names of indexed files.
+fn without_lone_surrogates(json: &str) -> String {
+    let (mut cleaned, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(start) = rest.find('\\') {
+        cleaned.push_str(&rest[..start]);
+        let escape = &rest[start..];
+        let unit =
+            escape.get(..6).and_then(|it| u16::from_str_radix(it.strip_prefix("\\u")?, 16).ok());
+        let (length, replacement) = match unit {
+            Some(0xd800..=0xdbff) => (12, None),
+            Some(0xdc00..=0xdfff) => (6, Some("\u{fffd}")),
+            _ => (2, None),
+        };
+        let (escape, after) = escape.split_at_checked(length).unwrap_or((escape, ""));
+        cleaned.push_str(replacement.unwrap_or(escape));
+        rest = after;
+    }
+    cleaned + rest
 }
 
 /// All zeros stands for no commit, and all `f` for the working directory.

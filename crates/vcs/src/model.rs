@@ -149,7 +149,7 @@ impl ChangeKind {
     }
 }
 
-/// QueryLimiter each copy whose source the same commit deleted into a rename, and orders by path.
+/// Turns each copy whose source the same commit deleted into a rename, and orders by path.
 pub(crate) fn pair_renames(changes: &mut Vec<Change>) {
     let deleted = changes.iter().filter(|change| change.kind == ChangeKind::Deleted);
     let mut moved: HashMap<String, bool> = deleted.map(|it| (it.path.clone(), false)).collect();

@@ -55,13 +55,34 @@ pub(crate) struct Program {
     root: PathBuf,
     command: Command,
     stop: Stop,
+    /// Why it must not be started.
+    refusal: Option<Error>,
+    hint: Option<&'static str>,
 }
 
 impl Program {
     pub fn new(name: &'static str, root: &Path, stop: &Stop) -> Program {
         let mut command = Command::new(name);
         command.current_dir(root).stdin(Stdio::null()).stdout(Stdio::piped());
-        Program { name, root: root.to_owned(), command, stop: stop.clone() }
+        Program {
+            name,
+            root: root.to_owned(),
+            command,
+            stop: stop.clone(),
+            refusal: None,
+            hint: None,
+        }
+    }
+
+    /// Makes [`Program::start`] fail with the error of a check that has not passed.
+    pub fn requiring<T>(mut self, check: Result<T>) -> Program {
+        self.refusal = self.refusal.or(check.err());
+        self
+    }
+
+    /// Adds a likely cause to the program's own words, if it fails.
+    pub fn with_hint(self, hint: Option<&'static str>) -> Program {
+        Program { hint, ..self }
     }
 
     pub fn arg(mut self, argument: impl AsRef<std::ffi::OsStr>) -> Program {
@@ -97,6 +118,7 @@ impl Program {
     }
 
     pub fn start(mut self) -> Result<Running> {
+        self.refusal.take().map_or(Ok(()), Err)?;
         let errors = tempfile::tempfile().map_err(|cause| self.io_error(cause))?;
         self.command.stderr(errors.try_clone().map_err(|cause| self.io_error(cause))?);
         let mut child = self.command.spawn().map_err(|cause| match cause.kind() {
@@ -107,8 +129,18 @@ impl Program {
         })?;
         let output = BufReader::with_capacity(1 << 16, child.stdout.take().expect("it is piped"));
         let (input, child) = (child.stdin.take(), Arc::new(Mutex::new(child)));
-        let Program { name, root, stop, .. } = self;
-        Ok(Running { name, root, _watch: stop.watch(&child), stop, child, input, output, errors })
+        let Program { name, root, stop, hint, .. } = self;
+        Ok(Running {
+            name,
+            root,
+            hint,
+            _watch: stop.watch(&child),
+            stop,
+            child,
+            input,
+            output,
+            errors,
+        })
     }
 
     pub fn bytes(self) -> Result<Vec<u8>> {
@@ -121,7 +153,7 @@ impl Program {
         self.bytes().map(lossy)
     }
 
-    /// For a look-up: None if the program fails without a complaint.
+    /// Returns `None` if the program fails without a message, as a look-up does that finds nothing.
     pub fn text_if_found(self) -> Result<Option<String>> {
         let mut running = self.start()?;
         let bytes = running.read(u64::MAX)?;
@@ -137,6 +169,7 @@ pub(crate) struct Running {
     name: &'static str,
     root: PathBuf,
     stop: Stop,
+    hint: Option<&'static str>,
     _watch: Option<Sender<()>>,
     child: Arc<Mutex<Child>>,
     input: Option<ChildStdin>,
@@ -202,6 +235,7 @@ impl Running {
     fn failure(&self, complaint: String) -> Error {
         let message =
             if complaint.is_empty() { "it stopped without a reason".to_owned() } else { complaint };
+        let message = self.hint.iter().fold(message, |message, hint| format!("{message}; {hint}"));
         Error::Failed { program: self.name, root: self.root.clone(), message }
     }
 

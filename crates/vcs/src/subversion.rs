@@ -2,7 +2,7 @@
 //!
 //! Invariant: a path reaches `svn` only inside an escaped URL with a peg revision. Paths are
 //! relative to the working copy's top wherever that was at the time, so history goes on past the
-//! copy that made a branch.
+//! copy that made a branch. It ends where a file was copied in from outside that directory.
 
 use std::ops::{ControlFlow, RangeInclusive};
 use std::path::{Path, PathBuf};
@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use roxmltree::{Document, Node};
 
+use crate::confinement::{Checked, Confinement};
 use crate::model::{below, pair_renames};
 use crate::process::{self, Program};
 use crate::*;
@@ -23,6 +24,8 @@ const NOT_FOUND: [&str; 4] = ["W170000", "E160013", "E195012", "E160006"];
 pub(crate) struct Subversion {
     root: PathBuf,
     stop: Stop,
+    permissions: Permissions,
+    checked: Checked<()>,
 }
 
 /// A file or directory in one revision.
@@ -38,14 +41,47 @@ struct PeggedPath {
 
 impl Subversion {
     pub fn open(directory: &Path) -> Option<Subversion> {
-        directory
-            .join(".svn/wc.db")
-            .is_file()
-            .then(|| Subversion { root: directory.to_owned(), stop: Stop::default() })
+        let (stop, permissions, checked) = Default::default();
+        let repository = Subversion { root: directory.to_owned(), stop, permissions, checked };
+        directory.join(".svn/wc.db").is_file().then_some(repository)
+    }
+
+    /// A working copy can name any URL, and `svn` would read it with this user's credentials. So one
+    /// below the project's root must be of the same repository as the root, as most externals are.
+    fn check_layout(&self) -> Result<()> {
+        let mut confinement = Confinement::new(&self.root, &self.permissions);
+        let own = self.root.join(".svn");
+        confinement.check(&own, &own, &["pristine"])?;
+        let is_above =
+            |project: &&PathBuf| self.root.starts_with(project) && self.root != **project;
+        let Some(project) = self.permissions.project.as_ref().filter(is_above) else {
+            return Ok(());
+        };
+        let item = |directory: &Path, name: &str| {
+            let info =
+                self.unconfined(directory, "info").args(["--no-newline", "--show-item", name]);
+            info.text()
+        };
+        let url = item(&self.root, "url")?;
+        let outer = project.ancestors().find_map(Subversion::open);
+        let outer = outer.map(|outer| item(&outer.root, "repos-root-url")).transpose()?;
+        let holds = |prefix: &String| below(prefix.trim_end_matches('/'), &url).is_some();
+        let mut allowed =
+            self.permissions.trusted.iter().chain(&outer).filter(|it| it.contains("://"));
+        match allowed.any(holds) && !percent_decode_str(&url).decode_utf8_lossy().contains("/../") {
+            true => Ok(()),
+            false => Err(confinement.refusal(&own)),
+        }
+    }
+
+    fn unconfined(&self, directory: &Path, name: &str) -> Program {
+        // In another locale, `svn` fails on every name that the locale cannot spell.
+        let svn = Program::new(SVN, directory, &self.stop).env("LC_ALL", "C.UTF-8");
+        svn.args([name, "--non-interactive"])
     }
 
     fn command(&self, name: &str) -> Program {
-        Program::new(SVN, &self.root, &self.stop).args([name, "--non-interactive"])
+        self.unconfined(&self.root, name).requiring(self.check())
     }
 
     /// The URL, the path in the repository, and whether it is a directory.
@@ -92,10 +128,12 @@ impl Subversion {
                 xml.clear();
             }
             xml.extend([&line, "\n"]);
-            if line.starts_with("</logentry>")
-                && visit(place.step_back(parse(&xml)?.root_element())?).is_break()
-            {
-                break;
+            if line.starts_with("</logentry>") {
+                let commit = place.step_back(parse(&xml)?.root_element())?;
+                // The rest of the repository may be other projects, with other readers.
+                if visit(commit).is_break() || below(&place.top, &place.path).is_none() {
+                    break;
+                }
             }
         }
         Ok(())
@@ -128,6 +166,13 @@ impl PeggedPath {
             let old_path = old(&path_before).filter(|old| old != path);
             match changes.first_mut() {
                 Some(change) => change.old_path = old_path,
+                None if old(&path_before).is_none() => {
+                    changes.push(Change {
+                        kind: ChangeKind::Added,
+                        path: path.to_owned(),
+                        old_path,
+                    });
+                }
                 None => {
                     let kind =
                         old_path.as_ref().map_or(ChangeKind::Modified, |_| ChangeKind::Renamed);
@@ -161,6 +206,14 @@ impl History for Subversion {
 
     fn stop(&mut self, stop: Stop) {
         self.stop = stop;
+    }
+
+    fn permit(&mut self, permissions: Permissions) {
+        (self.permissions, self.checked) = (permissions, Checked::default());
+    }
+
+    fn check(&self) -> Result<()> {
+        self.checked.get_or(|| self.check_layout())
     }
 
     /// A commit updates only the files it changed, so the newest revision is looked for everywhere.
@@ -252,6 +305,9 @@ impl History for Subversion {
         let ids = elements(document.root(), "commit")
             .filter_map(|commit| CommitId::parse(commit.attribute("revision")?));
         let log = collect(|visit| self.walk(file, &format!("{at}:1"), visit))?;
+        // Lines from before the file was copied in belong to the commit that brought it.
+        let oldest = log.last().map(|commit| &commit.id);
+        let ids = ids.map(|id| oldest.filter(|it| number(&id) < number(it)).cloned().unwrap_or(id));
         Blame::from_log(SVN, path, &log, ids.zip(1..))
     }
 

@@ -32,6 +32,18 @@ impl<'a> Bean<'a> {
         self.0.children().filter_map(|node| Some((node.attribute("property")?, Bean::of(node))))
     }
 
+    /// The methods that are called on the object, each with its last argument.
+    pub fn calls(self) -> impl Iterator<Item = (&'a str, Bean<'a>)> {
+        self.0.children().filter_map(|call| {
+            Some((call.attribute("method")?, Bean::of(call.last_element_child().unwrap_or(call))))
+        })
+    }
+
+    /// Files that are written by hand add groups with a method, in place of a property.
+    pub fn added_groups(self) -> impl Iterator<Item = Bean<'a>> {
+        self.calls().filter(|(name, _)| *name == "addGroup").map(|(_, group)| group)
+    }
+
     pub fn get(self, property: &str) -> Option<Bean<'a>> {
         self.properties().find(|(name, _)| *name == property).map(|(_, value)| value)
     }

@@ -1,4 +1,4 @@
-//! QueryLimiter OpenGrok's `configuration.xml` into a configuration of ours, and says what is lost.
+//! Turns OpenGrok's `configuration.xml` into a configuration of ours, and says what is lost.
 //!
 //! Invariant: no project becomes visible to more people than it was.
 
@@ -6,6 +6,7 @@ mod beans;
 mod patterns;
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use beans::Bean;
@@ -89,6 +90,31 @@ pub fn index_in(data_root: &Path) -> PathBuf {
     data_root.join("symtrail")
 }
 
+const PLUGINS_CANNOT_RUN: &str = "authorization plugins cannot run here, so every project is \
+                                  hidden until you write [access] rules";
+
+/// With no plugin directory in its configuration, OpenGrok loads the plugins that lie beside its
+/// data root. Returns why the site must stay closed, unless it is certain that there are none.
+pub fn default_plugins(data_root: &Path) -> Option<String> {
+    let real = data_root.canonicalize().ok();
+    let parents = [Some(data_root), real.as_deref()].into_iter().flatten().filter_map(Path::parent);
+    let reason = |parent: &Path| {
+        let parent = Path::new(".").join(parent);
+        let directory = parent.join("plugins");
+        let shown = directory.display();
+        match directory.read_dir().map(|mut entries| entries.next().is_some()) {
+            Ok(false) => None,
+            Ok(true) => Some(format!("OpenGrok loads what is in {shown}; {PLUGINS_CANNOT_RUN}")),
+            Err(error) if error.kind() == ErrorKind::NotFound && parent.is_dir() => None,
+            Err(_) => Some(format!(
+                "this machine cannot tell whether OpenGrok has authorization plugins in {shown}, so \
+                 every project is hidden; if it has none, set access.other_projects to \"everyone\""
+            )),
+        }
+    };
+    parents.into_iter().find_map(reason)
+}
+
 pub fn import(path: &Path) -> Result<Import, Error> {
     let xml = crate::read_text(path).map_err(Error::Unreadable)?;
     let wrong = |line: u32, problem: String| Error::Wrong {
@@ -135,6 +161,9 @@ impl<'a> Importer<'a> {
             if !carried.contains(&name) && !WITHOUT_EFFECT.contains(&name) {
                 self.lose(value, format!("{name}{owner} has no counterpart"));
             }
+        }
+        for (name, call) in bean.calls().filter(|(name, _)| *name != "addGroup") {
+            self.lose(call, format!("the call of {name}{owner} has no counterpart"));
         }
     }
 
@@ -218,13 +247,15 @@ impl<'a> Importer<'a> {
     fn groups(&mut self) -> Table {
         let members =
             |bean: Option<Bean<'a>>| bean.into_iter().flat_map(Bean::members).map(|it| it.1);
-        let mut waiting: Vec<_> = members(self.root.get("groups")).map(|it| (it, None)).collect();
+        let listed = members(self.root.get("groups")).chain(self.root.added_groups());
+        let mut waiting: Vec<_> = listed.map(|group| (group, None)).collect();
         let mut groups = Table::new();
         while let Some((group, around)) = waiting.pop() {
             let Some(name) = group.text_of("name") else { continue };
             let parent = around.or_else(|| group.get("parent")?.text_of("name"));
             if !groups.contains_key(name) {
-                waiting.extend(members(group.get("subgroups")).map(|inner| (inner, Some(name))));
+                let inner = members(group.get("subgroups")).chain(group.added_groups());
+                waiting.extend(inner.map(|inner| (inner, Some(name))));
                 let mut pattern = group.text_of("pattern");
                 if let Some(Err(error)) = pattern.map(|it| NamePattern::try_from(it.to_owned())) {
                     self.lose(
@@ -270,14 +301,18 @@ impl<'a> Importer<'a> {
 
     /// Plugins are Java, and all those in the plugin directory are loaded, listed or not.
     fn access(&mut self) -> Table {
-        let stack = self.root.get("pluginStack").and_then(|stack| stack.get("stack"));
+        let stack = self.root.get("pluginStack");
+        let stacks = stack.into_iter().chain(stack.and_then(|stack| stack.get("stack")));
+        let listed = stacks.into_iter().find(|stack| stack.members().next().is_some());
         let directory = self.root.get("pluginDirectory").filter(|it| it.text().is_some());
-        let plugins = stack.filter(|stack| stack.members().next().is_some()).or(directory);
-        if let Some(plugins) = plugins {
-            let what = "authorization plugins cannot run here, so every project is hidden until you write [access] rules";
-            self.lose(plugins, what.into());
-        }
-        table([("other_projects", plugins.map(|_| "nobody".into()))])
+        let named = listed.or(directory).map(|bean| (bean, PLUGINS_CANNOT_RUN.to_owned()));
+        let plugins = named.or_else(|| {
+            let data_root = self.root.get("dataRoot")?;
+            Some((data_root, default_plugins(Path::new(data_root.text()?))?))
+        });
+        let Some((bean, reason)) = plugins else { return Table::new() };
+        self.lose(bean, reason);
+        table([("other_projects", Some("nobody".into()))])
     }
 
     fn tokens(&self) -> Table {

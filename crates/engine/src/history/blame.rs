@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use symtrail_api::{Extent, Page, Result, Sink, Summary};
 use symtrail_facts::text::decode;
 use symtrail_snapshot::{Question, View};
+use symtrail_vcs::Origin;
 use symtrail_vcs::diff::line_origins;
 use utoipa::ToSchema;
 
 use super::HistoryTarget;
+use super::target::LFS_HASH_LINE;
 
 /// Each line of a file with the commit that wrote it, across renames, and past the commits that
 /// `.git-blame-ignore-revs` lists. `offset` and `limit` count lines.
@@ -40,7 +42,7 @@ pub struct BlamedLine {
     #[schema(value_type = Option<String>, format = DateTime)]
     pub date: Option<Timestamp>,
     pub summary: Option<String>,
-    /// The file's path in that commit; also null if it was then outside the project.
+    /// The file's path in that commit; also null if the settings leave that path out.
     pub original_path: Option<String>,
     pub original_line: Option<u32>,
     /// What to blame to see the line before that commit; also null if the file was new.
@@ -73,7 +75,13 @@ impl HistoryTarget {
         let text = self.text()?;
         let committed = self.committed_bytes()?;
         let blame = committed.as_ref().map(|_| self.committed_blame()).transpose()?.flatten();
-        let origins = line_origins(&decode(&committed.unwrap_or_default()), &text);
+        let is_in_lfs = self.is_in_lfs(committed.as_deref())?;
+        let committed = decode(committed.as_deref().unwrap_or_default());
+        let blame = blame.map(|blame| self.within_project(blame, &committed)).transpose()?;
+        let origins = match is_in_lfs {
+            true => vec![Some(LFS_HASH_LINE as usize - 1); text.split_terminator('\n').count()],
+            false => line_origins(&committed, &text),
+        };
         let lines =
             text.split_terminator('\n').zip(origins).zip(1..).map(|((text, index), line)| {
                 let (project, path) = (self.snapshot.project.clone(), self.path.clone());
@@ -81,7 +89,7 @@ impl HistoryTarget {
                     BlamedLine { project, path, line, text: text.into(), ..Default::default() };
                 let Some((blame, index)) = blame.as_ref().zip(index) else { return plain };
                 let Some(blamed) = blame.lines.get(index) else { return plain };
-                let origin = &blame.origins[blamed.origin];
+                let Some(origin) = blame.origins.get(blamed.origin) else { return plain };
                 BlamedLine {
                     commit: Some(origin.commit.to_string()),
                     author: Some(origin.author.clone()),
@@ -89,7 +97,7 @@ impl HistoryTarget {
                     date: Some(origin.date),
                     summary: Some(origin.summary.clone()),
                     original_path: self.shown_path(&origin.path),
-                    original_line: Some(blamed.line),
+                    original_line: Some(if is_in_lfs { line } else { blamed.line }),
                     previous: origin.previous.as_ref().and_then(|(commit, path)| {
                         Some(Previous { commit: commit.to_string(), path: self.shown_path(path)? })
                     }),
@@ -97,6 +105,39 @@ impl HistoryTarget {
                 }
             });
         Ok(lines.collect())
+    }
+
+    /// Gives the lines that were written outside the project to the commit that moved them in.
+    fn within_project(
+        &self,
+        blame: Arc<symtrail_vcs::Blame>,
+        committed: &str,
+    ) -> Result<Arc<symtrail_vcs::Blame>> {
+        let is_outside = |origin: &Origin| self.repository.project_path(&origin.path).is_none();
+        if !blame.origins.iter().any(is_outside) {
+            return Ok(blame);
+        }
+        let (mut shown, mut lines_then) = ((*blame).clone(), Vec::new());
+        if let Some((commit, path)) = self.arrival()? {
+            let bytes = self.bytes_at(&path, Some(&commit.id))?.unwrap_or_default();
+            lines_then = line_origins(&decode(&bytes), committed);
+            shown.origins.push(Origin {
+                summary: commit.summary().to_owned(),
+                path: self.repository.own_path(&path)?.as_str().to_owned(),
+                commit: commit.id,
+                author: commit.author,
+                email: commit.email,
+                date: commit.date,
+                previous: None,
+            });
+        }
+        for (index, line) in shown.lines.iter_mut().enumerate() {
+            if is_outside(&blame.origins[line.origin]) {
+                let index_then = lines_then.get(index).copied().flatten().unwrap_or(index);
+                (line.origin, line.line) = (blame.origins.len(), index_then as u32 + 1);
+            }
+        }
+        Ok(Arc::new(shown))
     }
 
     /// It takes seconds in a long history, and readers come back to it.

@@ -74,7 +74,7 @@ impl Question for Diff {
             versions = [old.bytes()?, new.bytes()?];
         }
         let is_renamed = old.path != new.path;
-        if versions[0] == versions[1] && !is_renamed {
+        if !is_renamed && (versions[0] == versions[1] || new.is_in_lfs(versions[0].as_deref())?) {
             return self.page.serve(Vec::new(), sink);
         }
         let kind = match &versions {

@@ -1,6 +1,6 @@
 //! The commits that changed a path or some lines, and one commit by itself.
 
-use std::ops::RangeInclusive;
+use std::ops::{ControlFlow, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 use symtrail_api::{CommitRecord, Coverage, Error, Extent, Page, Pager, Result, Sink, Summary};
@@ -10,6 +10,7 @@ use symtrail_vcs::{Commit, Error as HistoryError, diff};
 use utoipa::ToSchema;
 
 use super::HistoryTarget;
+use super::target::LFS_HASH_LINE;
 
 /// The commits that changed a file or a directory, newest first. A file is followed across renames.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -45,7 +46,19 @@ impl Log {
         };
         // Only a file has one change in each commit, the newest of them at its own path.
         let mut is_file = None;
+        let (mut has_left_project, mut shown, mut failure) = (false, Vec::new(), Ok(()));
         let mut visit = |commit: Commit| {
+            match place.is_in_project(&commit) {
+                Ok(true) => shown.extend(self.lines.map(|_| commit.id.clone())),
+                Ok(false) => {
+                    has_left_project = true;
+                    return ControlFlow::Continue(());
+                }
+                Err(error) => {
+                    failure = Err(error);
+                    return ControlFlow::Break(());
+                }
+            }
             let first = commit.changes.first().map(|change| change.path.as_str());
             let is_file = *is_file.get_or_insert(first == Some(place.own_path.as_str()));
             let path = first.filter(|_| is_file).and_then(|own| place.shown_path(own));
@@ -64,9 +77,17 @@ impl Log {
                     .with_notes(["these lines are not committed yet".into()]));
             }
         };
-        match walked {
+        match walked.and(failure) {
             Err(HistoryError::Stopped { .. }) => pager.coverage = Coverage::TimedOut,
             walked => walked?,
+        }
+        // To the project, lines that were written outside it are as old as the move of their file.
+        if has_left_project
+            && self.lines.is_some()
+            && pager.coverage == Coverage::Complete
+            && let Some((commit, _)) = place.arrival()?.filter(|it| !shown.contains(&it.0.id))
+        {
+            let _ = pager.push(place.record(commit));
         }
         if pager.coverage != Coverage::Complete {
             return Ok(pager.summary());
@@ -142,6 +163,9 @@ impl HistoryTarget {
             return Ok(Some(lines));
         }
         let committed = self.committed_bytes()?.unwrap_or_default();
+        if self.is_in_lfs(Some(&committed))? {
+            return Ok(Some(LFS_HASH_LINE..=LFS_HASH_LINE));
+        }
         Ok(diff::trace_back(&decode(&committed), &text, lines).lines)
     }
 }

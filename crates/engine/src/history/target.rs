@@ -1,12 +1,18 @@
 //! Finds the repository and the commit that a path and a revision stand for.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use symtrail_api::{Error, Result};
 use symtrail_snapshot::repository::{Repository, mirror_of, translated};
 use symtrail_snapshot::{FileRules, ProjectSettings, Snapshot, View};
-use symtrail_vcs::git::Remote;
-use symtrail_vcs::{Change, Child, CommitId, Error as HistoryError, History, RepoPath};
+use symtrail_vcs::git::{Remote, lfs};
+use symtrail_vcs::{
+    Change, ChangeKind, Child, Commit, CommitId, Error as HistoryError, History, RepoPath,
+};
+
+/// The line of an LFS pointer that holds the hash of the file, and so changes whenever that does.
+pub(super) const LFS_HASH_LINE: u32 = 2;
 
 /// A path of a project at one point of its history. It need not exist there.
 pub struct HistoryTarget {
@@ -51,6 +57,12 @@ impl HistoryTarget {
             None => (snapshot.clone(), at.map(str::to_owned)),
         };
         let mut repositories = repositories(view, &snapshot, &path)?;
+        for repository in &repositories {
+            let project = snapshot.project.clone();
+            let refusal =
+                |error: HistoryError| Error::NoHistory { project, reason: error.to_string() };
+            repository.history.check().map_err(refusal)?;
+        }
         let (number, commit) = match &at {
             Some(at) => innermost_at(&repositories, at).map(|(number, id)| (number, Some(id)))?,
             None => (repositories.len() - 1, repositories[repositories.len() - 1].history.head()?),
@@ -91,7 +103,7 @@ fn repositories(view: &View, snapshot: &Snapshot, path: &str) -> Result<Vec<Repo
             "this machine has no copy of {source}; `symtrail index` fetches a URL again"
         )));
     }
-    let repositories = Repository::around(&root, path, &view.budget);
+    let repositories = Repository::around(&root, path, snapshot.settings(), &view.budget);
     if repositories.is_empty() {
         return Err(refusal("it is in no git, Mercurial or Subversion repository".into()));
     }
@@ -173,6 +185,42 @@ impl HistoryTarget {
 
     pub(super) fn shown_changes(&self, changes: &[Change]) -> Vec<Change> {
         changes.iter().filter_map(|it| translated(it, |own| self.shown_path(own))).collect()
+    }
+
+    /// Whether a commit changes anything in the project. A file's history leads to other commits if
+    /// the file was moved in from another part of the repository, which may have other readers.
+    pub(super) fn is_in_project(&self, commit: &Commit) -> Result<bool, HistoryError> {
+        let touches = |changes: &[Change]| {
+            let path_of = |own: &str| self.repository.project_path(own);
+            changes.iter().any(|change| translated(change, path_of).is_some())
+        };
+        Ok(match &commit.changes[..] {
+            _ if self.repository.under.is_root() => true,
+            [] => touches(&self.history().commit(&commit.id)?.changes),
+            changes => touches(changes),
+        })
+    }
+
+    /// The newest commit that moved the file into the project, with the file's path there.
+    pub(super) fn arrival(&self) -> Result<Option<(Commit, String)>> {
+        let (Some(from), mut found) = (&self.commit, None) else { return Ok(None) };
+        self.history().log(&self.own_path, from, &mut |commit| {
+            let path_of = |own: &str| self.repository.project_path(own);
+            let change = commit.changes.iter().find_map(|change| translated(change, path_of));
+            let Some(Change { kind, path, .. }) = change else { return ControlFlow::Continue(()) };
+            found = Some((commit, path));
+            match kind {
+                ChangeKind::Added => ControlFlow::Break(()),
+                _ => ControlFlow::Continue(()),
+            }
+        })?;
+        Ok(found)
+    }
+
+    /// Whether the commit holds an LFS pointer to the file as it is on disk.
+    pub(super) fn is_in_lfs(&self, committed: Option<&[u8]>) -> Result<bool> {
+        let Some(pointer) = committed.filter(|_| self.is_work_tree) else { return Ok(false) };
+        Ok(self.bytes()?.is_some_and(|bytes| lfs::is_pointer_to(pointer, &bytes)))
     }
 
     /// The error for finding nothing there.

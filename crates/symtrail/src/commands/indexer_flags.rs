@@ -43,7 +43,7 @@ pub struct IndexerFlags {
     #[arg(long = "checkIndex", value_name = "MODE", num_args = 0..=1, default_missing_value = "")]
     check_index: Option<String>,
     #[command(flatten)]
-    idle: Idle,
+    ignored: IgnoredFlags,
     /// The patterns of -i and of -I.
     #[arg(skip)]
     patterns: [Vec<String>; 2],
@@ -52,10 +52,10 @@ pub struct IndexerFlags {
 impl IndexerFlags {
     /// Restates them as our own arguments, as far as that can be done without the projects.
     pub fn translate(&mut self, sources: &mut Sources, context: &mut Context) -> Result<()> {
-        if !self.idle.0.is_empty() {
+        if !self.ignored.0.is_empty() {
             context
                 .output
-                .note(&format!("These flags have no effect here: {}", self.idle.0.join(" ")))?;
+                .note(&format!("These flags have no effect here: {}", self.ignored.0.join(" ")))?;
         }
         let options = &mut context.options;
         if let Some(xml) = &self.read_config {
@@ -126,6 +126,11 @@ impl IndexerFlags {
         let mut table: toml::Table = imported.map(|it| it.text).unwrap_or_default().parse()?;
         let index = std::path::absolute(engine.store().location())?;
         table.insert("index".into(), index.display().to_string().into());
+        let plugins = self.data_root.as_deref().and_then(opengrok::default_plugins);
+        if let Some(reason) = plugins.filter(|_| !table.contains_key("access")) {
+            output::warn(&reason);
+            table.insert("access".into(), toml::toml! { other_projects = "nobody" }.into());
+        }
         write_new(path, &table.to_string())?;
         if self.write_config.as_deref() != Some(path) {
             output::warn(&format!("the configuration is in TOML, and so in {}", path.display()));
@@ -144,44 +149,54 @@ fn project_of(part: &str, root: &Path) -> Option<String> {
 }
 
 /// The flags that were given and have nothing to do here.
-struct Idle(Vec<String>);
+struct IgnoredFlags(Vec<String>);
 
 /// Each with its letter, and with the least and the most values that it takes.
-const IDLE: &[(&str, Option<char>, (usize, usize))] = &[
+const IGNORED_FLAGS: &[(&str, Option<char>, (usize, usize))] = &[
     ("annotationCache", None, (1, 1)),
     ("apiTimeout", None, (1, 1)),
     ("assignTags", Some('G'), (0, 0)),
     ("canonicalRoot", None, (1, 1)),
     ("connectTimeout", None, (1, 1)),
     ("ctagOpts", Some('o'), (1, 1)),
+    ("ctagsTimeout", None, (1, 1)),
     ("defaultProject", Some('p'), (1, 1)),
     ("depth", None, (1, 1)),
     ("disableRepository", None, (1, 1)),
     ("economical", Some('e'), (0, 0)),
     ("historyBased", None, (1, 1)),
+    ("historyCache", None, (1, 1)),
     ("historyFileThreads", None, (1, 1)),
     ("historyThreads", None, (1, 1)),
     ("leadingWildCards", None, (1, 1)),
+    ("lock", Some('l'), (1, 1)),
+    ("mandoc", None, (1, 1)),
     ("memory", Some('m'), (1, 1)),
     ("nestingMaximum", None, (1, 1)),
     ("optimize", Some('O'), (1, 1)),
     ("progress", None, (0, 0)),
+    ("quickScan", Some('Q'), (1, 1)),
     ("quiet", Some('q'), (0, 0)),
+    ("reduceSegmentCount", None, (0, 0)),
     ("remote", Some('r'), (1, 1)),
     ("renamedHistory", None, (1, 1)),
     ("repository", None, (1, 1)),
     ("search", Some('S'), (0, 1)),
+    ("style", None, (1, 1)),
     ("symlink", Some('N'), (1, 1)),
     ("tabSize", Some('t'), (1, 1)),
     ("token", None, (1, 1)),
     ("updateConfig", None, (0, 0)),
     ("uri", Some('U'), (1, 1)),
+    ("userPage", None, (1, 1)),
+    ("userPageSuffix", None, (1, 1)),
     ("verbose", Some('v'), (0, 0)),
+    ("webappCtags", None, (1, 1)),
 ];
 
-impl Args for Idle {
+impl Args for IgnoredFlags {
     fn augment_args(command: Command) -> Command {
-        command.args(IDLE.iter().map(|&(name, letter, (least, most))| {
+        command.args(IGNORED_FLAGS.iter().map(|&(name, letter, (least, most))| {
             let flag = Arg::new(name).long(name).short(letter).hide(true);
             match most {
                 0 => flag.action(ArgAction::Count),
@@ -191,20 +206,20 @@ impl Args for Idle {
     }
 
     fn augment_args_for_update(command: Command) -> Command {
-        Idle::augment_args(command)
+        IgnoredFlags::augment_args(command)
     }
 }
 
-impl FromArgMatches for Idle {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Idle, clap::Error> {
+impl FromArgMatches for IgnoredFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<IgnoredFlags, clap::Error> {
         let is_given =
             |name| matches.value_source(name) == Some(clap::parser::ValueSource::CommandLine);
-        let given = IDLE.iter().filter(|(name, ..)| is_given(name));
-        Ok(Idle(given.map(|(name, ..)| format!("--{name}")).collect()))
+        let given = IGNORED_FLAGS.iter().filter(|(name, ..)| is_given(name));
+        Ok(IgnoredFlags(given.map(|(name, ..)| format!("--{name}")).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        *self = Idle::from_arg_matches(matches)?;
+        *self = IgnoredFlags::from_arg_matches(matches)?;
         Ok(())
     }
 }

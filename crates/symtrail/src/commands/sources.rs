@@ -63,6 +63,12 @@ pub struct SettingFlags {
     /// A directory whose definitions win over their rivals, such as arch/arm64
     #[arg(long = "prefer", value_name = "DIR")]
     pub preferred_paths: Vec<String>,
+    /// A directory or Subversion URL outside the project in which its repositories may keep data
+    #[arg(long = "trust-repository", value_name = "DIR_OR_URL")]
+    pub trusted_repositories: Vec<String>,
+    /// Let a partial clone fetch what it lacks, with the commands that its configuration names
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub fetch_missing_objects: Option<bool>,
 }
 
 impl SettingFlags {
@@ -82,6 +88,16 @@ impl SettingFlags {
         ] {
             given(flag).into_iter().for_each(|values| *setting = values);
         }
+        if let Some(places) = given(&self.trusted_repositories) {
+            let absolute = |place: String| match place.contains("://") {
+                true => Ok(place),
+                false => Ok(std::path::absolute(place)?.display().to_string()),
+            };
+            settings.trusted_repositories =
+                places.into_iter().map(absolute).collect::<Result<_>>()?;
+        }
+        settings.fetch_missing_objects =
+            self.fetch_missing_objects.unwrap_or(settings.fetch_missing_objects);
         if let Some(ByteSize(size)) = self.max_file_size {
             let most = ProjectSettings::LARGEST_FILE;
             ensure!(size <= most, "--max-file-size can be at most {}", ByteSize(most));

@@ -7,12 +7,14 @@ mod records;
 pub mod styles;
 
 use std::borrow::Cow;
+use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstream::AutoStream;
 use anstyle::Style;
 use clap::ColorChoice;
 use serde::Serialize;
+use serde_json::Serializer;
 
 pub use self::matches::Prefix;
 use crate::cli::Options;
@@ -67,7 +69,7 @@ impl Output {
     }
 
     pub fn json(&mut self, item: &impl Serialize) -> io::Result<()> {
-        serde_json::to_writer(&mut self.stream, item)?;
+        item.serialize(&mut Serializer::with_formatter(&mut self.stream, HarmlessJson))?;
         self.end_line()
     }
 
@@ -142,12 +144,50 @@ fn tell(style: Style, label: &str, text: &str) {
     writeln!(anstream::stderr(), "{style}{label}{style:#}{text}").ok();
 }
 
-/// Control characters, and those that turn text around, become visible.
+/// Makes `--color` hold for stderr too. It reads the raw arguments, since errors in parsing them
+/// are coloured as well.
+pub fn choose_colours(arguments: impl Iterator<Item = OsString>) {
+    let mut arguments = arguments.take_while(|argument| argument != "--");
+    while let Some(argument) = arguments.next() {
+        let value = match argument.to_str().and_then(|it| it.strip_prefix("--color")) {
+            Some("") => arguments.next(),
+            rest => rest.and_then(|rest| rest.strip_prefix('=')).map(OsString::from),
+        };
+        match value.as_ref().and_then(|value| value.to_str()) {
+            Some("never") => anstream::ColorChoice::Never.write_global(),
+            Some("always") => anstream::ColorChoice::Always.write_global(),
+            _ => {}
+        }
+    }
+}
+
+/// JSON must escape only the control characters below U+0020. This escapes the others too.
+struct HarmlessJson;
+
+impl serde_json::ser::Formatter for HarmlessJson {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        let mut written = 0;
+        if !text.is_ascii() || text.contains('\x7f') {
+            for (at, character) in text.char_indices().filter(|(_, it)| is_harmful(*it)) {
+                write!(out, "{}\\u{:04x}", &text[written..at], u32::from(character))?;
+                written = at + character.len_utf8();
+            }
+        }
+        out.write_all(&text.as_bytes()[written..])
+    }
+}
+
+/// Control characters, and those that change the direction of text.
+fn is_harmful(c: char) -> bool {
+    (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Replaces harmful characters with visible escapes.
 fn harmless(text: &str) -> Cow<'_, str> {
-    let is_harmful = |c: char| {
-        (c.is_control() && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     if !text.contains(is_harmful) {
         return text.into();
     }

@@ -2,14 +2,17 @@
 
 mod access;
 mod configuration;
+mod confinement;
 mod copying;
 mod exchange;
+mod forges;
 mod grep;
 mod hiding;
 mod history;
 mod history_pages;
 mod indexing;
 mod languages;
+mod login;
 mod lsp;
 mod manual;
 mod mcp;
@@ -19,6 +22,7 @@ mod navigation;
 mod opengrok_api;
 mod operating;
 mod project;
+mod repositories;
 mod revisions;
 mod scans;
 mod searching;

@@ -57,6 +57,14 @@ impl Server {
         Reply { status: parts.status.as_u16(), headers: parts.headers, body }
     }
 
+    /// Sends bytes that an HTTP client would refuse to, and returns the whole response.
+    pub fn exchange(&self, request: &[u8]) -> String {
+        let address = self.url.trim_start_matches("http://");
+        let mut stream = std::net::TcpStream::connect(address).unwrap();
+        std::io::Write::write_all(&mut stream, request).unwrap();
+        std::io::read_to_string(stream).unwrap()
+    }
+
     pub fn get(&self, path: &str) -> Reply {
         self.request("GET", path, &[], "")
     }

@@ -1,9 +1,11 @@
 //! Git, through the `git` program.
 //!
-//! Invariant: every command starts from [`Git::command`], which turns off each way for a
+//! Invariant: every command starts from [`Git::confined`], which turns off each way for a
 //! repository to name a program, and no command reads a work tree's files, since that runs filters.
 
 mod blame;
+mod checks;
+pub mod lfs;
 mod log;
 mod objects;
 mod refs;
@@ -16,9 +18,12 @@ pub use objects::{Blobs, EntryKind, TreeEntry};
 pub use refs::Revision;
 pub use remote::Remote;
 
+use crate::confinement::Checked;
+use crate::error::PARTIAL_CLONE;
 use crate::process::Program;
 use crate::{
-    Blame, Change, Child, Commit, CommitId, History, RepoPath, Result, Stop, System, Visitor,
+    Blame, Change, Child, Commit, CommitId, Error, History, Permissions, RepoPath, Result, Stop,
+    System, Visitor,
 };
 
 const GIT: &str = "git";
@@ -57,6 +62,8 @@ pub struct Git {
     root: PathBuf,
     is_bare: bool,
     stop: Stop,
+    permissions: Permissions,
+    layout: Checked<checks::Layout>,
 }
 
 impl PartialEq for Git {
@@ -74,11 +81,17 @@ impl Git {
             && directory.join("HEAD").is_file()
             && directory.join("objects").is_dir()
             && directory.join("refs").is_dir();
-        (has_work_tree || is_bare).then(|| Git {
-            root: directory.to_owned(),
-            is_bare,
-            stop: Stop::default(),
-        })
+        (has_work_tree || is_bare).then(|| Git::at(directory, is_bare))
+    }
+
+    fn at(root: &Path, is_bare: bool) -> Git {
+        let (stop, permissions, layout) = Default::default();
+        Git { root: root.to_owned(), is_bare, stop, permissions, layout }
+    }
+
+    /// The same repository, after [`History::permit`].
+    pub fn permitted(&self, permissions: Permissions) -> Git {
+        Git { permissions, layout: Checked::default(), ..self.clone() }
     }
 
     /// The innermost git repository around an absolute path.
@@ -93,16 +106,24 @@ impl Git {
     /// The untracked files and whole directories below `under` that git ignores, relative to the
     /// root and with no final slash. A nested repository has a list of its own.
     pub fn ignored(&self, under: &RepoPath) -> Result<Vec<String>> {
+        // Every version of git can list these, so the version is not checked.
         let listing = self
-            .command("ls-files")
+            .confined("ls-files")
             .args(["-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"])
             .args((!under.is_root()).then(|| under.as_str()))
-            .text()?;
+            .text();
+        let listing = match listing {
+            // Git fails in this way when a directory above `under` is ignored as a whole.
+            Err(Error::Failed { message, .. }) if message.contains("entry not superset of") => {
+                return Ok(vec![under.as_str().to_owned()]);
+            }
+            listing => listing?,
+        };
         Ok(listing.split_terminator('\0').map(|path| path.trim_end_matches('/').into()).collect())
     }
 
-    /// A command that may reach the network, for repositories that are our own.
-    fn trusting(&self) -> Program {
+    /// A command that may reach the network. Only our own mirrors use it directly.
+    fn unconfined(&self) -> Program {
         // Naming both directories keeps `core.worktree` from moving the work tree, and lets a
         // repository of another user be read.
         let place: &[&str] =
@@ -116,10 +137,21 @@ impl Git {
             .args(OVERRIDES.iter().flat_map(|setting| ["-c", setting]))
     }
 
-    fn command(&self, name: &str) -> Program {
+    fn confined(&self, name: &str) -> Program {
+        let layout = self.layout.get_or(|| self.check_layout());
+        let is_partial_clone = layout.as_ref().is_ok_and(|layout| layout.is_partial_clone);
+        let git = self.unconfined().requiring(layout).arg(name);
+        if self.permissions.may_fetch {
+            return git;
+        }
         // A partial clone fetches what it lacks with the commands that its configuration names.
         // Older versions of git do not know the first variable, and obey the second.
-        self.trusting().env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").arg(name)
+        let git = git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
+        git.with_hint(is_partial_clone.then_some(PARTIAL_CLONE))
+    }
+
+    fn command(&self, name: &str) -> Program {
+        self.confined(name).requiring(self.check_version())
     }
 }
 
@@ -134,6 +166,14 @@ impl History for Git {
 
     fn stop(&mut self, stop: Stop) {
         self.stop = stop;
+    }
+
+    fn permit(&mut self, permissions: Permissions) {
+        *self = self.permitted(permissions);
+    }
+
+    fn check(&self) -> Result<()> {
+        self.layout.get_or(|| self.check_layout()).map(drop)
     }
 
     fn head(&self) -> Result<Option<CommitId>> {

@@ -1,4 +1,4 @@
-//! QueryLimiter the names of branches and tags, and globs over them, into commits.
+//! Turns the names of branches and tags, and globs over them, into commits.
 
 use super::{GIT, Git};
 use crate::{CommitId, Error, Result};

@@ -3,28 +3,52 @@
 //! Invariant: a [`Remote`] prints without credentials, and the mirror does not record its URL.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 
 use super::{GIT, Git};
+use crate::process::Program;
 use crate::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Remote {
     url: String,
+    /// The value of HTTP Basic authentication, in Base64.
+    login: Option<String>,
+    ca_file: Option<PathBuf>,
 }
 
 impl Remote {
-    /// Some for `scheme://…` and for `user@host:path`; None for what looks like a local path.
+    /// Accepts `scheme://…` and, as git does, `[user@]host:path` with no slash before the colon.
+    /// Returns `None` for a local path, and for `helper::address`, which would run a program.
     pub fn parse(source: &str) -> Option<Remote> {
         let (start, rest) = source.split_once(':')?;
         let is_scheme = start.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
+        // A single letter is a drive on Windows.
+        let is_host = start.len() > 1 && !start.contains(['/', '\\']) && !start.starts_with('-');
         let is_url = match rest.starts_with("//") {
             true => is_scheme && !start.is_empty(),
-            false => start.contains('@') && !start.contains('/') && !start.starts_with('-'),
+            false => is_host && !rest.starts_with(':'),
         };
-        is_url.then(|| Remote { url: source.to_owned() })
+        is_url.then(|| Remote { url: source.to_owned(), login: None, ca_file: None })
+    }
+
+    /// Logs in over HTTP with a token, in place of the user's own git credentials.
+    pub fn with_token(self, user: &str, token: &str) -> Remote {
+        Remote { login: Some(BASE64_STANDARD.encode(format!("{user}:{token}"))), ..self }
+    }
+
+    /// Trusts the certificate authorities of a PEM file, in place of the system's.
+    pub fn with_ca_file(self, ca_file: Option<PathBuf>) -> Remote {
+        Remote { ca_file, ..self }
+    }
+
+    /// Whether an index recorded this URL as `recorded`. Older indexes lack SSH's user name.
+    pub fn is_recorded_as(&self, recorded: &str) -> bool {
+        let (scheme, _, place, _) = self.parts();
+        recorded == self.to_string() || recorded == format!("{scheme}{place}")
     }
 
     /// The last component, without `.git`.
@@ -52,10 +76,8 @@ impl Remote {
             root: root.clone(),
             cause,
         })?;
-        let git = Git { root, is_bare: true, stop: Default::default() };
-        // A stalled transfer would otherwise hold up every later update.
-        let online =
-            || git.trusting().args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=300"]);
+        let git = Git::at(&root, true);
+        let online = || self.configure(git.unconfined().requiring(git.check_version()));
         let head = online().args(["ls-remote", "--symref", "--", &self.url, "HEAD"]).text()?;
         let mut head = head.lines().filter_map(|line| line.strip_suffix("\tHEAD"));
         if Git::open(directory).is_none() {
@@ -75,6 +97,26 @@ impl Remote {
         Ok(git)
     }
 
+    /// The settings go through the environment, because other users can read a command's arguments.
+    fn configure(&self, mut git: Program) -> Program {
+        // A stalled transfer would otherwise hold up every later update.
+        git = git.args(["-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=300"]);
+        if let Some(path) = &self.ca_file {
+            git = git.env("GIT_SSL_CAINFO", &path.to_string_lossy());
+        }
+        let Some(login) = &self.login else { return git };
+        let header = format!("Authorization: Basic {login}");
+        // After a redirect, git would send the header to the new host.
+        let settings = [("http.extraHeader", header.as_str()), ("http.followRedirects", "false")];
+        let inherited = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|it| it.parse().ok());
+        let first: usize = inherited.unwrap_or(0);
+        for (number, (key, value)) in (first..).zip(settings) {
+            git = git.env(&format!("GIT_CONFIG_KEY_{number}"), key);
+            git = git.env(&format!("GIT_CONFIG_VALUE_{number}"), value);
+        }
+        git.env("GIT_CONFIG_COUNT", &(first + settings.len()).to_string())
+    }
+
     /// The scheme with its `://`, the credentials, the place, and the query, which can hold a token.
     fn parts(&self) -> (&str, &str, &str, &str) {
         let Some(end) = self.url.find("://") else { return ("", "", &self.url, "") };
@@ -88,11 +130,21 @@ impl Remote {
         (scheme, credentials, place, query)
     }
 
+    /// Empty for other protocols. Over SSH the user name is part of the address, whereas over HTTP
+    /// it is often a token.
+    fn ssh_user(&self) -> &str {
+        let (scheme, credentials, ..) = self.parts();
+        let is_ssh = scheme.to_ascii_lowercase().contains("ssh");
+        credentials.split(':').next().filter(|_| is_ssh).unwrap_or_default()
+    }
+
     fn scrub(&self, mut message: String) -> String {
         let (_, credentials, _, query) = self.parts();
+        let credentials = credentials.strip_prefix(self.ssh_user()).unwrap_or(credentials);
         // Git and its helpers may print any part, escaped or not. A very short part on its own
         // would only garble ordinary words.
         let pieces = credentials.split([':', '@', '/', '?', '#']).filter(|piece| piece.len() > 3);
+        let pieces = pieces.chain(self.login.as_deref());
         for secret in [credentials, query].into_iter().chain(pieces).filter(|it| !it.is_empty()) {
             let decoded = percent_decode_str(secret).decode_utf8_lossy();
             message = message.replace(secret, "***").replace(&*decoded, "***");
@@ -104,7 +156,10 @@ impl Remote {
 impl fmt::Display for Remote {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (scheme, _, place, _) = self.parts();
-        write!(f, "{scheme}{place}")
+        match self.ssh_user() {
+            "" => write!(f, "{scheme}{place}"),
+            user => write!(f, "{scheme}{user}@{place}"),
+        }
     }
 }
 
@@ -125,6 +180,9 @@ mod tests {
             ("https://ann:p@ss/w?rd@example.org/shop/", "https://example.org/shop/", "shop"),
             ("https://example.org/shop.git?token=s3cret", "https://example.org/shop.git", "shop"),
             ("git@example.org:shop.git", "git@example.org:shop.git", "shop"),
+            ("ssh://git@example.org:7999/shop", "ssh://git@example.org:7999/shop", "shop"),
+            ("ssh://git:s3cret@example.org/shop", "ssh://git@example.org/shop", "shop"),
+            ("work:team/shop.git", "work:team/shop.git", "shop"),
             ("file:///srv/a@b/shop/.git", "file:///srv/a@b/shop/.git", "shop"),
         ] {
             let remote = Remote::parse(url).unwrap();

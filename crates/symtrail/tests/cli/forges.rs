@@ -1,0 +1,1 @@
+//! Whole organisations, listed by mocks of the forges.

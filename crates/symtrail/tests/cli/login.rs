@@ -1,0 +1,1 @@
+//! Logging in through a mock of an OpenID provider, and TLS.

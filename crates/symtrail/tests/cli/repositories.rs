@@ -1,0 +1,112 @@
+//! Repositories as people really have them: partial, with large files, or with old names.
+
+use crate::project::{Printed, Project};
+
+/// Puts a script in the place of a program, for one command.
+fn run_with_program(project: &Project, (name, script): (&str, &str), arguments: &str) -> Printed {
+    project.write(&format!("../bin/{name}"), format!("#!/bin/sh\n{script}\n"));
+    project.shell("chmod +x ../bin/*");
+    let path = format!("{}:{}", project.path("../bin").display(), std::env::var("PATH").unwrap());
+    Printed::by(project.command().env("PATH", path).args(arguments.split(' ')))
+}
+
+#[test]
+fn ssh_addresses_are_remembered_whole() {
+    let project = Project::unindexed("//= shop/a.c\nint total;\n");
+    project.shell("cd shop; git init -qb main; git add .; git commit -qm Start");
+    // It knows two ways to log in, and runs the command on this machine.
+    let ssh = r#"case "$*" in *git@server*|*" work "*) ;; *) echo 'Permission denied' >&2; exit 255;; esac
+                 for last; do :; done; exec sh -c "$last""#;
+    let shop = project.path("shop");
+    for (name, start) in [("a", "ssh://git@server:7999"), ("b", "work:")] {
+        let first = format!("index {start}{} --name {name}", shop.display());
+        run_with_program(&project, ("ssh", ssh), &first).succeeds();
+        run_with_program(&project, ("ssh", ssh), "index").succeeds();
+    }
+    assert_eq!(project.fields("def total", "project"), ["a", "b"]);
+}
+
+#[test]
+fn a_partial_clone_fetches_once_it_is_allowed_to() {
+    let project = Project::unindexed("//= full/a.c\nint one;\n");
+    project.shell(
+        "cd full; git init -qb main; git add .; git commit -qm One; git tag v1
+         echo 'int two;' >> a.c; git commit -qam Two; git config uploadpack.allowFilter true
+         git clone -q --filter=blob:none file://$PWD ../part",
+    );
+    project.run("index part").succeeds();
+    for question in ["blame a.c", "log a.c -L 1", "show v1:a.c", "index part --rev v1"] {
+        project.run(question).fails_with("--fetch-missing-objects");
+    }
+    project.run("index --fetch-missing-objects --rev v1").succeeds();
+    assert_eq!(project.fields("blame a.c", "summary"), ["One", "Two"]);
+}
+
+#[test]
+fn an_old_git_is_named_as_the_cause() {
+    let project = Project::unindexed("//= a.c\nint one;\n");
+    project.shell("git init -q; git add .; git commit -qm One");
+    project.index();
+    let printed = run_with_program(&project, ("git", "echo git version 2.25.1"), "log a.c");
+    printed.fails_with("git 2.25.1 is too old; history and URLs need git 2.31 or later");
+}
+
+#[test]
+fn a_file_in_lfs_belongs_to_the_commit_of_its_pointer() {
+    let project = Project::unindexed("//= table.c\nint one;\nint two;\n");
+    project.shell(
+        r"git init -q; mv table.c ../real
+          printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 18\n' \
+            $(sha256sum < ../real | cut -d' ' -f1) > table.c
+          git add .; git commit -qm Table; cp ../real table.c",
+    );
+    project.index();
+    assert_eq!(
+        project.fields("blame table.c", "text summary"),
+        ["int one; Table", "int two; Table"]
+    );
+    assert_eq!(project.fields("log table.c -L 2", "summary"), ["Table"]);
+    project.run("diff table.c").prints(&[]);
+    project.write("table.c", "int changed;\n");
+    project.index();
+    assert_eq!(project.fields("blame table.c", "summary"), ["-"]);
+}
+
+#[test]
+fn a_directory_inside_an_ignored_one_is_indexed_without_a_warning() {
+    let project =
+        Project::unindexed("//= .gitignore\nbuild/\n//= build/made/deep/a.c\nint made;\n");
+    project.shell("git init -q; git add .; git commit -qm Start");
+    let printed = project.run("index build/made/deep").succeeds();
+    assert!(!printed.stderr.contains("warning"), "{}", printed.stderr);
+    assert_eq!(project.fields("def made", "path"), ["a.c"]);
+}
+
+#[test]
+#[ignore = "needs hg; .ci/steps/other-systems.sh runs it"]
+fn mercurial_with_required_extensions_and_an_old_name() {
+    let project = Project::unindexed("//= a.c\nint one;\n//= big\nlarge\n//= other\n");
+    project.shell(
+        r#"export HGUSER=a HGENCODING=utf-8; hg init
+           printf '[extensions]\nlargefiles=\nsparse=\n' > .hg/hgrc
+           old=$(printf 'caf\351'); echo x > "$old"; hg add --large big; hg commit -qAm 'One 📀'
+           hg rm "$old"; hg commit -m Two; hg debugsparse --exclude other"#,
+    );
+    project.index();
+    assert_eq!(project.fields("log --grep *:*", "summary").len(), 2);
+    assert_eq!(project.fields("blame a.c", "summary"), ["One 📀"]);
+}
+
+#[test]
+#[ignore = "needs svn; .ci/steps/other-systems.sh runs it"]
+fn subversion_reads_any_name_in_any_locale() {
+    let project = Project::unindexed("//= café.c\nint one;\n");
+    project.shell(
+        "export LC_ALL=C.UTF-8; svnadmin create ../store; svn checkout file://$(realpath ../store) .
+         svn add *; svn commit -m Début",
+    );
+    let run =
+        |arguments: &[&str]| Printed::by(project.command().env("LC_ALL", "C").args(arguments));
+    assert!(!run(&["index", "."]).succeeds().stderr.contains("warning"));
+    assert_eq!(run(&["blame", "café.c", "--json"]).fields("summary"), ["Début"]);
+}
