@@ -1,8 +1,10 @@
 //! Bases and derived classes, overrides, and the types of things.
 
+use std::ops::ControlFlow;
+
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-use symtrail_api::{Coverage, Page, Record, Result, Sink, Summary};
+use symtrail_api::{Coverage, Page, Pager, Record, Result, Sink, Summary};
 use symtrail_facts::Declared;
 use symtrail_semantics::OpenFile;
 use symtrail_snapshot::{Question, View};
@@ -65,27 +67,31 @@ impl Question for Hierarchy {
             }
         }
         open.reverse();
-        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        while let Some((candidate, depth)) = open.pop_if(|_| !view.budget.is_spent()) {
+        let (mut pager, mut seen, mut total) =
+            (Pager::new(self.page, sink), FxHashSet::default(), 0);
+        while let Some((candidate, depth)) = open.pop() {
+            if depth > 0 {
+                total += 1;
+                // Past the page, relatives are only counted.
+                if pager.coverage == Coverage::Complete {
+                    let _: ControlFlow<()> =
+                        pager.push(Relative { record: candidate.record()?, depth });
+                }
+            }
             let snapshot = candidate.file.snapshot;
-            let related = (depth < deepest).then(|| {
-                snapshot.program().resolver().related(
-                    snapshot.program(),
-                    &candidate.declared,
-                    relation,
-                )
-            });
+            let program = snapshot.program();
+            let related = (depth < deepest)
+                .then(|| program.resolver().related(program, &candidate.declared, relation));
+            if view.budget.is_spent() {
+                return Ok(Summary { coverage: Coverage::TimedOut, ..Summary::default() });
+            }
             let is_new = |it: &Declared| seen.insert((it.file, it.declaration.position));
             let related =
                 related.into_iter().flatten().filter(is_new).map(|it| Candidate::new(snapshot, it));
             let related = related.collect::<Result<Vec<_>>>()?;
             open.extend(related.into_iter().rev().map(|it| (it, depth + 1)));
-            found.extend((depth > 0).then_some((candidate, depth)));
         }
-        let relative = |(it, depth): (Candidate, u32)| Ok(Relative { record: it.record()?, depth });
-        let summary = self.page.serve_with(found, relative, sink)?;
-        let cut = Summary { coverage: Coverage::TimedOut, ..Summary::default() };
-        Ok(if open.is_empty() { summary } else { cut })
+        Ok(Summary { total: Some(total), total_is_exact: true, ..pager.summary() })
     }
 }
 

@@ -8,7 +8,7 @@ use symtrail_facts::{
 };
 
 use crate::frame::Frame;
-use crate::identity::{family, local_id, signature};
+use crate::identity::{family, signature};
 use crate::lookup::Want;
 use crate::macros::Macro;
 use crate::names::{Candidates, Choice, Usage};
@@ -24,8 +24,20 @@ fn place(found: &Found) -> FilePosition {
 }
 
 impl Session<'_> {
+    /// Returns `None` once the question is interrupted, since the answer may then be wrong.
     pub fn resolve(&mut self, unit: &Frame<'_>, occurrence: &Occurrence) -> Option<Resolution> {
         self.renew_budget();
+        if self.is_interrupted {
+            return None;
+        }
+        self.resolve_within_budget(unit, occurrence).filter(|_| !self.is_interrupted)
+    }
+
+    fn resolve_within_budget(
+        &mut self,
+        unit: &Frame<'_>,
+        occurrence: &Occurrence,
+    ) -> Option<Resolution> {
         let (at, name) = (occurrence.span.start, occurrence.span.of(unit.text));
         let expression = unit.expression_at(at);
         match occurrence.binding {
@@ -79,7 +91,7 @@ impl Session<'_> {
     }
 
     fn local_at(&self, symbol: Name, kind: Kind, target: FilePosition) -> Resolution {
-        let id = local_id(&self.path, target.position);
+        let id = self.local_id(target.position);
         Resolution {
             symbol,
             id,
@@ -179,14 +191,17 @@ impl Session<'_> {
         self.conclude(&Choice { found: all.into(), ..Choice::default() })
     }
 
-    fn conclude(&mut self, choice: &Choice) -> Option<Resolution> {
+    /// Turns the declarations that a name means into its answer.
+    pub fn conclude(&mut self, choice: &Choice) -> Option<Resolution> {
         let first = choice.found.first().filter(|first| first.file != standard::FILE)?;
         let key = (first.key(), signature(&first.declaration), choice.found.len());
         let mut resolution = match self.memo.resolutions.get(&key) {
             Some(known) => known.clone(),
             None => {
-                let resolution = self.settle(&choice.found);
-                self.memo.resolutions.insert(key, resolution.clone());
+                let resolution = self.find_target(&choice.found);
+                if !self.is_cut {
+                    self.memo.resolutions.insert(key, resolution.clone());
+                }
                 resolution
             }
         }?;
@@ -200,7 +215,7 @@ impl Session<'_> {
     }
 
     /// Finds the target of the symbol that some declarations declare.
-    fn settle(&mut self, declared: &[Found]) -> Option<Resolution> {
+    fn find_target(&mut self, declared: &[Found]) -> Option<Resolution> {
         let first = declared.first()?;
         if self.is_in_function(first) {
             return Some(self.local_at(first.declaration.name.clone(), first.kind(), place(first)));

@@ -1,5 +1,6 @@
 //! Finding and ranking the definitions of a symbol.
 
+use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -180,8 +181,8 @@ impl Session<'_> {
         let is_assembly = self.program.file(file).language == Language::Assembly;
         let is_same_file = self.origin_of(file) == self.origin_of(declared.file);
         let is_member = wanted.kind == Kind::Method;
-        let mut found = declarations.to_vec();
-        found.retain(|it| {
+        let definitions = declarations.iter().filter(|it| it.flags.contains(Flags::DEFINITION));
+        let found = definitions.filter(|it| {
             let is_qualified = it.flags.contains(Flags::QUALIFIED);
             let is_kind =
                 family(it.kind) == family(wanted.kind) || is_assembly && it.kind == Kind::Label;
@@ -193,11 +194,9 @@ impl Session<'_> {
                     && !is_member
                     && it.flags.contains(Flags::C_LINKAGE)
                     && it.kind == Kind::Function;
-            it.flags.contains(Flags::DEFINITION)
-                && is_kind
-                && is_placed
-                && (is_same_file || !it.flags.contains(Flags::INTERNAL))
+            is_kind && is_placed && (is_same_file || !it.flags.contains(Flags::INTERNAL))
         });
+        let mut found: Vec<_> = found.cloned().collect();
         let has_overloads = is_member || !wanted.flags.contains(Flags::C_LINKAGE);
         if !wanted.kind.is_callable()
             || is_assembly
@@ -206,8 +205,9 @@ impl Session<'_> {
         {
             return found;
         }
-        if found.iter().any(|it| signature(it) == signature(wanted)) {
-            found.retain(|it| signature(it) == signature(wanted));
+        let wanted_signature = signature(wanted);
+        if found.iter().any(|it| signature(it) == wanted_signature) {
+            found.retain(|it| signature(it) == wanted_signature);
         } else if has_overloads {
             // A definition may spell a type by another typedef, if it is no other overload's.
             let siblings = self.declarations(declared.file, &wanted.name);
@@ -215,13 +215,11 @@ impl Session<'_> {
                 let parameters = detail(it).parameters.iter().flatten();
                 (parameters.count(), it.flags & (Flags::CONST | Flags::SPECIALISED))
             };
-            let is_taken = |it: &Declaration| {
-                siblings.iter().any(|sibling| {
-                    sibling.container == wanted.container
-                        && !sibling.flags.contains(Flags::DEFINITION)
-                        && signature(sibling) == signature(it)
-                })
-            };
+            let prototypes = siblings.iter().filter(|it| {
+                it.container == wanted.container && !it.flags.contains(Flags::DEFINITION)
+            });
+            let taken: FxHashSet<u64> = prototypes.map(|it| signature(it)).collect();
+            let is_taken = |it: &Declaration| taken.contains(&signature(it));
             found.retain(|it| {
                 shape(it) == shape(wanted)
                     && !is_taken(it)

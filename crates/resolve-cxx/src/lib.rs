@@ -5,7 +5,9 @@
 //! symbol; [`answers`] finds its definitions. What the rules leave open, [`guesses`] ranks.
 //!
 //! Invariants: nothing is read until an asked name needs it; no answer depends on the order of file
-//! ids; and every recursion passes through [`Session::step`], so cycles end within a budget.
+//! ids; and every recursion passes through [`Session::step`], so cycles end within a budget
+//! and an interrupted question ends at once. The caches of [`CxxResolver`] hold nothing that took a
+//! step, so an interruption cannot leave a partial answer in them.
 
 mod answers;
 mod arms;
@@ -15,6 +17,7 @@ mod conversions;
 mod definitions;
 mod enclosing;
 mod expressions;
+mod former_ids;
 mod frame;
 mod guesses;
 mod hosts;
@@ -24,6 +27,7 @@ mod locals;
 mod lookup;
 mod macros;
 mod names;
+mod overload_sets;
 mod overloads;
 mod paths;
 mod relations;
@@ -35,6 +39,7 @@ mod temporaries;
 mod types;
 mod view;
 
+use identity::IdScheme;
 use std::sync::Arc;
 
 use frame::{Frame, Links};
@@ -43,7 +48,7 @@ use scopes::ScopeId;
 use session::{Found, Key, Session};
 use symtrail_cache::SizedCache;
 use symtrail_facts::{
-    Binding, Declared, FileId, Import, Name, Program, Relation, Resolution, Unit,
+    Binding, Declaration, Declared, FileId, Import, Name, Program, Relation, Resolution, Unit,
 };
 
 pub use assignments::assignments;
@@ -57,6 +62,8 @@ pub struct CxxResolver {
     records: SizedCache<FileId, Arc<[FileId]>>,
     includers: SizedCache<FileId, Option<FileId>>,
     made_imports: SizedCache<FileId, Arc<[Import]>>,
+    /// The classes with bases in each file, and its typedefs.
+    deriving: SizedCache<FileId, Arc<[Arc<Declaration>]>>,
     /// By the declaration, its signature and its container.
     definitions: SizedCache<(Key, u64, Name), definitions::Definitions>,
     /// By the definition, and whether it is read as C++.
@@ -77,6 +84,7 @@ impl Default for CxxResolver {
             records: SizedCache::new(4, |it| size_of_val(&**it)),
             includers: SizedCache::new(2, |_| 0),
             made_imports: SizedCache::new(8, |it| ITEM * it.len()),
+            deriving: SizedCache::new(24, |it| ITEM * it.len()),
             definitions: SizedCache::new(24, |it| ITEM * (1 + it.len())),
             macros: SizedCache::new(24, |it| 2 * ITEM + ITEM * it.body.analysis.occurrences.len()),
         }
@@ -90,6 +98,26 @@ impl CxxResolver {
         unit: Unit<'_>,
         occurrences: &[usize],
     ) -> Vec<Option<Resolution>> {
+        self.resolve_with(program, unit, occurrences, IdScheme::Current)
+    }
+
+    /// The same, with the ids that release 0.1.0 gave, which links that users have saved still hold.
+    pub fn resolve_with_former_ids(
+        &self,
+        program: &dyn Program,
+        unit: Unit<'_>,
+        occurrences: &[usize],
+    ) -> Vec<Option<Resolution>> {
+        self.resolve_with(program, unit, occurrences, IdScheme::Former)
+    }
+
+    fn resolve_with(
+        &self,
+        program: &dyn Program,
+        unit: Unit<'_>,
+        occurrences: &[usize],
+        ids: IdScheme,
+    ) -> Vec<Option<Resolution>> {
         let Unit { file, text, analysis } = unit;
         let asked = || occurrences.iter().map(|&index| analysis.occurrences.get(index));
         let free = asked().flatten().filter(|it| !matches!(it.binding, Binding::Local(_)));
@@ -98,12 +126,15 @@ impl CxxResolver {
         let links = Links::new(analysis);
         let frame = Frame { text, analysis, links: &links, expansion: None };
         let mut session = Session::new(self, program, file, Some(&frame));
+        session.ids = ids;
         asked().map(|occurrence| session.resolve(&frame, occurrence?)).collect()
     }
 
     pub fn identify(&self, program: &dyn Program, declared: &Declared) -> Option<Resolution> {
         let mut session = Session::new(self, program, declared.file, None);
-        session.identify(declared.file, declared.declaration.clone())
+        session
+            .identify(declared.file, declared.declaration.clone())
+            .filter(|_| !session.is_interrupted)
     }
 
     pub fn imported(&self, program: &dyn Program, from: FileId, import: &Import) -> Option<FileId> {

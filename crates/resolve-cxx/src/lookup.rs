@@ -1,5 +1,6 @@
 //! The language's rules for finding a name in a scope, and in the scopes around it.
 
+use crate::overload_sets::MAX_WEIGHED;
 use std::rc::Rc;
 
 use symtrail_facts::{FileId, Flags, Import, ImportKind, Kind, Name, Root};
@@ -12,6 +13,8 @@ use crate::standard;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Want {
     Anything,
+    /// Anything, for a call whose one argument has this class.
+    Taking(ScopeId),
     /// A type or a namespace.
     Scope,
     Tag,
@@ -20,7 +23,7 @@ pub enum Want {
 impl Want {
     pub fn admits(self, found: &Found) -> bool {
         match self {
-            Want::Anything => found.kind() != Kind::Macro,
+            Want::Anything | Want::Taking(_) => found.kind() != Kind::Macro,
             Want::Scope => found.kind().is_type() || found.kind() == Kind::Namespace,
             Want::Tag => found.is_tag(),
         }
@@ -232,8 +235,13 @@ impl Session<'_> {
         found
     }
 
-    fn admitted(&mut self, scope: ScopeId, name: &str, want: Want) -> Vec<Found> {
+    pub fn admitted(&mut self, scope: ScopeId, name: &str, want: Want) -> Vec<Found> {
         let members = self.members(scope, name);
+        if let (Want::Taking(class), true) = (want, members.len() > MAX_WEIGHED && !self.is_cut)
+            && let Some(narrowed) = self.overloads_taking((scope, name), &members, class)
+        {
+            return want.filter(&narrowed);
+        }
         if members.iter().any(|it| it.kind() == Kind::Typedef) && !self.following.is_empty() {
             let others = members.iter().filter(|it| !self.following.contains(&it.key()));
             return want.filter(&others.cloned().collect::<Vec<_>>());

@@ -1,5 +1,7 @@
 //! The declarations that a name in an expression means.
 
+use crate::overload_sets::MAX_WEIGHED;
+use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
 use symtrail_facts::{Expression, ExpressionId, Flags, ImportKind, Kind, Type};
@@ -220,6 +222,20 @@ impl Session<'_> {
         call
     }
 
+    fn want_of(&mut self, frame: &Frame<'_>, name: &str, usage: Usage<'_>) -> Want {
+        if usage.is_qualifier {
+            return Want::Scope;
+        }
+        let Some(&[argument]) = usage.arguments else { return Want::Anything };
+        if !self.unit.is_some_and(|unit| unit.is_cxx())
+            || self.mentions(name) as usize <= MAX_WEIGHED
+        {
+            return Want::Anything;
+        }
+        let ty = self.type_of(frame, argument);
+        ty.scope().filter(|_| !ty.is_guess).map_or(Want::Anything, Want::Taking)
+    }
+
     fn candidates(
         &mut self,
         frame: &Frame<'_>,
@@ -227,7 +243,7 @@ impl Session<'_> {
         name: &str,
         usage: Usage<'_>,
     ) -> Candidates {
-        let want = if usage.is_qualifier { Want::Scope } else { Want::Anything };
+        let want = self.want_of(frame, name, usage);
         let only = |found| Candidates { found, ..Candidates::default() };
         match *frame.expression(id) {
             Expression::Name { at } => match self.record_of_argument(frame, id) {
@@ -289,35 +305,44 @@ impl Session<'_> {
         if !found.iter().all(is_later) {
             found.retain(|it| !is_overload(it) || !is_later(it));
         }
-        if let Some(arguments) = usage.arguments.filter(|_| found.iter().all(is_overload)) {
-            self.add_associated(frame, name, arguments, &mut found);
+        if let Some(arguments) = usage.arguments.filter(|_| found.iter().all(is_overload))
+            && self.has_other_functions(name, &found)
+        {
+            let types: Vec<_> = arguments.iter().map(|&it| self.type_of(frame, it)).collect();
+            self.add_associated(name, &types, want, &mut found);
         }
         Candidates { found, ..Candidates::default() }
     }
 
-    /// Adds the functions in the namespaces of a call's arguments.
-    fn add_associated(
-        &mut self,
-        frame: &Frame<'_>,
-        name: &str,
-        arguments: &[ExpressionId],
-        found: &mut Vec<Found>,
-    ) {
-        let is_new = |it: &Found, found: &[Found]| {
+    /// Whether the file sees a function of some name that a lookup has not found.
+    fn has_other_functions(&mut self, name: &str, found: &[Found]) -> bool {
+        let visible = self.visible(name);
+        let is_new = |it: &Found| {
             it.kind() == Kind::Function && found.iter().all(|known| known.key() != it.key())
         };
-        if !self.visible(name).iter().any(|it| is_new(it, found)) {
-            return;
-        }
-        for &argument in arguments {
-            let Some(class) = self.type_of(frame, argument).scope() else { continue };
+        visible.len() > MAX_WEIGHED || visible.iter().any(is_new)
+    }
+
+    /// Adds the functions in the namespaces of a call's arguments.
+    pub fn add_associated(
+        &mut self,
+        name: &str,
+        arguments: &[Ty],
+        want: Want,
+        found: &mut Vec<Found>,
+    ) {
+        let mut known: FxHashSet<_> = found.iter().map(Found::key).collect();
+        let mut searched = Vec::new();
+        for class in arguments.iter().filter_map(|it| it.scope()) {
             for (class, _) in self.ancestors(class) {
                 let around =
                     self.scopes.outwards(class).find(|&it| self.scopes.record(it).is_none());
-                for function in self.members(around.unwrap_or_default(), name).iter() {
-                    if is_new(function, found) {
-                        found.push(function.clone());
-                    }
+                if !searched.contains(&around) {
+                    searched.push(around);
+                    let more = self.admitted(around.unwrap_or_default(), name, want).into_iter();
+                    found.extend(
+                        more.filter(|it| it.kind() == Kind::Function && known.insert(it.key())),
+                    );
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! Choosing among overloads, by the number of arguments and by the types that are known.
 
+use rustc_hash::FxHashMap;
 use symtrail_facts::{Flags, Qualities, Root, Type};
 
 use crate::conversions::{DOUBTFUL, IMPOSSIBLE, UNKNOWN, is_vague};
@@ -79,30 +80,37 @@ impl Session<'_> {
     }
 
     fn overloads(&mut self, found: Vec<Found>, call: &Call) -> Vec<Overload> {
-        let mut groups: Vec<(u64, Vec<Found>)> = Vec::new();
+        let mut groups: Vec<Vec<Found>> = Vec::new();
+        // The groups by their signature. A C function has no overloads, so it is also under `None`.
+        let mut by_signature: FxHashMap<Option<u64>, Vec<usize>> = FxHashMap::default();
         for function in found {
-            let signature = signature(&function.declaration);
+            let signature = Some(signature(&function.declaration));
             let is_c =
-                |it: &Found| it.has(Flags::C_LINKAGE) && self.scopes.record(it.scope).is_none();
-            let group = groups.iter().position(|(known, group)| {
+                function.has(Flags::C_LINKAGE) && self.scopes.record(function.scope).is_none();
+            let under = |key| by_signature.get(&key).into_iter().flatten().copied();
+            let group = under(signature).chain(under(None).filter(|_| is_c)).filter(|&index| {
+                let first = &groups[index][0];
                 let templates = |it: &Found| it.detail().type_parameters.len();
-                let is_outside = group[0].has(Flags::QUALIFIED) || function.has(Flags::QUALIFIED);
-                group[0].scope == function.scope
-                    && (is_outside || templates(&group[0]) == templates(&function))
-                    && (*known == signature || is_c(&group[0]) && is_c(&function))
+                let is_outside = first.has(Flags::QUALIFIED) || function.has(Flags::QUALIFIED);
+                first.scope == function.scope
+                    && (is_outside || templates(first) == templates(&function))
             });
-            match group {
-                Some(index) => groups[index].1.push(function),
-                // A class's own method hides one with the same parameters that `using` brings in.
-                None if function.kind() == symtrail_facts::Kind::Method
-                    && groups.iter().any(|(known, group)| {
-                        *known == signature && group[0].scope != function.scope
-                    }) => {}
-                None => groups.push((signature, vec![function])),
+            // A class's own method hides one with the same parameters that `using` brings in.
+            let is_hidden = function.kind() == symtrail_facts::Kind::Method
+                && under(signature).any(|index| groups[index][0].scope != function.scope);
+            match group.min() {
+                Some(index) => groups[index].push(function),
+                None if is_hidden => {}
+                None => {
+                    for key in [signature].into_iter().chain(is_c.then_some(None)) {
+                        by_signature.entry(key).or_default().push(groups.len());
+                    }
+                    groups.push(vec![function]);
+                }
             }
         }
         let is_alone = groups.len() == 1;
-        groups.into_iter().map(|(_, found)| self.weigh(found, call, is_alone)).collect()
+        groups.into_iter().map(|found| self.weigh(found, call, is_alone)).collect()
     }
 
     fn weigh(&mut self, found: Vec<Found>, call: &Call, is_alone: bool) -> Overload {

@@ -1,7 +1,9 @@
 //! Bases and derived classes, overridden and overriding methods, and the types of things.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
-use symtrail_facts::{FileId, Flags, Kind, Relation};
+use symtrail_facts::{Declaration, FileId, Flags, Kind, Relation};
 
 use crate::guesses::nearest;
 use crate::identity::signature;
@@ -51,17 +53,20 @@ impl Session<'_> {
         let name = &class.declaration.name;
         let mut derived = Vec::new();
         for file in self.in_order(&self.program.mentioning(name)) {
+            if self.program.is_interrupted() {
+                break;
+            }
             let mut session = None;
-            let outline = self.program.outline(file);
+            let outline = self.deriving_in(file);
             // A base may be written through a typedef of the same file.
-            let is_alias = |it: &&std::sync::Arc<_>| {
+            let is_alias = |it: &&Arc<Declaration>| {
                 let last = detail(it).ty.as_ref().and_then(|ty| ty.path.last());
                 it.kind == Kind::Typedef && last.is_some_and(|last| last.name == name)
             };
             let mut names: FxHashSet<_> =
                 outline.iter().filter(is_alias).map(|it| &it.name).collect();
             names.insert(name);
-            for declaration in &outline {
+            for declaration in outline.iter() {
                 let mut written = detail(declaration).bases.iter().filter_map(|it| it.path.last());
                 if !written.any(|base| names.contains(&base.name)) {
                     continue;
@@ -88,6 +93,17 @@ impl Session<'_> {
         derived
     }
 
+    /// A file's classes that have bases, and its typedefs. A tree of derived classes asks for those
+    /// of the same files at each level.
+    fn deriving_in(&self, file: FileId) -> Arc<[Arc<Declaration>]> {
+        self.cxx.deriving.get_or_make(file, || {
+            let is_wanted = |it: &Arc<Declaration>| {
+                it.kind == Kind::Typedef || it.kind.is_record() && !detail(it).bases.is_empty()
+            };
+            self.program.outline(file).into_iter().filter(is_wanted).collect()
+        })
+    }
+
     fn in_order(&self, files: &roaring::RoaringBitmap) -> Vec<FileId> {
         let mut files = nearest(self.program, files, "");
         files.sort_by_cached_key(|&file| self.path_of(file));
@@ -95,7 +111,7 @@ impl Session<'_> {
     }
 
     /// The virtual methods of the bases, nearest first, that have a method's name and parameters.
-    fn overridden(&mut self, method: &Found) -> Vec<Found> {
+    pub fn overridden(&mut self, method: &Found) -> Vec<Found> {
         let mut found = Vec::new();
         for (base, _) in self.ancestors(method.scope).into_iter().skip(1) {
             let name = match self.scopes.definition(base) {
@@ -147,7 +163,7 @@ impl Session<'_> {
         } else {
             self.in_order(&self.program.declarers(name).all)
         };
-        for file in files {
+        for file in files.into_iter().take_while(|_| !self.program.is_interrupted()) {
             let mut other = Session::new(self.cxx, self.program, file, None);
             for candidate in self.found_in(file, name) {
                 if candidate.kind() != Kind::Method || candidate.has(Flags::QUALIFIED) {

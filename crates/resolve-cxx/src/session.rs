@@ -2,6 +2,8 @@
 //!
 //! Only what is the same for every asker is kept longer, in [`CxxResolver`].
 
+use crate::identity::IdScheme;
+use crate::overload_sets::OverloadSet;
 use std::cell::{OnceCell, RefCell, RefMut};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -24,7 +26,9 @@ use crate::{CxxResolver, standard};
 
 /// How many steps one name may take, and how many may be under way inside each other.
 const MAX_STEPS: u32 = 20_000;
-const DEEPEST: u32 = 160;
+const MAX_DEPTH: u32 = 160;
+/// How many steps pass between two looks at the clock.
+const STEPS_BETWEEN_CHECKS: u32 = 64;
 /// A name that this many files in view open as one namespace is taken to be nothing else.
 const NAMESPACE_SAMPLE: usize = 16;
 
@@ -36,7 +40,10 @@ pub struct Found {
     pub scope: ScopeId,
 }
 
+/// Identifies a declaration within one program.
 pub type Key = (FileId, Position, Name);
+
+pub type Declarations = Rc<[Arc<Declaration>]>;
 
 impl Found {
     pub fn kind(&self) -> Kind {
@@ -69,6 +76,7 @@ pub fn detail(declaration: &Declaration) -> &Detail {
 #[derive(Default)]
 pub struct Memo {
     visible: FxHashMap<Name, Rc<[Found]>>,
+    pub overload_sets: FxHashMap<(ScopeId, Name), Rc<OverloadSet>>,
     pub members: FxHashMap<(ScopeId, Name), Rc<[Found]>>,
     pub nominated: FxHashMap<ScopeId, Rc<[ScopeId]>>,
     pub containers: FxHashMap<(FileId, Name, Option<u32>), ScopeId>,
@@ -97,11 +105,13 @@ pub struct Session<'a> {
     pub unit: Option<&'a Frame<'a>>,
     /// What the file's macros open and bring in.
     pub made_imports: Arc<[Import]>,
+    pub ids: IdScheme,
     pub scopes: Scopes,
     pub memo: Memo,
     /// The typedefs and usings that are being followed, which must not find themselves.
     pub following: Vec<Key>,
     own: OnceCell<FxHashMap<&'a str, Vec<&'a Declaration>>>,
+    declarations: RefCell<FxHashMap<(FileId, Name), Declarations>>,
     counts: OnceCell<FxHashMap<&'a str, u32>>,
     root: OnceCell<Arc<Node>>,
     view: OnceCell<View>,
@@ -112,6 +122,8 @@ pub struct Session<'a> {
     depth: u32,
     /// Whether the budget has cut the present answer short, so that nothing of it may be kept.
     pub is_cut: bool,
+    /// Whether the question has passed its deadline or was cancelled. Every step is then refused.
+    pub is_interrupted: bool,
 }
 
 impl<'a> Session<'a> {
@@ -129,6 +141,7 @@ impl<'a> Session<'a> {
             path: program.file(file).path.clone(),
             unit,
             made_imports: cxx.made_imports(program, file),
+            ids: IdScheme::Current,
             scopes: Scopes::default(),
             memo: Memo::default(),
             following: Vec::new(),
@@ -142,16 +155,31 @@ impl<'a> Session<'a> {
             steps: 0,
             depth: 0,
             is_cut: false,
+            is_interrupted: false,
+            declarations: RefCell::default(),
         }
     }
 
+    /// Starts the count of steps again, as is done for each name.
     pub fn renew_budget(&mut self) {
-        (self.steps, self.is_cut) = (0, false);
+        self.is_interrupted = self.is_interrupted || self.program.is_interrupted();
+        (self.steps, self.is_cut) = (0, self.is_interrupted);
+    }
+
+    /// Does work whose steps do not count against the present name.
+    pub fn with_own_budget<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let steps = std::mem::take(&mut self.steps);
+        let result = work(self);
+        self.steps = steps;
+        result
     }
 
     /// Takes a step that may come back to itself, if the budget allows.
     pub fn step<T: Default>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
-        if self.steps >= MAX_STEPS || self.depth >= DEEPEST {
+        if self.steps % STEPS_BETWEEN_CHECKS == STEPS_BETWEEN_CHECKS - 1 {
+            self.is_interrupted = self.is_interrupted || self.program.is_interrupted();
+        }
+        if self.steps >= MAX_STEPS || self.depth >= MAX_DEPTH || self.is_interrupted {
             self.is_cut = true;
             return T::default();
         }
@@ -232,7 +260,17 @@ impl<'a> Session<'a> {
     }
 
     /// The asking file's own come from its analysis, which may be newer than the program's.
-    pub fn declarations(&self, file: FileId, name: &str) -> Vec<Arc<Declaration>> {
+    pub fn declarations(&self, file: FileId, name: &str) -> Declarations {
+        let key = (file, Name::from(name));
+        if let Some(known) = self.declarations.borrow().get(&key) {
+            return known.clone();
+        }
+        let found: Declarations = self.read_declarations(file, name).into();
+        self.declarations.borrow_mut().insert(key, found.clone());
+        found
+    }
+
+    fn read_declarations(&self, file: FileId, name: &str) -> Vec<Arc<Declaration>> {
         if file == standard::FILE {
             return standard::declarations(name);
         }
@@ -252,8 +290,12 @@ impl<'a> Session<'a> {
 
     /// The declarations of a name in a file, as yet in no particular scope.
     pub fn found_in(&self, file: FileId, name: &str) -> impl Iterator<Item = Found> + use<> {
-        let declarations = self.declarations(file, name).into_iter();
-        declarations.map(move |declaration| Found { file, declaration, scope: ScopeId::GLOBAL })
+        let all = self.declarations(file, name);
+        (0..all.len()).map(move |index| Found {
+            file,
+            declaration: all[index].clone(),
+            scope: ScopeId::GLOBAL,
+        })
     }
 
     /// All declarations of a name that are in view, the nearest files' first.

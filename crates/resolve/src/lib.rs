@@ -16,6 +16,11 @@ pub struct Resolver {
 }
 
 impl Resolver {
+    /// The resolver of C and C++, for what only it can answer.
+    pub fn cxx(&self) -> &symtrail_resolve_cxx::CxxResolver {
+        &self.cxx
+    }
+
     /// The meanings of some occurrences, which are given by their indexes in the analysis.
     pub fn resolve(
         &self,
@@ -27,6 +32,19 @@ impl Resolver {
             return self.modules.resolve(self, program, unit, occurrences);
         }
         self.cxx.resolve(program, unit, occurrences)
+    }
+
+    /// The same, with the ids that release 0.1.0 gave, which links that users have saved still hold.
+    pub fn resolve_with_former_ids(
+        &self,
+        program: &dyn Program,
+        unit: Unit<'_>,
+        occurrences: &[usize],
+    ) -> Vec<Option<Resolution>> {
+        if !is_cxx(program, unit.file) {
+            return self.resolve(program, unit, occurrences);
+        }
+        self.cxx.resolve_with_former_ids(program, unit, occurrences)
     }
 
     /// The symbol that a stored declaration declares, with the id that its uses resolve to.

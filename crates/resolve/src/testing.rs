@@ -1,6 +1,7 @@
 //! A [`Program`] held in memory, for the tests of resolvers and generators.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
@@ -13,6 +14,10 @@ use symtrail_facts::{
 #[derive(Default)]
 pub struct MemoryProgram {
     pub preferences: Preferences,
+    /// How often a resolver has asked whether it is interrupted, which it does in step with its work.
+    pub checks: AtomicUsize,
+    /// If it is set, the program counts as interrupted after this many checks.
+    pub interrupts_after: Option<usize>,
     records: Vec<Record>,
     declarers: FxHashMap<Name, Arc<Declarers>>,
     mentioning: FxHashMap<Name, Arc<RoaringBitmap>>,
@@ -167,5 +172,10 @@ impl Program for MemoryProgram {
 
     fn preferences(&self) -> &Preferences {
         &self.preferences
+    }
+
+    fn is_interrupted(&self) -> bool {
+        let checks = self.checks.fetch_add(1, Ordering::Relaxed);
+        self.interrupts_after.is_some_and(|limit| checks >= limit)
     }
 }

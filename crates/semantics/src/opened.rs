@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use symtrail_api::{Named, Record, Result};
-use symtrail_facts::text::Position;
+use symtrail_facts::text::{Position, Span};
 use symtrail_facts::{
     Analysis, Binding, Declared, Depth, FilePosition, Function, Kind, Name, Program, RegionKind,
     Resolution, Role, Unit, function_at,
@@ -120,9 +120,18 @@ impl Opened<'_> {
     }
 
     fn resolve_part(&self, indexes: &[usize]) -> Vec<Meaning> {
+        let program = self.file.snapshot.program();
+        self.meanings(indexes, program.resolver().resolve(program, self.unit(), indexes))
+    }
+
+    /// Completes what the resolver has said of some occurrences with naming rules, imported indexes
+    /// and the definitions that macros make.
+    pub fn meanings(
+        &self,
+        indexes: &[usize],
+        mut resolutions: Vec<Option<Resolution>>,
+    ) -> Vec<Meaning> {
         let snapshot = self.file.snapshot;
-        let mut resolutions =
-            snapshot.program().resolver().resolve(snapshot.program(), self.unit(), indexes);
         self.apply_naming(indexes, &mut resolutions);
         snapshot.record_error(self.overrule(indexes, &mut resolutions));
         let made = self.made_definitions(indexes);
@@ -153,6 +162,14 @@ impl Opened<'_> {
 
     pub fn resolve_all(&self) -> Vec<Meaning> {
         self.resolve(&(0..self.analysis.occurrences.len()).collect::<Vec<_>>())
+    }
+
+    /// Translates the id that release 0.1.0 gave to the symbol of one of some occurrences.
+    pub fn current_id(&self, former: u64, indexes: &[usize]) -> Option<u64> {
+        let program = self.file.snapshot.program();
+        let before = program.resolver().resolve_with_former_ids(program, self.unit(), indexes);
+        let found = before.iter().position(|it| it.as_ref().is_some_and(|it| it.id == former))?;
+        Some(self.resolve(&indexes[found..=found]).pop()?.resolution?.id)
     }
 
     /// What macros define in this file under the names of some occurrences.
@@ -216,6 +233,18 @@ impl Opened<'_> {
             false => it.to_string(),
         });
         let condition = Some(itertools::join(operands, " && ")).filter(|it| !it.is_empty());
-        (cases.iter().map(|label| label.of(&self.text).to_owned()).collect(), condition)
+        (self.labels_for(offset, cases), condition)
+    }
+
+    /// Every record in an arm repeats its labels, so a long stack of them would make an answer
+    /// quadratic. There, a label's record has only that label, and the others' lists end in `…`.
+    fn labels_for(&self, offset: u32, labels: &[Span]) -> Vec<String> {
+        const MAX_BESIDE_A_LABEL: usize = 64;
+        const MAX_LABELS: usize = 1000;
+        let own = labels.get(labels.partition_point(|label| label.end <= offset));
+        let own = own.filter(|it| it.contains(offset) && labels.len() > MAX_BESIDE_A_LABEL);
+        let shown = own.map_or(&labels[..labels.len().min(MAX_LABELS)], std::slice::from_ref);
+        let rest = (shown.len() < labels.len()).then(|| "…".to_owned());
+        shown.iter().map(|label| label.of(&self.text).to_owned()).chain(rest).collect()
     }
 }

@@ -5,6 +5,7 @@
 
 mod builds;
 mod cycles;
+mod limits;
 mod lookup;
 mod macros;
 mod overloads;

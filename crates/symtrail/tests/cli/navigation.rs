@@ -295,3 +295,15 @@ void g(void) { copy(); }
         ["f", "g"]
     );
 }
+
+#[test]
+fn stacked_labels_cost_in_proportion_to_their_number() {
+    let [few, many] = [200, 2000].map(|count| {
+        let labels: String = (0..count).map(|it| format!("case Kind::K{it}:\n")).collect();
+        let project = Project::with(&format!(
+            "//= a.cpp\nint f(int k) {{ switch (k) {{ {labels} return k; }} }}"
+        ));
+        project.run("refs Kind --json").succeeds().stdout.len()
+    });
+    assert!(many < 11 * few, "{few} and {many}");
+}

@@ -4,7 +4,8 @@ use askama::Template;
 use axum::response::Response;
 use itertools::Itertools;
 use symtrail_engine::search::{Line, Lines};
-use symtrail_engine::{Coverage, Named, Page, Result};
+use symtrail_engine::{Coverage, Named, OpenFile, Page, Result};
+use symtrail_facts::text::Position;
 
 use super::asked;
 use super::rows::Row;
@@ -51,7 +52,8 @@ pub fn show(request: &Request) -> Result<Response> {
     if symbols.len() > MAX_SYMBOLS || symbols.iter().map(|it| &it.name).all_unique() {
         symbols.clear();
     }
-    let only = params.get("symbol");
+    let only = params.get("symbol").map(|id| current_id(&place, &lines, id)).transpose()?;
+    let only = only.as_deref();
     let symbol_links = symbols.iter().map(|symbol| {
         let is_chosen = only == symbol.id.as_deref();
         let next = symbol.id.as_deref().filter(|_| !is_chosen).unwrap_or_default();
@@ -83,6 +85,21 @@ pub fn show(request: &Request) -> Result<Response> {
         uses,
         runs: runs.map(|run| run.iter().map(row).collect()).collect(),
     })
+}
+
+/// A link that was saved with release 0.1.0 has the id that the symbol had then.
+fn current_id(place: &BrowsedPath, lines: &[Line], asked: &str) -> Result<String> {
+    let is_current = lines.iter().any(|line| id(line) == Some(asked));
+    let Some(former) = u64::from_str_radix(asked, 16).ok().filter(|_| !is_current) else {
+        return Ok(asked.to_owned());
+    };
+    let opened = place.file()?.open()?;
+    let indexes = lines.iter().filter_map(|Line { record, .. }| {
+        let position = Position { line: record.line, column: record.column };
+        opened.analysis.occurrence_at(opened.text.line_index().offset(position)?)
+    });
+    let current = opened.current_id(former, &indexes.collect_vec());
+    Ok(format!("{:016x}", current.unwrap_or(former)))
 }
 
 /// Locals and overloads share even their qualified names, so it says where each is defined.
