@@ -53,7 +53,7 @@ pub fn encode_file(
         terms
     });
     let trigrams = timed(&mut stages.trigrams, || trigrams::of_file(text));
-    Document { header: header.encode(), contents, facts, terms, trigrams }
+    Document { header: header.encode(), contents, facts, terms, trigrams, same_data_as: None }
 }
 
 /// The header is the subject's, with the provenance.

@@ -23,4 +23,4 @@ pub use stored::{Contents, Facts};
 
 /// Raise it whenever an analyser, a key or the layout of facts changes. Projects of another version
 /// are then analysed again from their stored contents.
-pub const ANALYSER: u32 = 1;
+pub const ANALYSER: u32 = 2;

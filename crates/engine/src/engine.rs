@@ -75,6 +75,7 @@ impl Engine {
         if let Some(known) = newest.as_ref().filter(|it| Arc::ptr_eq(&it.reader, &reader)) {
             return Ok(known.clone());
         }
+        self.indexer().refuse_newer(reader.catalogue())?;
         let published = Published::new(reader, self.store.scratch(), newest.as_deref());
         let published = newest.insert(Arc::new(published)).clone();
         drop(newest);

@@ -61,6 +61,10 @@ impl Reader for Layered {
         self.below.catalogue()
     }
 
+    fn all_ids(&self) -> RoaringBitmap {
+        self.below.all_ids() | &self.layer.ids
+    }
+
     fn postings(&self, keys: &[&[u8]], within: &RoaringBitmap) -> Result<Vec<Vec<Posting>>> {
         let mut found = self.below.postings(keys, within)?;
         for (key, postings) in keys.iter().zip(&mut found) {

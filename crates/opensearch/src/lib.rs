@@ -9,7 +9,6 @@
 mod address;
 mod bulk;
 mod bundles;
-mod cache;
 mod client;
 mod lease;
 mod lookups;
@@ -21,9 +20,9 @@ mod records;
 mod root;
 mod rows;
 mod sweep;
+mod tables;
 mod writer;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -62,8 +61,6 @@ pub struct OpenSearchStore {
     records: Records,
     scratch: PathBuf,
     newest: Mutex<Option<Arc<ClusterReader>>>,
-    /// The projects written since the last sweep, to which a routine one keeps.
-    written: Mutex<BTreeSet<String>>,
 }
 
 impl OpenSearchStore {
@@ -75,7 +72,6 @@ impl OpenSearchStore {
             scratch: cache.join(format!("{}-{hash:08x}", address.name)),
             records: Records(Arc::new(Client::new(address, access, timing))),
             newest: Mutex::default(),
-            written: Mutex::default(),
         })
     }
 
@@ -86,13 +82,11 @@ impl OpenSearchStore {
         {
             return Ok(known.clone());
         }
-        let reader =
-            ClusterReader::open(&self.records, Root::get(&self.records)?, known.as_deref());
+        let reader = match ClusterReader::newest(&self.records, known.as_deref()) {
+            Err(Error::Missing { location }) if known.is_some() => Err(Error::Gone { location }),
+            reader => reader,
+        }?;
         Ok(self.newest.lock().insert(Arc::new(reader)).clone())
-    }
-
-    fn writer(&self, project: &str, lease: Lease) -> Result<ClusterWriter> {
-        ClusterWriter::new(&*self.reader()?, project, lease)
     }
 }
 
@@ -106,41 +100,31 @@ impl Store for OpenSearchStore {
     }
 
     fn write(&self, project: &str, on_wait: &dyn Fn()) -> Result<Box<dyn Writer>> {
-        let root = match Root::get(&self.records) {
-            Err(Error::Missing { .. }) => Root::create(&self.records)?,
-            root => root?,
-        };
-        let lease = Lease::wait(&self.records, root.register(&self.records, project)?, on_wait)?;
-        self.written.lock().insert(project.to_owned());
-        Ok(Box::new(self.writer(project, lease)?))
+        match self.reader() {
+            Err(Error::Missing { .. } | Error::Gone { .. }) => drop(Root::create(&self.records)?),
+            reader => drop(reader?),
+        }
+        let lease = Lease::wait(&self.records, &Lease::key_of(project), on_wait)?;
+        Ok(Box::new(ClusterWriter::new(self.reader()?, project, lease)))
     }
 
     fn sweep(&self, effort: Effort) -> Result<()> {
-        let reader = self.reader()?;
-        let written = std::mem::take(&mut *self.written.lock());
-        let grace = self.records.0.timing.grace;
-        for (project, holding) in &reader.root.holdings {
-            let has_expired = holding.retired.iter().any(|retired| retired.has_expired(grace));
-            let lease = match effort {
-                Effort::Thorough => Some(Lease::wait(&self.records, holding.owner, &|| {})?),
-                Effort::Routine if has_expired || written.contains(project) => {
-                    Lease::if_free(&self.records, holding.owner)?
-                }
-                Effort::Routine => None,
-            };
-            if let Some(lease) = lease {
-                sweep::sweep(&self.writer(project, lease)?, effort)?;
-            }
-        }
-        Ok(())
+        self.reader()?;
+        // A routine sweep leaves its work to one that is running already.
+        let lease = match effort {
+            Effort::Thorough => Some(Lease::wait(&self.records, sweep::LEASE, &|| {})?),
+            Effort::Routine => Lease::unless_in_use(&self.records, sweep::LEASE)?,
+        };
+        let Some(lease) = lease else { return Ok(()) };
+        sweep::sweep(&ClusterWriter::new(self.reader()?, "the segments", lease), effort)
     }
 
     fn check(&self) -> Result<Vec<String>> {
         let reader = self.reader()?;
         let mut damage = Vec::new();
-        for (project, holding) in &reader.root.holdings {
-            if !reader.rows.are_whole(&root::ids_of(&holding.segments))? {
-                damage.push(format!("the cluster has lost rows of {project}"));
+        for segment in &reader.root.segments {
+            if !reader.rows.are_whole(&root::ids_of(std::slice::from_ref(segment)))? {
+                damage.push(format!("the cluster has lost rows of segment {}", segment.id));
             }
         }
         Ok(damage)

@@ -11,21 +11,21 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 use rustc_hash::FxHashMap;
+use symtrail_cache::SizedCache;
 use symtrail_store::postings::Dictionary;
 use symtrail_store::{KeyRange, Posting, Result};
 
-use crate::cache::{Weighed, weighed};
 use crate::pages::{self, Visitor};
 use crate::root::Segment;
 use crate::rows::Rows;
 
-const POSTINGS_BYTES: u64 = 128 << 20;
-const FIELDS_BYTES: u64 = 512 << 20;
+const POSTINGS_MEGABYTES: u64 = 128;
+const FIELDS_MEGABYTES: u64 = 1024;
 /// The cluster allows 65,536, but each step of an answer asks for all of them again.
 const KEYS_AT_ONCE: usize = 1024;
 /// One request takes about as long as this many more pages in an answer.
 const PAGES_FOR_A_REQUEST: u64 = 40;
-const FEWEST_MISSES: u64 = 16;
+const MIN_MISSES: u64 = 16;
 
 /// The most pages of a field that are fetched. A query must not stall on them, but an indexer may.
 pub const QUERY_PAGES: u64 = 4_000;
@@ -34,8 +34,8 @@ pub const INDEXER_PAGES: u64 = 150_000;
 /// Segments never change, so all readers of a store share this. Its keys start with a hash of the
 /// ids of the segments that were asked.
 pub struct Lookups {
-    postings: Weighed<(u64, Vec<u8>), Arc<[Posting]>>,
-    fields: Weighed<(u64, u8), Arc<Field>>,
+    postings: SizedCache<(u64, Vec<u8>), Arc<[Posting]>>,
+    fields: SizedCache<(u64, u8), Arc<Field>>,
     /// Its lock is held while the field is fetched.
     misses: Cache<(u64, u8), Arc<Mutex<u64>>>,
     hasher: RandomState,
@@ -54,8 +54,8 @@ pub struct Lookup<'a> {
 impl Lookups {
     pub fn new() -> Lookups {
         Lookups {
-            postings: weighed(POSTINGS_BYTES, |(_, key), it| key.len() + size_of_val(&**it)),
-            fields: weighed(FIELDS_BYTES, |_, field| field.values().map(|it| it.0.len()).sum()),
+            postings: SizedCache::new(POSTINGS_MEGABYTES, |it| size_of_val(&**it)),
+            fields: SizedCache::new(FIELDS_MEGABYTES, |field| field.values().map(|it| it.0.len()).sum()),
             misses: Cache::new(4096),
             hasher: RandomState::new(),
         }
@@ -68,12 +68,12 @@ impl Lookups {
 }
 
 impl Lookup<'_> {
-    /// The postings of each key, by ascending id. Nothing is cached until `vouch` has passed it.
+    /// The postings of each key, by ascending id. Nothing is cached until `validate` has passed it.
     pub fn postings<'k>(
         &self,
         keys: &[&'k [u8]],
-        most_pages: u64,
-        vouch: impl Fn() -> Result<()>,
+        max_pages: u64,
+        validate: impl Fn() -> Result<()>,
     ) -> Result<FxHashMap<&'k [u8], Arc<[Posting]>>> {
         let (mut all, mut unknown) = (FxHashMap::default(), Vec::new());
         for &key in keys {
@@ -93,11 +93,11 @@ impl Lookup<'_> {
                 found[keys.partition_point(|&other| other < key)].append(postings);
                 ControlFlow::Continue(())
             })?;
-            vouch()?;
+            validate()?;
             all.extend(keys.iter().zip(found).map(|(&key, found)| (key, self.keep(key, found))));
         }
         if let Some([field, ..]) = unknown.first() {
-            self.count_miss(*field, most_pages, vouch)?;
+            self.count_miss(*field, max_pages, validate)?;
         }
         Ok(all)
     }
@@ -155,17 +155,17 @@ impl Lookup<'_> {
         Ok(())
     }
 
-    fn count_miss(&self, byte: u8, most_pages: u64, vouch: impl Fn() -> Result<()>) -> Result<()> {
+    fn count_miss(&self, byte: u8, max_pages: u64, validate: impl Fn() -> Result<()>) -> Result<()> {
         let key = (self.scope, byte);
         let misses = self.lookups.misses.get_or_insert_with(&key, || Ok(Arc::default()))?;
         let mut misses = misses.lock();
         *misses += 1;
-        if *misses < FEWEST_MISSES || !misses.is_power_of_two() || self.segments.is_empty() {
+        if *misses < MIN_MISSES || !misses.is_power_of_two() || self.segments.is_empty() {
             return Ok(());
         }
         let query = pages::in_field(byte);
         let count = self.rows.count(&pages::among_segments(&self.segments, query.clone()))?;
-        if count <= most_pages.min(*misses * PAGES_FOR_A_REQUEST) {
+        if count <= max_pages.min(*misses * PAGES_FOR_A_REQUEST) {
             let mut field = Field::default();
             pages::fetch(self.rows, &self.segments, query, |segment, page| {
                 let (terms, blocks) = field.entry(segment.id).or_default();
@@ -174,7 +174,7 @@ impl Lookup<'_> {
                 terms.extend_from_slice(page);
                 Ok(ControlFlow::Continue(()))
             })?;
-            vouch()?;
+            validate()?;
             field.values_mut().for_each(|(terms, _)| terms.shrink_to_fit());
             self.lookups.fields.insert(key, Arc::new(field));
         }

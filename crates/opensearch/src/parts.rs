@@ -6,10 +6,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 use roaring::RoaringBitmap;
+use symtrail_cache::SizedCache;
 use symtrail_store::{Bytes, Document, Part, Result};
 
 use crate::bulk::Bulk;
-use crate::cache::{Weighed, weighed};
 use crate::rows::{Rows, among};
 use crate::{bundles, plans};
 
@@ -23,7 +23,7 @@ const HEADERS_AT_ONCE: usize = 32_768;
 const MAX_MISSES: u32 = 3;
 const NEIGHBOURS: u32 = 64;
 
-const CACHE_BYTES: u64 = 256 << 20;
+const CACHE_MEGABYTES: u64 = 256;
 const MAX_EXPECTED: usize = 1 << 19;
 
 fn field(part: Part) -> &'static str {
@@ -56,7 +56,7 @@ type Key = (u32, Part);
 
 /// Documents never change, so all readers of a store share this.
 pub struct Parts {
-    cached: Weighed<Key, Bytes>,
+    cached: SizedCache<Key, Bytes>,
     expected: Cache<Key, Arc<Group>>,
     /// By the first of some neighbours.
     misses: Cache<Key, u32>,
@@ -79,14 +79,14 @@ struct Group {
 impl Parts {
     pub fn new() -> Parts {
         Parts {
-            cached: weighed(CACHE_BYTES, |_, bytes| bytes.len()),
+            cached: SizedCache::new(CACHE_MEGABYTES, Bytes::len),
             misses: Cache::new(MAX_EXPECTED / NEIGHBOURS as usize),
             expected: Cache::new(MAX_EXPECTED),
         }
     }
 
     pub fn prefetch(&self, ids: &[u32], parts: &[Part]) {
-        let is_wanted = |&id: &u32| parts.iter().any(|&it| !self.cached.contains_key(&(id, it)));
+        let is_wanted = |&id: &u32| parts.iter().any(|&it| self.cached.get(&(id, it)).is_none());
         let ids: Vec<u32> = ids.iter().copied().filter(is_wanted).collect();
         let at_once = if parts == [Part::Header] { HEADERS_AT_ONCE } else { DOCUMENTS_AT_ONCE };
         for ids in ids.chunks(at_once) {

@@ -12,9 +12,9 @@ use symtrail_store::{
 
 use crate::lookups::{INDEXER_PAGES, Lookups, QUERY_PAGES};
 use crate::parts::{Parts, Source};
-use crate::plans;
+use crate::{plans, tables};
 use crate::records::Records;
-use crate::root::{Holding, Root, Segment};
+use crate::root::{Root, Segment};
 use crate::rows::Rows;
 
 /// The part of the grace for which a root is trusted. The rest allows for clocks that differ.
@@ -24,13 +24,14 @@ pub struct ClusterReader {
     pub records: Records,
     pub rows: Rows,
     pub root: Root,
-    documents: RoaringBitmap,
+    pub catalogue: Catalogue,
+    pub documents: RoaringBitmap,
     segments: RoaringBitmap,
     /// The ids of a writer's own segments, which no published root names yet.
     unpublished: RoaringBitmap,
     /// When the root was last known to be the newest.
     confirmed: Mutex<SystemTime>,
-    most_pages: u64,
+    max_pages: u64,
     caches: Arc<Caches>,
 }
 
@@ -40,33 +41,50 @@ struct Caches {
 }
 
 impl ClusterReader {
-    /// Shares the caches of an earlier reader of the same store.
-    pub fn open(records: &Records, root: Root, earlier: Option<&ClusterReader>) -> ClusterReader {
-        let caches = match earlier.filter(|earlier| earlier.root.identity == root.identity) {
-            Some(earlier) => earlier.caches.clone(),
-            None => Arc::new(Caches { parts: Parts::new(), lookups: Lookups::new() }),
-        };
+    /// Opens the newest root. It shares the caches of an earlier reader of the same store.
+    pub fn newest(records: &Records, earlier: Option<&ClusterReader>) -> Result<ClusterReader> {
+        loop {
+            let root = Root::get(records)?;
+            match ClusterReader::open(records, root.clone(), earlier) {
+                // A writer has deleted a table since the root was read.
+                Err(Error::Damaged { .. }) if !root.is_newest(records)? => {}
+                reader => return reader,
+            }
+        }
+    }
+
+    pub fn open(records: &Records, root: Root, earlier: Option<&Self>) -> Result<ClusterReader> {
+        let earlier = earlier.filter(|earlier| earlier.root.identity == root.identity);
+        let new = || Arc::new(Caches { parts: Parts::new(), lookups: Lookups::new() });
+        let caches = earlier.map_or_else(new, |earlier| earlier.caches.clone());
+        let projects = tables::projects(records, &root, earlier.map(|it| &it.catalogue.projects))?;
+        Ok(ClusterReader::of(records, root, Catalogue { projects }, caches))
+    }
+
+    fn of(records: &Records, root: Root, catalogue: Catalogue, caches: Arc<Caches>) -> Self {
         ClusterReader {
             records: records.clone(),
             rows: Rows::new(records.0.clone(), &root.identity),
-            documents: root.segments().map(|segment| &segment.documents).union(),
-            segments: root.segments().map(|segment| segment.id).collect(),
+            documents: root.segments.iter().map(|segment| &segment.documents).union(),
+            segments: root.segments.iter().map(|segment| segment.id).collect(),
             root,
+            catalogue,
             unpublished: RoaringBitmap::new(),
             confirmed: Mutex::new(SystemTime::now()),
-            most_pages: QUERY_PAGES,
+            max_pages: QUERY_PAGES,
             caches,
         }
     }
 
-    /// A reader of a writer's draft of this reader's root.
-    pub fn of_draft(&self, draft: Root) -> ClusterReader {
-        let segments: RoaringBitmap = draft.segments().map(|segment| segment.id).collect();
+    /// Returns a reader for a writer that began in this state, and has added some segments.
+    pub fn of_draft(&self, added: &[Arc<Segment>], catalogue: Catalogue) -> ClusterReader {
+        let mut root = self.root.clone();
+        root.segments.extend_from_slice(added);
         ClusterReader {
-            unpublished: segments - &self.segments,
+            unpublished: added.iter().map(|segment| segment.id).collect(),
             confirmed: Mutex::new(*self.confirmed.lock()),
-            most_pages: INDEXER_PAGES,
-            ..ClusterReader::open(&self.records, draft, Some(self))
+            max_pages: INDEXER_PAGES,
+            ..ClusterReader::of(&self.records, root, catalogue, self.caches.clone())
         }
     }
 
@@ -80,11 +98,11 @@ impl ClusterReader {
     }
 
     fn holding(&self, within: &RoaringBitmap) -> Vec<Arc<Segment>> {
-        self.root.segments().filter(|it| !it.documents.is_disjoint(within)).cloned().collect()
+        self.root.segments.iter().filter(|it| !it.documents.is_disjoint(within)).cloned().collect()
     }
 
     /// Fails if a sweep may have taken rows from under an answer about some documents.
-    fn vouch_for(&self, documents: &RoaringBitmap) -> Result<()> {
+    fn check_not_swept(&self, documents: &RoaringBitmap) -> Result<()> {
         let trusted = self.records.0.timing.grace / TRUSTED_SHARE;
         if self.confirmed.lock().elapsed().is_ok_and(|age| age < trusted)
             || self.confirm_newest()?
@@ -92,7 +110,7 @@ impl ClusterReader {
             return Ok(());
         }
         // A document is retired only with its segment, or later.
-        let kept = Root::get(&self.records)?.holdings.values().map(Holding::ids).union();
+        let kept = Root::get(&self.records)?.ids();
         let is_kept = |id| kept.contains(id) || self.unpublished.contains(id);
         match self.holding(documents).iter().all(|segment| is_kept(segment.id)) {
             true => Ok(()),
@@ -107,12 +125,16 @@ impl Reader for ClusterReader {
     }
 
     fn catalogue(&self) -> &Catalogue {
-        &self.root.catalogue
+        &self.catalogue
+    }
+
+    fn all_ids(&self) -> RoaringBitmap {
+        self.documents.clone()
     }
 
     fn postings(&self, keys: &[&[u8]], within: &RoaringBitmap) -> Result<Vec<Vec<Posting>>> {
         let lookup = self.caches.lookups.among(&self.rows, self.holding(within));
-        let all = lookup.postings(keys, self.most_pages, || self.vouch_for(within))?;
+        let all = lookup.postings(keys, self.max_pages, || self.check_not_swept(within))?;
         let among = |key| all[key].iter().copied().filter(|it| within.contains(it.id)).collect();
         Ok(keys.iter().map(among).collect())
     }
@@ -123,12 +145,12 @@ impl Reader for ClusterReader {
             postings.retain(|posting| within.contains(posting.id));
             if postings.is_empty() { ControlFlow::Continue(()) } else { visit(key, postings) }
         })?;
-        self.vouch_for(within)
+        self.check_not_swept(within)
     }
 
     fn trigrams(&self, plan: &TrigramPlan, within: &RoaringBitmap) -> Result<RoaringBitmap> {
         let found = plans::select(&self.rows, plan, within & &self.documents)?;
-        self.vouch_for(within).map(|()| found)
+        self.check_not_swept(within).map(|()| found)
     }
 
     fn part(&self, id: u32, part: Part) -> Result<Bytes> {
@@ -136,7 +158,7 @@ impl Reader for ClusterReader {
             let ClusterReader { rows, documents, segments, .. } = self;
             match self.caches.parts.get(&Source { rows, documents, segments }, id, part)? {
                 Some(bytes) => return Ok(bytes),
-                None => self.vouch_for(&[id].into())?,
+                None => self.check_not_swept(&[id].into())?,
             }
         }
         Err(Error::damaged(format!("document {id}")))

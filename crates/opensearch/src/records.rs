@@ -1,4 +1,4 @@
-//! The small index of what changes: the root, the next id, and a lease for each project.
+//! The small index of what changes: the root, its tables of projects, the next id, and the leases.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -129,6 +129,11 @@ impl Records {
             Ok(Some(Ids { next: next.ok_or(Error::Exhausted)? }).filter(|_| count > 0))
         })?;
         Ok(first)
+    }
+
+    /// A record that cannot be deleted now is only a little waste.
+    pub fn discard(&self, key: &str) {
+        self.0.send(Method::DELETE, &format!("{}/_doc/{key}", self.index()), "").ok();
     }
 
     pub fn missing(&self) -> Error {

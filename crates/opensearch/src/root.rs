@@ -8,14 +8,20 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use roaring::{MultiOps, RoaringBitmap};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use symtrail_store::{Catalogue, Error, Result, root_header};
+use symtrail_store::{Error, Result, StoredProjects, root_header};
 
 use crate::records::{Records, stamp};
 use crate::rows::Rows;
 
 /// The version of the records, of rows, and of the headers and contents in them.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const KEY: &str = "root";
+
+/// Ids that are retired within this share of the grace share an entry, which keeps the root small.
+const RETIRED_ENTRIES: u32 = 12;
+
+/// A writer that has run for this many times the grace no longer delays the deletion of rows.
+const MAX_WRITER_GRACES: u32 = 24;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Root {
@@ -23,20 +29,37 @@ pub struct Root {
     pub identity: String,
     /// New with each write.
     stamp: String,
-    pub catalogue: Catalogue,
-    /// By project. None is ever removed, since its stamp is what stops a writer that was given up.
-    pub holdings: BTreeMap<String, Holding>,
+    pub catalogue: StoredProjects,
+    /// Those of all projects.
+    #[serde(default)]
+    pub segments: Vec<Arc<Segment>>,
+    /// The oldest comes first.
+    #[serde(default)]
+    retired: Vec<Retired>,
+    /// Those who may have rows that are not published, by the `owner` in those rows. A writer can
+    /// publish only while it is listed here, so taking it off the list makes its rows safe to delete.
+    #[serde(default)]
+    pub writers: BTreeMap<u32, Registration>,
+    /// About how many bytes of documents projects have let go of since a sweep last looked.
+    #[serde(default)]
+    pub released_bytes: u64,
+    /// Format 1 had segments for each project. They are moved to the fields above as it is read, so
+    /// the first write to the root is the whole migration.
+    #[serde(default, skip_serializing)]
+    holdings: BTreeMap<String, ProjectRows>,
 }
 
-/// The rows of one project.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Holding {
-    /// What its rows and its lease are marked with.
-    pub owner: u32,
-    /// New with each change to this project.
-    stamp: String,
-    pub segments: Vec<Arc<Segment>>,
-    pub retired: Vec<Retired>,
+#[derive(Clone, Deserialize)]
+struct ProjectRows {
+    segments: Vec<Arc<Segment>>,
+    retired: Vec<Retired>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Registration {
+    /// The key of the lease that the writer holds.
+    pub lease: String,
+    pub since: SystemTime,
 }
 
 /// Documents that were inverted together.
@@ -54,10 +77,10 @@ pub struct Segment {
 
 /// Segments and documents that only readers of an earlier root need.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Retired {
-    pub since: SystemTime,
+struct Retired {
+    since: SystemTime,
     #[serde(with = "bitmap")]
-    pub ids: RoaringBitmap,
+    ids: RoaringBitmap,
 }
 
 impl Root {
@@ -72,8 +95,17 @@ impl Root {
                 let location = records.0.address.url.clone();
                 Err(Error::Newer { location, found, supported: FORMAT })
             }
-            _ => serde_json::from_value(record).map_err(|_| records.foreign()),
+            _ => serde_json::from_value(record).map(Root::migrated).map_err(|_| records.foreign()),
         }
+    }
+
+    fn migrated(mut self) -> Root {
+        for ProjectRows { segments, retired } in std::mem::take(&mut self.holdings).into_values() {
+            self.segments.extend(segments);
+            self.retired.extend(retired);
+        }
+        self.retired.sort_by_key(|retired| retired.since);
+        self
     }
 
     /// Each step can be repeated, by this process or another, and the root comes last.
@@ -91,62 +123,50 @@ impl Root {
         Ok(newest.is_some_and(|newest| newest["stamp"] == self.stamp))
     }
 
-    /// Gives a project a holding unless it has one, and returns its owner.
-    pub fn register(&self, records: &Records, project: &str) -> Result<u32> {
-        if let Some(holding) = self.holdings.get(project) {
-            return Ok(holding.owner);
-        }
-        let holding = Holding { owner: records.reserve(1)?, ..Holding::default() };
-        let root = self.update(records, |newest| {
-            newest.holdings.entry(project.to_owned()).or_insert_with(|| holding.clone());
-            Ok(())
-        })?;
-        Ok(root.holdings[project].owner)
-    }
-
-    /// Puts what this root says of one project into the newest root, and returns that. It fails if
-    /// another has done so for the project since this root was read.
-    pub fn commit(&self, records: &Records, project: &str) -> Result<Root> {
-        let old = &self.holdings[project];
-        let new = Holding { stamp: stamp(), ..old.clone() };
-        self.update(records, |newest| {
-            let replaced = newest.holdings.insert(project.to_owned(), new.clone());
-            if !replaced.is_some_and(|it| it.stamp == old.stamp || it.stamp == new.stamp) {
-                return Err(records.0.error(format!(
-                    "another indexer has changed {project} meanwhile, so this change is dropped"
-                )));
-            }
-            match self.catalogue.projects.get(project) {
-                Some(entry) => newest.catalogue.projects.insert(project.into(), entry.clone()),
-                None => newest.catalogue.projects.remove(project),
-            };
-            Ok(())
-        })
-    }
-
-    fn update(&self, records: &Records, edit: impl Fn(&mut Root) -> Result<()>) -> Result<Root> {
+    /// Changes the newest root, if `edit` returns true, and returns that root. `edit` is called
+    /// again if another process was quicker or an answer was lost, so it may meet its own work.
+    pub fn update(
+        &self,
+        records: &Records,
+        mut edit: impl FnMut(&mut Root) -> Result<bool>,
+    ) -> Result<Root> {
         let mut root = Root::default();
         records.update(KEY, |record| {
             root = Root::parse(records, record)?;
             if root.identity != self.identity {
                 return Err(records.0.error("the index was deleted and made anew meanwhile"));
             }
-            edit(&mut root)?;
-            root.stamp = stamp();
-            Ok(Some(json!(root)))
+            Ok(edit(&mut root)?.then(|| {
+                (root.format, root.stamp) = (FORMAT, stamp());
+                json!(root)
+            }))
         })?;
         Ok(root)
     }
 
-    pub fn segments(&self) -> impl Iterator<Item = &Arc<Segment>> {
-        self.holdings.values().flat_map(|holding| &holding.segments)
-    }
-}
-
-impl Holding {
-    /// The ids whose rows must stay.
+    /// Returns the ids whose rows must stay.
     pub fn ids(&self) -> RoaringBitmap {
         ids_of(&self.segments) | self.retired.iter().map(|retired| &retired.ids).union()
+    }
+
+    pub fn retire(&mut self, ids: RoaringBitmap, grace: Duration) {
+        // An entry is dated ahead, so all that joins it until then gets the whole grace.
+        let now = SystemTime::now();
+        match self.retired.last_mut().filter(|last| last.since > now) {
+            Some(last) => last.ids |= ids,
+            None => self.retired.push(Retired { since: now + grace / RETIRED_ENTRIES, ids }),
+        }
+    }
+
+    /// Forgets the ids that neither a reader nor a running writer can need any longer. Returns
+    /// whether there were any.
+    pub fn expire(&mut self, grace: Duration) -> bool {
+        let is_over = |since: SystemTime, time| since.elapsed().is_ok_and(|age| age >= time);
+        let starts = self.writers.values().map(|writer| writer.since);
+        let oldest = starts.filter(|&since| !is_over(since, grace * MAX_WRITER_GRACES)).min();
+        let before = self.retired.len();
+        self.retired.retain(|it| !is_over(it.since, grace) || oldest.is_some_and(|at| at <= it.since));
+        self.retired.len() < before
     }
 }
 
@@ -164,13 +184,7 @@ impl Segment {
     }
 }
 
-impl Retired {
-    pub fn has_expired(&self, grace: Duration) -> bool {
-        self.since.elapsed().is_ok_and(|age| age >= grace)
-    }
-}
-
-/// Those of some segments and of their documents.
+/// Returns the ids of some segments and of their documents.
 pub fn ids_of(segments: &[Arc<Segment>]) -> RoaringBitmap {
     let mut ids = segments.iter().map(|segment| &segment.documents).union();
     ids.extend(segments.iter().map(|segment| segment.id));

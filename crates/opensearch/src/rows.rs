@@ -3,7 +3,7 @@
 //!
 //! | Field | In | Holds |
 //! |---|---|---|
-//! | `id`, `owner` | all | the document or segment, and its project |
+//! | `id`, `owner` | all | the document or segment, and the writer that added it |
 //! | `place` | all | the id and the number of the piece, by which answers are paged |
 //! | `pieces` | the last of an id | how many rows the id has, by which a loss is noticed |
 //! | `header`, `contents`, `facts` | pieces | see [`crate::parts`] |

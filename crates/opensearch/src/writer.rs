@@ -2,91 +2,139 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use roaring::RoaringBitmap;
-use symtrail_store::postings::{Inverter, MAX_DOCUMENTS, memory_share};
-use symtrail_store::{Batch, Document, Error, Project, Reader, Result, Terms, Writer};
+use symtrail_store::postings::{
+    Inverter, MAX_DOCUMENTS, MAX_RESERVED_IDS, MIN_RESERVED_IDS, memory_share,
+};
+use symtrail_store::{
+    Batch, Catalogue, Document, Error, Project, Reader, Result, Terms, Writer, kept_by,
+};
 
 use crate::bulk::Bulk;
 use crate::bundles::Bundles;
 use crate::lease::Lease;
 use crate::reader::ClusterReader;
-use crate::root::{Holding, Root, Segment, ids_of};
-use crate::{pages, parts};
+use crate::records::stamp;
+use crate::root::{Registration, Root, Segment, ids_of};
+use crate::{pages, parts, tables};
 
-/// A batch reserves few ids at first, as most updates are small, and then more and more.
-const FEWEST_RESERVED: u32 = 16;
-const MAX_RESERVED: u32 = 4096;
+/// The root does not say how large each document is, so a released one counts as this.
+const TYPICAL_DOCUMENT_BYTES: u64 = 4 << 10;
 
 pub struct ClusterWriter {
     /// The state in which the lease was taken.
-    pub base: ClusterReader,
-    pub project: String,
+    pub base: Arc<ClusterReader>,
+    /// The project's name, or for a sweep, words for what it changes.
+    project: String,
     draft: Mutex<Draft>,
-    /// Each open batch holds a clone. They take turns in reserving ids, or they would collide.
-    batches: Arc<Mutex<()>>,
-    _lease: Lease,
+    /// The ids that its batches may take, and how many it will reserve next.
+    reserved: Mutex<(Range<u32>, u32)>,
+    /// Each open batch holds a clone, so that they can share out their memory.
+    batches: Arc<()>,
+    lease: Lease,
 }
 
+#[derive(Default)]
 struct Draft {
-    /// What the next root will say of the project.
-    root: Root,
-    /// Finished, but not yet known to be searchable.
-    unsettled: Vec<Arc<Segment>>,
+    /// That of the base, with the project as this writer has last published it.
+    catalogue: Catalogue,
+    /// What its rows are marked with. It is listed in the root from the first row until a commit.
+    owner: Option<u32>,
+    /// All that it has finished, in order.
+    segments: Vec<Arc<Segment>>,
+    /// How many of those are known to be searchable, and how many are published.
+    searchable: usize,
+    published: usize,
 }
 
 impl ClusterWriter {
-    pub fn new(base: &ClusterReader, project: &str, lease: Lease) -> Result<ClusterWriter> {
-        if !base.root.holdings.contains_key(project) {
-            return Err(base.records.missing());
-        }
-        Ok(ClusterWriter {
-            base: base.of_draft(base.root.clone()),
+    pub fn new(base: Arc<ClusterReader>, project: &str, lease: Lease) -> ClusterWriter {
+        ClusterWriter {
+            draft: Mutex::new(Draft { catalogue: base.catalogue.clone(), ..Draft::default() }),
+            base,
             project: project.to_owned(),
-            draft: Mutex::new(Draft { root: base.root.clone(), unsettled: Vec::new() }),
+            reserved: Mutex::new((0..0, MIN_RESERVED_IDS)),
             batches: Arc::default(),
-            _lease: lease,
-        })
+            lease,
+        }
     }
 
     pub fn new_batch(&self) -> ClusterBatch<'_> {
-        ClusterBatch {
-            writer: self,
-            bulk: Bulk::new(&self.base.rows, self.base.root.holdings[&self.project].owner),
-            reserved: 0..0,
-            reservation: FEWEST_RESERVED,
-            open: OpenSegment::default(),
-            has_failed: false,
-            peers: self.batches.clone(),
-        }
+        let (open, peers) = (OpenSegment::default(), self.batches.clone());
+        ClusterBatch { writer: self, bulk: None, open, has_failed: false, peers }
     }
 
-    /// Works on the draft, with all finished segments in it.
-    fn settled<T>(&self, work: impl FnOnce(&mut Root) -> Result<T>) -> Result<T> {
-        let Draft { root, unsettled } = &mut *self.draft.lock();
-        if !unsettled.is_empty() {
-            let rows = &self.base.rows;
+    /// Lists the writer in the root unless it is listed, and returns what marks its rows.
+    fn owner(&self) -> Result<u32> {
+        let mut draft = self.draft.lock();
+        if let Some(owner) = draft.owner {
+            return Ok(owner);
+        }
+        let owner = fastrand::u32(..i32::MAX as u32);
+        let registration = Registration { lease: self.lease.key.clone(), since: SystemTime::now() };
+        self.base.root.update(&self.base.records, |newest| {
+            Ok(newest.writers.insert(owner, registration.clone()).is_none())
+        })?;
+        // A sweep that missed this entry may delete any unpublished row with an earlier id.
+        self.reserved.lock().0 = 0..0;
+        Ok(*draft.owner.insert(owner))
+    }
+
+    fn next_id(&self) -> Result<u32> {
+        let (free, count) = &mut *self.reserved.lock();
+        if Range::is_empty(free) {
+            let first = self.base.records.reserve(*count)?;
+            (*free, *count) = (first..first + *count, MAX_RESERVED_IDS.min(*count * 4));
+        }
+        free.next().ok_or(Error::Exhausted)
+    }
+
+    fn make_searchable(&self, draft: &mut Draft) -> Result<()> {
+        let (rows, new) = (&self.base.rows, &draft.segments[draft.searchable..]);
+        if !new.is_empty() {
             rows.refresh()?;
-            if !rows.are_whole(&ids_of(unsettled))? {
-                return Err(rows
-                    .client
-                    .error("rows that the cluster accepted are gone; index again"));
+            if !rows.are_whole(&ids_of(new))? {
+                let problem = "rows that the cluster accepted are gone; index again";
+                return Err(rows.client.error(problem));
             }
-            root.holdings.entry(self.project.clone()).or_default().segments.append(unsettled);
         }
-        work(root)
+        draft.searchable = draft.segments.len();
+        Ok(())
     }
 
-    pub fn holding<T>(&self, work: impl FnOnce(&mut Holding) -> T) -> Result<T> {
-        self.settled(|root| Ok(work(root.holdings.entry(self.project.clone()).or_default())))
+    pub fn conflict(&self) -> Error {
+        let project = &self.project;
+        let problem = format!("another indexer has changed {project} meanwhile");
+        self.base.records.0.error(format!("{problem}, so this change is dropped"))
     }
 
-    pub fn commit(&self) -> Result<()> {
-        self.settled(|root| {
-            *root = root.commit(&self.base.records, &self.project)?;
-            Ok(())
-        })
+    /// Publishes the finished segments together with an edit of the newest root. `edit` returns
+    /// false if it finds its work done.
+    pub fn commit(&self, mut edit: impl FnMut(&mut Root) -> Result<bool>) -> Result<Root> {
+        let draft = &mut *self.draft.lock();
+        self.make_searchable(draft)?;
+        let new = &draft.segments[draft.published..];
+        let is_writing = Arc::strong_count(&self.batches) > 1;
+        let root = self.base.root.update(&self.base.records, |newest| {
+            // The answer to an earlier attempt was lost.
+            if new.first().is_some_and(|first| newest.ids().contains(first.id)) {
+                return Ok(false);
+            }
+            let is_listed = draft.owner.is_some_and(|owner| newest.writers.contains_key(&owner));
+            if !new.is_empty() && !is_listed {
+                return Err(self.conflict());
+            }
+            newest.writers.retain(|&owner, _| is_writing || Some(owner) != draft.owner);
+            let is_edited = edit(newest)?;
+            newest.segments.extend_from_slice(new);
+            Ok(is_edited || !new.is_empty())
+        })?;
+        draft.published = draft.segments.len();
+        draft.owner.take_if(|_| !is_writing);
+        Ok(root)
     }
 }
 
@@ -96,28 +144,61 @@ impl Writer for ClusterWriter {
     }
 
     fn read(&self) -> Result<Arc<dyn Reader>> {
-        Ok(Arc::new(self.base.of_draft(self.settled(|root| Ok(root.clone()))?)))
+        let draft = &mut *self.draft.lock();
+        self.make_searchable(draft)?;
+        Ok(Arc::new(self.base.of_draft(&draft.segments, draft.catalogue.clone())))
     }
 
     fn publish(&self, project: Option<Project>) -> Result<()> {
-        self.settled(|root| {
-            Ok(match project {
-                Some(project) => root.catalogue.projects.insert(self.project.clone(), project),
-                None => root.catalogue.projects.remove(&self.project),
-            })
-        })?;
-        self.commit()
+        let (reader, records) = (self.read()?, &self.base.records);
+        let old = reader.catalogue().projects.get(&self.project);
+        // A project whose roots are damaged must still be replaced or removed.
+        let before = kept_by(&*reader, old).unwrap_or_default();
+        let after = kept_by(&*reader, project.as_ref())?;
+        let added = {
+            let draft = self.draft.lock();
+            ids_of(&draft.segments[draft.published..])
+        };
+        let (shared, released) = (&after - &before - added, before.difference_len(&after));
+        let mut tables_seen = Vec::new();
+        let mut edit = |newest: &mut Root| {
+            let current = ClusterReader::open(records, newest.clone(), Some(&self.base))?;
+            let mut projects = current.catalogue.projects;
+            match projects.get(&self.project) {
+                now if now == project.as_ref() => return Ok(false),
+                now if now != old => return Err(self.conflict()),
+                _ if shared.is_subset(&current.documents) => {}
+                _ => return Err(records.0.error("files that it shares were swept; index again")),
+            }
+            tables_seen.extend(newest.catalogue.tables().iter().map(|it| it.name.clone()));
+            projects.set(&self.project, project.clone());
+            if let Some(table) = projects.compact(|| format!("projects-{}", stamp())) {
+                tables::write(records, &table)?;
+                tables_seen.push(table.entry.name.clone());
+            }
+            newest.catalogue = projects.stored();
+            newest.released_bytes += released * TYPICAL_DOCUMENT_BYTES;
+            Ok(true)
+        };
+        let root = match self.commit(&mut edit) {
+            // Another writer has deleted a table since the root was read.
+            Err(Error::Damaged { .. }) => self.commit(&mut edit),
+            root => root,
+        }?;
+        tables_seen.retain(|name| root.catalogue.tables().iter().all(|it| it.name != *name));
+        tables_seen.iter().for_each(|name| records.discard(name));
+        self.draft.lock().catalogue.projects.set(&self.project, project);
+        Ok(())
     }
 }
 
 pub struct ClusterBatch<'a> {
     writer: &'a ClusterWriter,
-    bulk: Bulk<'a>,
-    reserved: Range<u32>,
-    reservation: u32,
+    /// `None` until the first row.
+    bulk: Option<Bulk<'a>>,
     open: OpenSegment,
     has_failed: bool,
-    peers: Arc<Mutex<()>>,
+    peers: Arc<()>,
 }
 
 #[derive(Default)]
@@ -128,15 +209,14 @@ struct OpenSegment {
     bytes: u64,
 }
 
-impl ClusterBatch<'_> {
-    fn next_id(&mut self) -> Result<u32> {
-        if self.reserved.is_empty() {
-            let _turn = self.peers.lock();
-            let first = self.writer.base.records.reserve(self.reservation)?;
-            self.reserved = first..first + self.reservation;
-            self.reservation = MAX_RESERVED.min(self.reservation * 4);
-        }
-        self.reserved.next().ok_or(Error::Exhausted)
+impl<'a> ClusterBatch<'a> {
+    /// Returns a new id, and what sends its rows.
+    fn next_id(&mut self) -> Result<(u32, &mut Bulk<'a>)> {
+        let bulk = match &mut self.bulk {
+            Some(bulk) => bulk,
+            none => none.insert(Bulk::new(&self.writer.base.rows, self.writer.owner()?)),
+        };
+        Ok((self.writer.next_id()?, bulk))
     }
 
     /// Posts a document whose parts, of so many bytes, have been written. Ids must ascend.
@@ -155,18 +235,18 @@ impl ClusterBatch<'_> {
         let OpenSegment { documents, inverter, bundles, mut bytes } =
             std::mem::take(&mut self.open);
         if !documents.is_empty() {
-            let id = self.next_id()?;
+            let (id, bulk) = self.next_id()?;
             let (pages, bundles) = (pages::cut(inverter), bundles.rows());
             let pieces = pages.len() + bundles.len();
             for (piece, page) in pages.iter().enumerate() {
-                self.bulk.add(id, (piece, pieces), |fields| page.fill(fields))?;
+                bulk.add(id, (piece, pieces), |fields| page.fill(fields))?;
                 bytes += page.bytes();
             }
             for (piece, fill) in (pages.len()..).zip(bundles) {
-                self.bulk.add(id, (piece, pieces), fill)?;
+                bulk.add(id, (piece, pieces), fill)?;
             }
-            self.bulk.flush()?;
-            self.writer.draft.lock().unsettled.push(Arc::new(Segment::new(id, documents, bytes)));
+            bulk.flush()?;
+            self.writer.draft.lock().segments.push(Arc::new(Segment::new(id, documents, bytes)));
         }
         Ok(())
     }
@@ -174,8 +254,8 @@ impl ClusterBatch<'_> {
 
 impl Batch for ClusterBatch<'_> {
     fn add(&mut self, document: &Document) -> Result<u32> {
-        let added = self.next_id().and_then(|id| {
-            let bytes = parts::write(&mut self.bulk, id, document)?;
+        let written = self.next_id().and_then(|(id, bulk)| Ok((id, parts::write(bulk, id, document)?)));
+        let added = written.and_then(|(id, bytes)| {
             self.post(id, &document.header, &document.terms, bytes).map(|()| id)
         });
         added.inspect_err(|_| self.has_failed = true)

@@ -17,6 +17,10 @@ impl Reader for EmptyReader {
         &self.0
     }
 
+    fn all_ids(&self) -> RoaringBitmap {
+        RoaringBitmap::new()
+    }
+
     fn postings(&self, keys: &[&[u8]], _: &RoaringBitmap) -> Result<Vec<Vec<Posting>>> {
         Ok(vec![Vec::new(); keys.len()])
     }

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Projects;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Catalogue {
-    pub projects: BTreeMap<String, Project>,
+    pub projects: Projects,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

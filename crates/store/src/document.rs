@@ -8,6 +8,9 @@ pub struct Document {
     pub header: Vec<u8>,
     pub contents: Vec<u8>,
     pub facts: Vec<u8>,
+    /// A stored document, itself without this field, that has the same contents and facts. A store
+    /// may then keep them once. They must be given here all the same.
+    pub same_data_as: Option<u32>,
     /// Each key once.
     pub terms: Terms,
     /// Each once, in any order.

@@ -7,6 +7,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("there is no index at {location}; build one with `symtrail index DIRECTORY`")]
     Missing { location: String },
+    /// This process has read the index before, so its absence is no first run.
+    #[error(
+        "the index at {location} has been moved or removed; put it back, or build it again with `symtrail index`"
+    )]
+    Gone { location: String },
     #[error(
         "{location} is not a symtrail index, and is left untouched; name a new or empty directory with --index"
     )]
@@ -15,6 +20,10 @@ pub enum Error {
         "{location} has index format {found}, but this build reads up to {supported}; it is left untouched, so use a newer symtrail"
     )]
     Newer { location: String, found: u32, supported: u32 },
+    #[error(
+        "a later release analysed the project {project} in {location}; the index is left untouched, so use a newer symtrail"
+    )]
+    NewerAnalyser { location: String, project: String },
     #[error("the index is damaged at {what}; run `symtrail verify --repair`")]
     Damaged { what: String },
     #[error("cannot {action} {}: {cause}", path.display())]

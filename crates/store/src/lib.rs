@@ -2,15 +2,17 @@
 //!
 //! Invariants: a document never changes, and a published id is never reused. Nothing that a
 //! [`Writer`] adds is seen before it publishes, and a [`Reader`] sees one published state for as long
-//! as it lives. A project keeps only documents that were added for it.
+//! as it lives. A project may keep any document that its writer can read, so projects share them.
 //! This crate gives no meaning to documents, keys or usages.
 
 mod catalogue;
 mod document;
 pub mod embedded;
 mod error;
+pub mod liveness;
 pub mod packing;
 pub mod postings;
+mod projects;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -20,6 +22,7 @@ pub use bytes::Bytes;
 pub use catalogue::{Catalogue, Project, Revision};
 pub use document::{Document, Part, Posting, TRIGRAM_BITS, Terms, TrigramPlan};
 pub use error::{Error, Result};
+pub use projects::{Projects, StoredProjects, Table, TableEntry};
 use roaring::RoaringBitmap;
 
 pub trait Store: Send + Sync {
@@ -30,7 +33,7 @@ pub trait Store: Send + Sync {
     fn read(&self) -> Result<Arc<dyn Reader>>;
 
     /// Starts a change to one project, and creates the store if there is none. `on_wait` is called
-    /// if another writer must finish first.
+    /// if another writer of that project must finish first.
     fn write(&self, project: &str, on_wait: &dyn Fn()) -> Result<Box<dyn Writer>>;
 
     /// Frees the space of documents that no project keeps.
@@ -67,6 +70,9 @@ pub trait Reader: Send + Sync {
 
     fn catalogue(&self) -> &Catalogue;
 
+    /// Returns a set that has the ids of all documents, of all projects, and maybe other ids.
+    fn all_ids(&self) -> RoaringBitmap;
+
     /// For each key, its postings among some documents, by ascending id.
     fn postings(&self, keys: &[&[u8]], within: &RoaringBitmap) -> Result<Vec<Vec<Posting>>>;
 
@@ -91,7 +97,8 @@ pub trait Writer: Send + Sync {
     /// One for each thread that adds documents.
     fn batch(&self) -> Box<dyn Batch + '_>;
 
-    /// The published state, with the documents of this writer's finished batches.
+    /// The state in which the writer began, with its own project as last published and the
+    /// documents of this writer's finished batches.
     fn read(&self) -> Result<Arc<dyn Reader>>;
 
     /// Replaces or removes the project in one step. The writer can go on afterwards.
@@ -120,12 +127,20 @@ pub fn members(reader: &dyn Reader, root: u32) -> Result<RoaringBitmap> {
         .map_err(|_| Error::damaged(format!("document {root}")))
 }
 
-/// Every document that some project keeps.
-pub fn live(reader: &dyn Reader) -> Result<RoaringBitmap> {
-    let mut live = RoaringBitmap::new();
-    for root in reader.catalogue().projects.values().flat_map(Project::roots) {
-        live.insert(root);
-        live |= members(reader, root)?;
+/// Returns the roots of some projects, and all that those keep.
+pub fn kept_by<'a>(
+    reader: &dyn Reader,
+    projects: impl IntoIterator<Item = &'a Project>,
+) -> Result<RoaringBitmap> {
+    let mut kept = RoaringBitmap::new();
+    for root in projects.into_iter().flat_map(Project::roots) {
+        kept.insert(root);
+        kept |= members(reader, root)?;
     }
-    Ok(live)
+    Ok(kept)
+}
+
+/// Returns every document that some project keeps.
+pub fn live(reader: &dyn Reader) -> Result<RoaringBitmap> {
+    kept_by(reader, reader.catalogue().projects.values())
 }

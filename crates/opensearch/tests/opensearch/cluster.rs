@@ -83,21 +83,6 @@ contract_tests!(
 
 #[test]
 #[ignore = "needs a cluster"]
-fn indexers_of_different_projects_do_not_wait() {
-    let (site, rng) = (Name::default(), &mut Rng::with_seed(1));
-    let first = site.open().write("one", &|| {}).unwrap();
-    let second = site.open().write("two", &|| panic!("it waits")).unwrap();
-    let mut models = [Model::default(), Model::default()];
-    for (model, writer) in models.iter_mut().zip([&first, &second]) {
-        model.add(&**writer, vec![model::document(rng)]).unwrap();
-    }
-    models[1].publish(&*second).unwrap();
-    models[0].publish(&*first).unwrap();
-    assert_eq!(live(&*site.open().read().unwrap()).unwrap().len(), 4);
-}
-
-#[test]
-#[ignore = "needs a cluster"]
 fn a_writer_that_was_given_up_cannot_publish_what_was_swept() {
     let (site, rng) = (Name::default(), &mut Rng::with_seed(2));
     let old = Model::published(&*site.open(), "one", 10, rng);
@@ -121,8 +106,7 @@ fn a_writer_that_was_given_up_cannot_publish_what_was_swept() {
 fn a_reader_that_outlives_the_grace_fails_and_gives_no_short_list() {
     let (site, rng) = (Name::default(), &mut Rng::with_seed(3));
     let store = site.open_eager();
-    let (old, other) =
-        (Model::published(&*store, "one", 10, rng), Model::published(&*store, "two", 10, rng));
+    let old = Model::published(&*store, "one", 10, rng);
     store.sweep(Effort::Thorough).unwrap();
     let (reader, ids) = (site.open_eager().read().unwrap(), old.ids());
     Model::published(&*store, "one", 1, rng);
@@ -132,7 +116,6 @@ fn a_reader_that_outlives_the_grace_fails_and_gives_no_short_list() {
     assert_fails(model::terms(&*reader, EVERY_KEY, &ids), "is gone");
     assert_fails(reader.trigrams(&TrigramPlan::Trigram(0), &ids), "is gone");
     assert_fails(reader.part(ids.min().unwrap(), Part::Facts), "is gone");
-    other.assert_answers(&*reader, 1, rng);
 }
 
 #[test]
@@ -224,7 +207,8 @@ fn a_check_finds_lost_rows_and_a_sweep_does_not_hide_them() {
     let page = json!({"bool": {"filter": {"exists": {"field": "page"}}, "must_not": last_piece}});
     site.ask("POST", "*/_delete_by_query?refresh=true", json!({"query": page, "max_docs": 1}));
     assert_fails(site.open().sweep(Effort::Thorough), "damaged");
-    assert_eq!(site.open().check().unwrap(), ["the cluster has lost rows of one"]);
+    let found = site.open().check().unwrap();
+    assert!(matches!(&found[..], [only] if only.starts_with("the cluster has lost rows")), "{found:?}");
 }
 
 #[test]
@@ -265,4 +249,25 @@ fn reading_one_at_a_time_takes_few_requests() {
         reader.postings(&[format!("a{number}").as_bytes()], &all).unwrap();
     }
     assert!(requests.try_iter().count() < 40);
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_root_of_format_1_is_read_and_then_migrated_by_its_first_write() {
+    let (site, rng) = (Name::default(), &mut Rng::with_seed(10));
+    let old = Model::published(&*site.open(), "one", 20, rng);
+    let root = |field: &str| site.ask("GET", "root/_doc/root", Value::Null)["_source"][field].take();
+    let rows = json!({"owner": 0, "stamp": "", "segments": root("segments"), "retired": []});
+    let first = json!({
+        "format": 1, "identity": root("identity"), "stamp": "old",
+        "catalogue": {"projects": root("catalogue")["projects"]}, "holdings": {"one": rows},
+    });
+    site.ask("PUT", "root/_doc/root", first);
+    old.assert_answers(&*site.open().read().unwrap(), 1, rng);
+    assert_eq!(root("format"), 1);
+
+    Model::published(&*site.open(), "two", 5, rng);
+    site.open_eager().sweep(Effort::Thorough).unwrap();
+    old.assert_answers(&*site.open().read().unwrap(), 1, rng);
+    assert_eq!(root("format"), 2);
 }

@@ -3,18 +3,20 @@
 use std::fs::File;
 use std::io::Write;
 
-use super::root::SegmentEntry;
-use super::{Directory, terms, trigrams};
+use super::root::{SegmentEntry, random};
+use super::section::Checksums;
+use super::segment::Segment;
+use super::terms::PagesWriter;
+use super::trigrams::{self, ListsWriter};
+use super::Directory;
 use crate::postings::{Inverter, MAX_DOCUMENTS};
 use crate::{Document, Result};
 
-const BUFFER: usize = 1 << 20;
+const BUFFER_BYTES: usize = 1 << 20;
 
+/// Makes a segment of new documents, and inverts their terms and trigrams.
 pub struct Builder {
-    output: Output,
-    headers: Vec<u8>,
-    ids: Vec<u32>,
-    ends: Vec<u64>,
+    file: SegmentFile,
     inverter: Inverter,
     trigrams: Vec<u32>,
     trigram_ends: Vec<usize>,
@@ -22,89 +24,122 @@ pub struct Builder {
 
 impl Builder {
     pub fn create(directory: &Directory, name: String) -> Result<Builder> {
-        let file = directory.write(&name, |path| File::create(path))?;
-        let entry = SegmentEntry { name, size: 0, checksum: 0, ids: 0..0 };
-        Ok(Builder {
-            output: Output { directory: directory.clone(), file, entry, buffer: Vec::new() },
-            headers: Vec::new(),
-            ids: Vec::new(),
-            ends: Vec::new(),
-            inverter: Inverter::default(),
-            trigrams: Vec::new(),
-            trigram_ends: Vec::new(),
-        })
+        let (file, inverter) = (SegmentFile::create(directory, name)?, Inverter::default());
+        Ok(Builder { file, inverter, trigrams: Vec::new(), trigram_ends: Vec::new() })
     }
 
     /// Ids must ascend.
     pub fn add(&mut self, id: u32, document: &Document) -> Result<()> {
-        let ordinal = self.ids.len() as u16;
-        self.ids.push(id);
-        self.output.entry.ids = self.ids[0]..id + 1;
-        self.headers.extend_from_slice(&document.header);
-        self.ends.push(self.headers.len() as u64);
-        self.ends.push(self.output.write(&document.contents)?);
-        self.ends.push(self.output.write(&document.facts)?);
-        self.inverter.add(ordinal, &document.terms);
-        self.trigrams.extend_from_slice(&document.trigrams);
+        let Document { header, contents, facts, same_data_as, terms, trigrams } = document;
+        self.inverter.add(self.file.ids.len() as u16, terms);
+        self.trigrams.extend_from_slice(trigrams);
         self.trigram_ends.push(self.trigrams.len());
-        Ok(())
+        self.file.add(id, [header, contents, facts].map(Vec::as_slice), same_data_as.unwrap_or(id))
     }
 
     /// Whether finishing it would take more than `memory` bytes, or it has no ordinals left.
     pub fn is_full(&self, memory: usize) -> bool {
-        let needed = self.headers.len() + self.inverter.memory() + self.trigrams.len() * 7;
-        needed >= memory || self.ids.len() == MAX_DOCUMENTS
+        // A trigram takes four bytes here, two when it is grouped, and about one when it is encoded.
+        let needed = self.file.headers.len() + self.inverter.memory() + self.trigrams.len() * 7;
+        needed >= memory || self.file.ids.len() == MAX_DOCUMENTS
     }
 
-    pub fn finish(self) -> Result<SegmentEntry> {
-        let Builder { mut output, inverter, trigrams, .. } = self;
-        let (lists, table) = trigrams::encode(&trigrams, &self.trigram_ends);
+    pub fn finish(self) -> Result<Segment> {
+        let Builder { file, inverter, trigrams, trigram_ends } = self;
+        let lists = trigrams::invert(&trigrams, &trigram_ends);
         drop(trigrams);
-        let (pages, page_table) = terms::encode(inverter);
-
-        let ids: Vec<u8> = self.ids.iter().flat_map(|id| id.to_le_bytes()).collect();
-        let ends: Vec<u8> = self.ends.iter().flat_map(|end| end.to_le_bytes()).collect();
-        let mut footer = Vec::new();
-        for section in [Vec::new(), self.headers, ids, ends, pages, page_table, lists, table] {
-            footer.extend(output.write(&section)?.to_le_bytes());
-        }
-        output.write(&footer)?;
-        output.finish()
+        let mut pages = PagesWriter::default();
+        inverter.finish(|key, postings| pages.add(key, postings));
+        file.finish(pages, lists)
     }
 }
 
-struct Output {
+/// Lays out the file of a segment, for a [`Builder`] or for a merge.
+pub struct SegmentFile {
     directory: Directory,
     file: File,
     entry: SegmentEntry,
     buffer: Vec<u8>,
+    checksums: Checksums,
+    headers: Vec<u8>,
+    ids: Vec<[u8; 4]>,
+    ends: Vec<[u8; 8]>,
+    aliases: Vec<[u8; 4]>,
 }
 
-impl Output {
-    /// Returns the offset at which the bytes end.
-    fn write(&mut self, bytes: &[u8]) -> Result<u64> {
-        for piece in bytes.chunks(BUFFER) {
+impl SegmentFile {
+    pub fn create(directory: &Directory, name: String) -> Result<SegmentFile> {
+        let seed = random() as u32;
+        Ok(SegmentFile {
+            directory: directory.clone(),
+            file: directory.write(&name, |path| File::create(path))?,
+            entry: SegmentEntry { name, size: 0, checksum: None, seed, ids: 0..0 },
+            buffer: Vec::new(),
+            checksums: Checksums::new(seed),
+            headers: Vec::new(),
+            ids: Vec::new(),
+            ends: Vec::new(),
+            aliases: Vec::new(),
+        })
+    }
+
+    /// Ids must ascend. The data is only written if the document is its own `original`.
+    pub fn add(&mut self, id: u32, parts: [&[u8]; 3], original: u32) -> Result<()> {
+        let [header, contents, facts] = parts;
+        self.entry.ids = if self.ids.is_empty() { id } else { self.entry.ids.start }..id + 1;
+        self.ids.push(id.to_le_bytes());
+        self.headers.extend_from_slice(header);
+        self.ends.push((self.headers.len() as u64).to_le_bytes());
+        for data in [contents, facts] {
+            if original == id {
+                self.checksums.add(data);
+                self.write(data)?;
+            }
+            self.ends.push(self.entry.size.to_le_bytes());
+        }
+        if original != id {
+            self.aliases.extend([id, original].map(u32::to_le_bytes));
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, pages: PagesWriter, lists: ListsWriter) -> Result<Segment> {
+        let documents =
+            [Vec::new(), std::mem::take(&mut self.headers), self.ids.concat(), self.ends.concat()];
+        let postings = pages.finish().into_iter().chain(lists.finish());
+        let mut footer = Vec::new();
+        for section in documents.into_iter().chain(postings).chain([self.aliases.concat()]) {
+            self.end_section(&section)?;
+            footer.extend(self.entry.size.to_le_bytes());
+        }
+        self.end_section(&footer)?;
+        self.flush()?;
+        self.directory.write(&self.entry.name, |_| self.file.sync_all())?;
+        Segment::open(&self.directory.path, self.entry)
+    }
+
+    /// Writes the last bytes of a section, and its checksums.
+    fn end_section(&mut self, bytes: &[u8]) -> Result<()> {
+        self.checksums.add(bytes);
+        self.write(bytes)?;
+        let checksums = self.checksums.end_section();
+        self.write(&checksums)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        for piece in bytes.chunks(BUFFER_BYTES) {
             self.buffer.extend_from_slice(piece);
-            if self.buffer.len() >= BUFFER {
+            if self.buffer.len() >= BUFFER_BYTES {
                 self.flush()?;
             }
         }
         self.entry.size += bytes.len() as u64;
-        Ok(self.entry.size)
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        let mut checksum = crc32fast::Hasher::new_with_initial(self.entry.checksum);
-        checksum.update(&self.buffer);
-        self.entry.checksum = checksum.finalize();
-        self.directory.write(&self.entry.name, |_| self.file.write_all(&self.buffer))?;
-        self.buffer.clear();
         Ok(())
     }
 
-    fn finish(mut self) -> Result<SegmentEntry> {
-        self.flush()?;
-        self.directory.write(&self.entry.name, |_| self.file.sync_all())?;
-        Ok(self.entry)
+    fn flush(&mut self) -> Result<()> {
+        self.directory.write(&self.entry.name, |_| self.file.write_all(&self.buffer))?;
+        self.buffer.clear();
+        Ok(())
     }
 }

@@ -1,76 +1,120 @@
 //! Answers from the segments of one root.
 
-use std::io;
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fs, io};
 
 use roaring::RoaringBitmap;
 
-use super::root::Root;
-use super::segment::Segment;
+use super::root::{Root, SegmentEntry, unreadable};
+use super::segment::{Sections, Segment};
 use super::trigrams;
 use crate::postings::decode_postings;
 use crate::{
-    Bytes, Catalogue, Error, KeyRange, Part, Posting, Reader, Result, TermVisitor, TrigramPlan,
+    Bytes, Catalogue, Error, KeyRange, Part, Posting, Reader, Result, Table, TermVisitor,
+    TrigramPlan,
 };
 
 #[derive(Clone)]
 pub struct EmbeddedReader {
     /// The bytes of the root, by which a newer one is noticed.
-    pub text: Vec<u8>,
+    pub text: Arc<[u8]>,
     pub root: Root,
+    pub catalogue: Catalogue,
     pub segments: Vec<Arc<Segment>>,
 }
 
 impl EmbeddedReader {
-    /// Shares the segments that an earlier reader has open.
-    pub fn open(path: &Path, text: Vec<u8>, earlier: Option<&Self>) -> Result<EmbeddedReader> {
-        let root = Root::parse(path, &text)?;
+    /// Shares the segments and tables that an earlier reader has open.
+    pub fn open(path: &Path, text: &[u8], earlier: Option<&Self>) -> Result<EmbeddedReader> {
+        let root = Root::parse(path, text)?;
         let earlier = earlier.filter(|earlier| earlier.root.identity == root.identity);
-        let mut segments = Vec::new();
-        for entry in &root.segments {
-            let mut open = earlier.iter().flat_map(|earlier| &earlier.segments);
-            segments.push(match open.find(|it| it.entry == *entry && !it.is_lost()) {
-                Some(segment) => segment.clone(),
-                None => Arc::new(match Segment::open(path, entry.clone()) {
-                    Err(Error::Io { cause, .. })
-                        if cause.kind() == io::ErrorKind::NotFound && Root::text(path)? == text =>
-                    {
-                        Segment::lost(entry.clone())
-                    }
-                    segment => segment?,
-                }),
-            });
-        }
-        Ok(EmbeddedReader { text, root, segments })
+        let known = earlier.iter().flat_map(|earlier| &earlier.segments);
+        let known: HashMap<_, _> = known.map(|segment| (&segment.entry.name, segment)).collect();
+        let open = |entry: &SegmentEntry| {
+            let is_usable = |it: &&&Arc<Segment>| it.entry == *entry && !it.is_lost();
+            match known.get(&entry.name).filter(is_usable) {
+                Some(&segment) if !segment.is_truncated() => return Ok(segment.clone()),
+                _ => {}
+            }
+            match Segment::open(path, entry.clone()) {
+                Err(Error::Io { cause, .. })
+                    if cause.kind() == io::ErrorKind::NotFound && Root::text(path)? == text =>
+                {
+                    Ok(Arc::new(Segment::lost(path, entry.clone())))
+                }
+                segment => segment.map(Arc::new),
+            }
+        };
+        let segments = root.segments.iter().map(open).collect::<Result<_>>()?;
+        let projects = root.catalogue.open(earlier.map(|it| &it.catalogue.projects), |entry| {
+            let path = path.join(&entry.name);
+            let bytes = fs::read(&path).map_err(|cause| unreadable(&path, cause))?;
+            Table::decode(entry, &bytes)
+                .ok_or_else(|| unreadable(&path, "it does not match its checksum"))
+        })?;
+        Ok(EmbeddedReader { text: text.into(), root, catalogue: Catalogue { projects }, segments })
     }
 
-    /// A lost segment, if there is one and the others do not hold all the documents.
-    pub fn lost_among(&self, documents: &RoaringBitmap) -> Option<&Segment> {
-        let lost = self.segments.iter().find(|segment| segment.is_lost())?;
-        let is_missing = |id| self.segments.iter().all(|it| it.ordinal(id).is_none());
-        documents.iter().any(is_missing).then_some(lost)
+    /// Returns a document's segment and ordinal. Damage to another segment does not matter.
+    pub fn find(&self, id: u32) -> Result<(&Arc<Segment>, usize)> {
+        let mut damage = None;
+        for segment in &self.segments {
+            match segment.ordinal(id) {
+                Ok(Some(ordinal)) => return Ok((segment, ordinal)),
+                Ok(None) => {}
+                Err(error) => damage = Some(error),
+            }
+        }
+        Err(damage.unwrap_or_else(|| Error::damaged(format!("document {id}"))))
     }
 
-    /// The segments that may hold some of the documents.
-    fn holding(&self, within: &RoaringBitmap) -> Result<impl Iterator<Item = &Segment>> {
-        if let Some(lost) = self.lost_among(within) {
-            return Err(lost.damaged());
+    /// Whether a segment that cannot be read may hold some documents, as no other one does.
+    pub fn may_have_lost(&self, segment: &Segment, documents: &RoaringBitmap) -> bool {
+        documents.range(segment.entry.ids.clone()).any(|id| self.find(id).is_err())
+    }
+
+    /// Adds to some documents those that hold their data.
+    pub fn with_originals(&self, mut documents: RoaringBitmap) -> Result<RoaringBitmap> {
+        let mut originals = RoaringBitmap::new();
+        let overlaps = |it: &Segment| documents.range(it.entry.ids.clone()).next().is_some();
+        // The aliases of a segment that cannot be read at all are lost with it.
+        for segment in self.segments.iter().filter(|it| overlaps(it) && it.read(Some).is_ok()) {
+            let aliases = segment.read(Sections::aliases)?;
+            originals.extend(aliases.filter(|it| documents.contains(it.0)).map(|it| it.1));
         }
-        let segments = self.segments.iter().map(Arc::as_ref);
-        Ok(segments.filter(|it| within.range(it.entry.ids.clone()).next().is_some()))
+        documents |= originals;
+        Ok(documents)
+    }
+
+    /// Returns the segments that may hold some of the documents.
+    fn holding(&self, within: &RoaringBitmap) -> Result<Vec<&Segment>> {
+        let mut holding = Vec::new();
+        for segment in &self.segments {
+            if within.range(segment.entry.ids.clone()).next().is_none() {
+                continue;
+            }
+            match segment.read(Some) {
+                Ok(_) => holding.push(&**segment),
+                Err(error) if self.may_have_lost(segment, within) => return Err(error),
+                Err(_) => {}
+            }
+        }
+        Ok(holding)
     }
 }
 
 fn decode(
-    segment: &Segment,
+    sections: &Sections,
     bytes: &[u8],
     within: &RoaringBitmap,
     postings: &mut Vec<Posting>,
 ) -> Option<()> {
+    let ids = sections.ids()?;
     decode_postings(bytes, |ordinal, usage| {
-        let id = segment.id(ordinal)?;
+        let id = u32::from_le_bytes(*ids.get(ordinal)?);
         postings.extend(within.contains(id).then_some(Posting { id, usage }));
         Some(())
     })
@@ -82,41 +126,52 @@ impl Reader for EmbeddedReader {
     }
 
     fn catalogue(&self) -> &Catalogue {
-        &self.root.catalogue
+        &self.catalogue
+    }
+
+    fn all_ids(&self) -> RoaringBitmap {
+        let mut ids = RoaringBitmap::new();
+        ids.insert_range(..self.segments.iter().map(|it| it.entry.ids.end).max().unwrap_or(0));
+        ids
     }
 
     fn postings(&self, keys: &[&[u8]], within: &RoaringBitmap) -> Result<Vec<Vec<Posting>>> {
-        let mut all = vec![Vec::new(); keys.len()];
-        for segment in self.holding(within)? {
-            for (&key, postings) in keys.iter().zip(&mut all) {
-                let (mut decoded, next_key) = (Some(()), [key, &[0]].concat());
-                let scanned = segment.terms().scan(key, Some(&next_key), |_, bytes| {
-                    decoded = decode(segment, bytes, within, postings);
-                    ControlFlow::Break(())
-                });
-                scanned.and(decoded).ok_or_else(|| segment.damaged())?;
+        let (mut all, segments) = (vec![Vec::new(); keys.len()], self.holding(within)?);
+        for (&key, postings) in keys.iter().zip(&mut all) {
+            let next_key = [key, &[0]].concat();
+            for segment in &segments {
+                segment.read(|sections| {
+                    let mut decoded = Some(());
+                    sections.terms().scan((key, &next_key), |_, bytes| {
+                        decoded = decode(sections, bytes, within, postings);
+                        ControlFlow::Break(())
+                    })?;
+                    decoded
+                })?;
             }
+            // This sort is quick on runs that are in order already.
+            postings.sort();
         }
-        // This sort is quick on runs that are in order already.
-        all.iter_mut().for_each(|postings| postings.sort());
         Ok(all)
     }
 
     fn terms(&self, range: KeyRange, within: &RoaringBitmap, visit: TermVisitor) -> Result<()> {
         let (mut postings, mut flow) = (Vec::new(), ControlFlow::Continue(()));
         for segment in self.holding(within)? {
-            let mut decoded = Some(());
-            let scanned = segment.terms().scan(range.start, Some(range.end), |key, bytes| {
-                if (range.accept)(key) {
-                    postings.clear();
-                    decoded = decoded.and(decode(segment, bytes, within, &mut postings));
-                    if !postings.is_empty() {
-                        flow = visit(key, &postings);
+            segment.read(|sections| {
+                let mut decoded = Some(());
+                sections.terms().scan((range.start, range.end), |key, bytes| {
+                    if (range.accept)(key) {
+                        postings.clear();
+                        decoded = decoded.and(decode(sections, bytes, within, &mut postings));
+                        if !postings.is_empty() {
+                            flow = visit(key, &postings);
+                        }
                     }
-                }
-                flow
-            });
-            scanned.and(decoded).ok_or_else(|| segment.damaged())?;
+                    flow
+                })?;
+                decoded
+            })?;
             if flow.is_break() {
                 break;
             }
@@ -127,17 +182,23 @@ impl Reader for EmbeddedReader {
     fn trigrams(&self, plan: &TrigramPlan, within: &RoaringBitmap) -> Result<RoaringBitmap> {
         let mut found = RoaringBitmap::new();
         for segment in self.holding(within)? {
-            let bits = segment.lists().select(plan).ok_or_else(|| segment.damaged())?;
-            let ids = trigrams::ordinals(&bits).map_while(|ordinal| segment.id(ordinal));
-            found |= RoaringBitmap::from_sorted_iter(ids).map_err(|_| segment.damaged())?;
+            found |= segment.read(|sections| {
+                let (bits, ids) = (sections.lists().select(plan)?, sections.ids()?);
+                let ids = trigrams::ordinals(&bits).map_while(|ordinal| ids.get(ordinal));
+                RoaringBitmap::from_sorted_iter(ids.map(|id| u32::from_le_bytes(*id))).ok()
+            })?;
         }
         Ok(found & within)
     }
 
     fn part(&self, id: u32, part: Part) -> Result<Bytes> {
-        let found = self.segments.iter().find_map(|it| Some((it, it.ordinal(id)?)));
-        let (segment, ordinal) = found.ok_or_else(|| Error::damaged(format!("document {id}")))?;
-        segment.part(ordinal, part).ok_or_else(|| segment.damaged())
+        let (segment, ordinal) = self.find(id)?;
+        let bytes = segment.read(|it| it.part(ordinal, part))?;
+        if part == Part::Header || !bytes.is_empty() {
+            return Ok(bytes);
+        }
+        let (segment, ordinal) = self.find(segment.read(|it| it.original_of(id))?)?;
+        segment.read(|it| it.part(ordinal, part))
     }
 
     fn size(&self) -> Result<u64> {

@@ -1,6 +1,10 @@
-//! `root.json`, which says what is published, and the lock that writers take.
+//! `root.json`, which says what is published.
+//!
+//! It ends with a member `checksum`: the CRC-32, in eight hex digits, of all the text before the
+//! comma that leads to it. A root of format 1 has none. Such a root is read as it is, and the first
+//! writer replaces it in one rename by a root of this format that names the same segments.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::ops::Range;
@@ -9,44 +13,74 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Directory;
-use crate::{Catalogue, Error, Result};
+use super::locks::LOCK;
+use crate::{Error, Result, StoredProjects};
 
 /// The version of the root, of segments, and of the headers and contents in them.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
-pub const LOCK: &str = "symtrail.lock";
 const ROOT: &str = "root.json";
 const NEXT_ROOT: &str = "root.json.next";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Root {
     pub format: u32,
     pub identity: String,
+    /// It is above the id of every document that has been published.
     pub next_id: u32,
-    pub next_segment: u64,
+    /// It rises with each root, and makes the names of new files unique.
+    #[serde(alias = "next_segment")]
+    pub generation: u64,
+    /// About how many bytes of documents projects have let go of since a sweep last looked.
+    #[serde(default)]
+    pub released_bytes: u64,
     pub segments: Vec<SegmentEntry>,
-    pub catalogue: Catalogue,
+    pub catalogue: StoredProjects,
+    #[serde(default, skip_serializing)]
+    checksum: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SegmentEntry {
     pub name: String,
     pub size: u64,
-    /// CRC-32 of the file.
-    pub checksum: u32,
-    /// From its first document to its last. Damage to the file cannot make it claim a newer one.
+    /// Only a segment of format 1 has this CRC-32 of the whole file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checksum: Option<u32>,
+    /// The value from which the checksums of its blocks start.
+    #[serde(default)]
+    pub seed: u32,
+    /// From its first document to its last.
     pub ids: Range<u32>,
+}
+
+pub fn random() -> u64 {
+    RandomState::new().hash_one(())
+}
+
+/// Returns the end of a root whose text so far is `body`.
+fn ending(body: &[u8]) -> String {
+    format!(",\n  \"checksum\": \"{:08x}\"\n}}\n", crc32fast::hash(body))
+}
+
+/// Makes the error for a root, or a table of projects, that cannot be used.
+pub fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    let remedy = "restore a backup, or remove the directory and index again";
+    Error::io("read", path)(io::Error::other(format!("it is damaged ({cause}); {remedy}")))
 }
 
 impl Root {
     pub fn new() -> Root {
         Root {
             format: FORMAT,
-            identity: format!("{:016x}", RandomState::new().hash_one(())),
+            identity: format!("{:016x}", random()),
             next_id: 0,
-            next_segment: 0,
+            generation: 0,
+            released_bytes: 0,
             segments: Vec::new(),
-            catalogue: Catalogue::default(),
+            catalogue: StoredProjects::default(),
+            checksum: None,
         }
     }
 
@@ -65,23 +99,36 @@ impl Root {
         struct Version {
             format: u32,
         }
-        let location = directory.display().to_string();
-        let unreadable = |cause| match is_foreign(directory) {
-            true => Error::Foreign { location: location.clone() },
-            false => Error::io("read", &directory.join(ROOT))(io::Error::other(format!(
-                "{cause}; restore a backup, or remove the directory and index again"
-            ))),
+        let (body, end) = text.split_at(text.len().saturating_sub(ending(b"").len()));
+        let cause = match serde_json::from_slice::<Root>(text) {
+            Ok(root) if root.format == FORMAT && end == ending(body).as_bytes() => return Ok(root),
+            Ok(root) if root.format == 1 && root.checksum.is_none() => return Ok(root.repaired()),
+            Ok(_) => "it does not match its checksum".to_owned(),
+            Err(cause) => cause.to_string(),
         };
-        let found = serde_json::from_slice::<Version>(text).map_err(unreadable)?.format;
-        match found > FORMAT {
-            true if is_foreign(directory) => Err(Error::Foreign { location }),
-            true => Err(Error::Newer { location, found, supported: FORMAT }),
-            false => serde_json::from_slice(text).map_err(unreadable),
-        }
+        let location = directory.display().to_string();
+        Err(match serde_json::from_slice(text) {
+            _ if is_foreign(directory) => Error::Foreign { location },
+            Ok(Version { format: found }) if found > FORMAT => {
+                Error::Newer { location, found, supported: FORMAT }
+            }
+            _ => unreadable(&directory.join(ROOT), cause),
+        })
     }
 
-    pub fn write(&self, directory: &Directory) -> Result<()> {
-        let text = serde_json::to_vec_pretty(self).expect("a root is plain data");
+    /// Nothing guards the counters of format 1, so they are raised above all that is in use.
+    fn repaired(mut self) -> Root {
+        let ends = self.segments.iter().map(|segment| segment.ids.end);
+        self.next_id = ends.fold(self.next_id, u32::max);
+        self
+    }
+
+    /// Publishes it as the next generation. The caller must hold the lock of the root.
+    pub fn write(mut self, directory: &Directory) -> Result<()> {
+        (self.format, self.generation) = (FORMAT, self.generation + 1);
+        let mut text = serde_json::to_vec_pretty(&self).expect("a root is plain data");
+        text.truncate(text.len() - "\n}".len());
+        text.extend(ending(&text).as_bytes());
         directory.write(NEXT_ROOT, |path| write_synced(path, &text))?;
         // The names of new segments must be durable before the root that needs them.
         directory.write("", sync_directory)?;
@@ -91,33 +138,13 @@ impl Root {
 }
 
 /// Whether something is there that we did not make.
-fn is_foreign(directory: &Path) -> bool {
+pub fn is_foreign(directory: &Path) -> bool {
     let holds_something = match fs::read_dir(directory) {
         Ok(entries) => entries.flatten().any(|entry| entry.file_name() != "lost+found"),
         Err(cause) => cause.kind() == io::ErrorKind::NotADirectory,
     };
     // In this order, because another process may be creating the index right now.
     holds_something && !directory.join(LOCK).is_file()
-}
-
-/// Waits for other writers, and makes the directory ours if it is missing or empty.
-pub fn lock(directory: &Directory, on_wait: &dyn Fn()) -> Result<File> {
-    if is_foreign(&directory.path) {
-        return Err(Error::Foreign { location: directory.path.display().to_string() });
-    }
-    directory.write("", |path| fs::create_dir_all(path))?;
-    directory.write(LOCK, |path| {
-        let file = File::options().create(true).write(true).truncate(false).open(path)?;
-        match file.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => {
-                on_wait();
-                file.lock()?;
-            }
-            Err(TryLockError::Error(cause)) => return Err(cause),
-        }
-        Ok(file)
-    })
 }
 
 pub fn write_synced(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! One file of documents with their postings. Inside it, a document is known by its ordinal.
 //!
-//! Numbers of fixed width are little-endian. The sections follow each other:
+//! Numbers of fixed width are little-endian. These sections follow each other, each with its
+//! checksums (see [`super::section`]):
 //!
 //! | Section | Holds |
 //! |---|---|
@@ -10,123 +11,172 @@
 //! | ends | three u64 for each document: where its header, contents and facts end in their sections |
 //! | pages, page table | see [`super::terms`] |
 //! | lists, list table | see [`super::trigrams`] |
+//! | aliases | two u32 for each document that has no data of its own, ascending: its id, and the id of the document with its data |
 //! | footer | a u64 for each section above: where it ends in the file |
+//!
+//! A segment of format 1 has no aliases and no checksums. Its entry in the root has a checksum of
+//! the whole file, which is checked before anything is read.
 
 use std::fs::File;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use bytes::Bytes;
 
 use super::root::SegmentEntry;
+use super::section::Section;
 use super::terms::Pages;
 use super::trigrams::Lists;
 use crate::{Error, Part, Result};
 
-pub const SECTIONS: usize = 8;
+const SECTIONS: usize = 9;
 pub const EXTENSION: &str = "segment";
 
 pub struct Segment {
     pub entry: SegmentEntry,
+    path: PathBuf,
+    /// Empty if the file is missing or has the wrong size. The other segments can still be read.
     bytes: Bytes,
-    /// All empty if the file is missing or cut short, so that the other segments can be saved.
-    sections: [Range<usize>; SECTIONS],
+    /// Found at the first use. `None` if the file is lost, or too damaged to be read at all.
+    sections: OnceLock<Option<Sections>>,
+}
+
+/// The methods return `None` where the bytes are damaged.
+pub struct Sections {
+    all: [Section; SECTIONS],
 }
 
 impl Segment {
     pub fn open(directory: &Path, entry: SegmentEntry) -> Result<Segment> {
         let path = directory.join(&entry.name);
         let file = File::open(&path).map_err(Error::io("read", &path))?;
-        // SAFETY: a segment is never written again once a root or a writer names it.
+        // SAFETY: symtrail never writes to a segment again once a root or a writer names it.
         #[allow(unsafe_code)]
         let map = unsafe { memmap2::Mmap::map(&file) }.map_err(Error::io("read", &path))?;
-        let bytes = Bytes::from_owner(map);
-        let is_whole = bytes.len() as u64 == entry.size;
-        let sections = sections(&bytes).filter(|_| is_whole).unwrap_or_default();
-        Ok(Segment { entry, bytes, sections })
+        let is_whole = map.len() as u64 == entry.size;
+        let bytes = if is_whole { Bytes::from_owner(map) } else { Bytes::new() };
+        Ok(Segment { entry, path, bytes, sections: OnceLock::new() })
     }
 
-    pub fn lost(entry: SegmentEntry) -> Segment {
-        Segment { entry, bytes: Bytes::new(), sections: Default::default() }
+    pub fn lost(directory: &Path, entry: SegmentEntry) -> Segment {
+        let path = directory.join(&entry.name);
+        Segment { entry, path, bytes: Bytes::new(), sections: OnceLock::new() }
     }
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    pub fn is_sound(&self) -> bool {
-        !self.is_lost() && crc32fast::hash(&self.bytes) == self.entry.checksum
+    pub fn is_lost(&self) -> bool {
+        self.bytes.is_empty()
     }
 
-    pub fn is_lost(&self) -> bool {
-        self.ids().is_empty()
+    /// Whether the file has been cut short since it was mapped, so that reading it would fault.
+    pub fn is_truncated(&self) -> bool {
+        !self.is_lost() && self.path.metadata().is_ok_and(|now| now.len() < self.entry.size)
+    }
+
+    /// Checks every byte afresh, whatever earlier reads have found.
+    pub fn is_sound(&self) -> bool {
+        let sections = Sections::find(&self.bytes, &self.entry);
+        sections.is_some_and(|it| it.all.iter().all(|section| section.all().is_some()))
     }
 
     pub fn damaged(&self) -> Error {
-        Error::damaged(&self.entry.name)
+        Error::damaged(self.path.display().to_string())
     }
 
-    fn section(&self, index: usize) -> &[u8] {
-        &self.bytes[self.sections[index].clone()]
+    /// Reads from the sections, and names the file if that fails.
+    pub fn read<'a, T>(&'a self, read: impl FnOnce(&'a Sections) -> Option<T>) -> Result<T> {
+        let sections = self.sections.get_or_init(|| Sections::find(&self.bytes, &self.entry));
+        sections.as_ref().and_then(read).ok_or_else(|| self.damaged())
     }
 
-    fn ids(&self) -> &[[u8; 4]] {
-        self.section(2).as_chunks().0
-    }
-
-    pub fn count(&self) -> usize {
-        self.ids().len()
-    }
-
-    pub fn id(&self, ordinal: usize) -> Option<u32> {
-        Some(u32::from_le_bytes(*self.ids().get(ordinal)?)).filter(|id| self.entry.ids.contains(id))
-    }
-
-    pub fn ordinal(&self, id: u32) -> Option<usize> {
-        self.entry.ids.contains(&id).then_some(())?;
-        self.ids().binary_search_by_key(&id, |bytes| u32::from_le_bytes(*bytes)).ok()
-    }
-
-    pub fn part(&self, ordinal: usize, part: Part) -> Option<Bytes> {
-        Some(self.bytes.slice_ref(self.slice(ordinal, part)?))
-    }
-
-    /// The size of a document's contents and facts.
-    pub fn data_size(&self, ordinal: usize) -> u64 {
-        let size = |part| self.slice(ordinal, part).map_or(0, <[u8]>::len) as u64;
-        size(Part::Contents) + size(Part::Facts)
-    }
-
-    fn slice(&self, ordinal: usize, part: Part) -> Option<&[u8]> {
-        let ends: &[[u8; 8]] = self.section(3).as_chunks().0;
-        let end = |index: usize| Some(u64::from_le_bytes(*ends.get(index)?) as usize);
-        let before = |index: usize| index.checked_sub(3).map_or(Some(0), end);
-        let at = ordinal * 3;
-        let (section, range) = match part {
-            Part::Header => (1, before(at)?..end(at)?),
-            Part::Contents => (0, before(at + 2)?..end(at + 1)?),
-            Part::Facts => (0, end(at + 1)?..end(at + 2)?),
-        };
-        self.section(section).get(range)
-    }
-
-    pub fn terms(&self) -> Pages<'_> {
-        Pages { pages: self.section(4), table: self.section(5).as_chunks().0 }
-    }
-
-    pub fn lists(&self) -> Lists<'_> {
-        Lists { lists: self.section(6), table: self.section(7).as_chunks().0, count: self.count() }
+    pub fn ordinal(&self, id: u32) -> Result<Option<usize>> {
+        if !self.entry.ids.contains(&id) {
+            return Ok(None);
+        }
+        let ids = self.read(Sections::ids)?;
+        Ok(ids.binary_search_by_key(&id, |bytes| u32::from_le_bytes(*bytes)).ok())
     }
 }
 
-fn sections(bytes: &[u8]) -> Option<[Range<usize>; SECTIONS]> {
-    let (body, footer) = bytes.split_at_checked(bytes.len().checked_sub(SECTIONS * 8)?)?;
-    let mut sections: [Range<usize>; SECTIONS] = Default::default();
-    let mut start = 0;
-    for (section, end) in sections.iter_mut().zip(footer.as_chunks().0) {
-        *section = start..u64::from_le_bytes(*end) as usize;
-        body.get(section.clone())?;
-        start = section.end;
+impl Sections {
+    fn find(bytes: &Bytes, entry: &SegmentEntry) -> Option<Sections> {
+        let section = |range: Range<usize>| {
+            let stored = bytes.get(range.clone()).map(|_| bytes.slice(range))?;
+            match entry.checksum {
+                Some(_) => Some(Section::unchecked(stored)),
+                None => Section::new(stored, entry.seed),
+            }
+        };
+        let footer_size = match entry.checksum {
+            Some(checksum) => (crc32fast::hash(bytes) == checksum).then_some((SECTIONS - 1) * 8)?,
+            None => Section::stored_size(SECTIONS * 8),
+        };
+        let footer = section(bytes.len().checked_sub(footer_size)?..bytes.len())?;
+        let (mut all, mut start) = (<[Section; SECTIONS]>::default(), 0);
+        for (slot, end) in all.iter_mut().zip(footer.all()?.as_chunks().0) {
+            let end = u64::from_le_bytes(*end) as usize;
+            *slot = section(std::mem::replace(&mut start, end)..end)?;
+        }
+        Some(Sections { all })
     }
-    Some(sections)
+
+    pub fn count(&self) -> usize {
+        self.all[2].len() / 4
+    }
+
+    pub fn ids(&self) -> Option<&[[u8; 4]]> {
+        Some(self.all[2].all()?.as_chunks().0)
+    }
+
+    pub fn part(&self, ordinal: usize, part: Part) -> Option<Bytes> {
+        self.all[usize::from(part == Part::Header)].shared(self.range(ordinal, part)?)
+    }
+
+    /// Returns about how many bytes a document takes, apart from its postings.
+    pub fn document_size(&self, ordinal: usize) -> u64 {
+        const FIXED_BYTES: u64 = 32;
+        let size = |part| self.range(ordinal, part).map_or(0, |range| range.len() as u64);
+        FIXED_BYTES + size(Part::Header) + size(Part::Contents) + size(Part::Facts)
+    }
+
+    fn range(&self, ordinal: usize, part: Part) -> Option<Range<usize>> {
+        let end = |index: usize| Some(u64::from_le_bytes(self.all[3].item(index)?) as usize);
+        let before = |index: usize| index.checked_sub(3).map_or(Some(0), end);
+        let at = ordinal * 3;
+        Some(match part {
+            Part::Header => before(at)?..end(at)?,
+            Part::Contents => before(at + 2)?..end(at + 1)?,
+            Part::Facts => end(at + 1)?..end(at + 2)?,
+        })
+    }
+
+    /// Lists the id of each alias, with the id of the document that holds its data.
+    pub fn aliases(&self) -> Option<impl Iterator<Item = (u32, u32)>> {
+        Some(self.all[8].all()?.as_chunks().0.iter().map(pair))
+    }
+
+    /// Returns the id of the document that holds an alias's data, or else the document's own.
+    pub fn original_of(&self, id: u32) -> Option<u32> {
+        let aliases = self.all[8].all()?.as_chunks().0;
+        let found = aliases.binary_search_by_key(&id, |it| pair(it).0);
+        Some(found.map_or(id, |at| pair(&aliases[at]).1))
+    }
+
+    pub fn terms(&self) -> Pages<'_> {
+        Pages { pages: &self.all[4], table: &self.all[5] }
+    }
+
+    pub fn lists(&self) -> Lists<'_> {
+        Lists { lists: &self.all[6], table: &self.all[7], count: self.count() }
+    }
+}
+
+/// Splits two little-endian u32.
+pub fn pair(bytes: &[u8; 8]) -> (u32, u32) {
+    let both = u64::from_le_bytes(*bytes);
+    (both as u32, (both >> 32) as u32)
 }

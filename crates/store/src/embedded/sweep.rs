@@ -1,91 +1,93 @@
-//! Drops the documents that nothing keeps, and merges the small segments that updates leave.
+//! Merges the small segments that updates leave, and drops the documents that no project keeps.
+//!
+//! Writers go on meanwhile.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use roaring::RoaringBitmap;
 
+use super::files::{self, SWEEPER, SegmentNames};
+use super::locks::OwnerLock;
+use super::merge::merge;
+use super::reader::EmbeddedReader;
 use super::segment::Segment;
-use super::trigrams;
-use super::writer::EmbeddedWriter;
-use crate::postings::decode_postings;
+use super::Index;
 use crate::postings::merging::{Candidate, choose};
-use crate::{Document, Effort, Part, Result, Writer};
+use crate::liveness::{self, FEW_PROJECTS, Liveness};
+use crate::{Effort, Result};
 
-pub fn sweep(writer: &EmbeddedWriter, effort: Effort) -> Result<()> {
-    let live = crate::live(&*writer.read()?)?;
-    let segments = writer.draft.lock().segments.clone();
-    let has_lost_some = writer.draft.lock().lost_among(&live).is_some();
-    // A lost segment stays on record, and so in every check, until nothing needs what it held.
-    let segments = segments.into_iter().filter(|it| !(it.is_lost() && has_lost_some));
-    let chosen = choose(segments.map(|segment| measure(segment, &live)).collect(), effort);
-    for group in chosen {
-        let mut documents = Vec::new();
-        for candidate in group.iter().filter(|candidate| candidate.live_bytes > 0) {
-            let segment = &candidate.segment;
-            // Copying damage would give it a good checksum.
-            let inverted = segment.is_sound().then(|| invert(segment, &live)).flatten();
-            documents.extend(inverted.ok_or_else(|| segment.damaged())?);
+pub fn sweep(index: &Arc<Index>, effort: Effort) -> Result<()> {
+    files::remove_abandoned(index)?;
+    // A routine sweep leaves its work to one that is running already.
+    let lock = OwnerLock::take(&index.directory, SWEEPER, &|| effort == Effort::Thorough)?;
+    let Some(lock) = lock else { return Ok(()) };
+    let base = index.reader()?;
+    let names = SegmentNames::new(index.clone(), lock, &base);
+    let (projects, released) = (base.catalogue.projects.len(), base.root.released_bytes);
+    let is_due = liveness::is_due(effort, projects, released);
+    let mut liveness = Liveness::default();
+    let mut live_in = |reader: &EmbeddedReader| reader.with_originals(liveness.add(reader)?);
+    let live = is_due.then(|| live_in(&base)).transpose()?;
+
+    let candidates = base.segments.iter().filter_map(|it| measure(&base, it, live.as_ref()));
+    for group in choose(candidates.collect(), effort) {
+        let kept = group.iter().filter(|it| it.live_bytes > 0).map(|it| it.segment.clone());
+        let is_live = |id| live.as_ref().is_none_or(|live| live.contains(id));
+        let merged = merge(&index.directory, names.next(), &kept.collect::<Vec<_>>(), is_live)?;
+        let is_replaced = |it: &Segment| group.iter().any(|old| old.segment.entry == it.entry);
+        let is_published = index.commit(&names, |newest| {
+            // Since the sweep began, a project may have come to share a document that was dead.
+            if let Some(live) = &live {
+                let revived = live_in(newest)? - live;
+                let is_dropped = |id| newest.find(id).is_ok_and(|(it, _)| is_replaced(it));
+                if revived.iter().any(is_dropped) {
+                    return Ok(false);
+                }
+            }
+            newest.segments.retain(|segment| !is_replaced(segment));
+            newest.segments.extend(merged.map(Arc::new));
+            Ok(true)
+        })?;
+        for old in group.iter().filter(|_| is_published) {
+            std::fs::remove_file(index.directory.path.join(&old.segment.entry.name)).ok();
         }
-        documents.sort_by_key(|(id, _)| *id);
-        let mut batch = writer.new_batch();
-        for (id, document) in documents {
-            batch.add_as(id, &document)?;
-        }
-        batch.flush()?;
-        let is_replaced = |it: &Arc<Segment>| group.iter().any(|old| Arc::ptr_eq(&old.segment, it));
-        writer.draft.lock().segments.retain(|segment| !is_replaced(segment));
-        writer.write_root()?;
+    }
+    if is_due && projects > FEW_PROJECTS && released > 0 {
+        index.commit(&names, |newest| {
+            newest.root.released_bytes = newest.root.released_bytes.saturating_sub(released);
+            Ok(true)
+        })?;
     }
     Ok(())
 }
 
-fn measure(segment: Arc<Segment>, live: &RoaringBitmap) -> Candidate<Arc<Segment>> {
-    let is_live = |ordinal: &usize| segment.id(*ordinal).is_some_and(|id| live.contains(id));
-    let size = |ordinal| segment.data_size(ordinal) + 64;
-    let has_dead = !(0..segment.count()).all(|ordinal| is_live(&ordinal));
-    let mut live_bytes = segment.entry.size * u64::from(!segment.is_lost());
-    if has_dead {
-        let kept: u64 = (0..segment.count()).filter(is_live).map(size).sum();
-        let all: u64 = (0..segment.count()).map(size).sum();
-        live_bytes = (live_bytes as f64 * kept as f64 / all as f64).ceil() as u64;
-    }
-    Candidate { bytes: segment.entry.size, segment, live_bytes, has_dead }
-}
-
-/// The live documents of a segment as they were added, with their ids.
-fn invert(segment: &Segment, live: &RoaringBitmap) -> Option<Vec<(u32, Document)>> {
-    let mut documents = Vec::new();
-    for ordinal in 0..segment.count() {
-        let id = segment.id(ordinal)?;
-        let part = |part| Some(segment.part(ordinal, part)?.to_vec());
-        documents.push(match live.contains(id) {
-            true => {
-                let (header, contents) = (part(Part::Header)?, part(Part::Contents)?);
-                let facts = part(Part::Facts)?;
-                Some((id, Document { header, contents, facts, ..Document::default() }))
-            }
-            false => None,
-        });
-    }
-    let mut decoded = Some(());
-    segment.terms().scan(&[], None, |key, postings| {
-        decoded = decoded.and(decode_postings(postings, |ordinal, usage| {
-            if let Some((_, document)) = documents.get_mut(ordinal)? {
-                document.terms.push(key, usage);
-            }
-            Some(())
-        }));
-        ControlFlow::Continue(())
-    })?;
-    decoded?;
-    let lists = segment.lists();
-    for row in 0..lists.table.len() {
-        for ordinal in trigrams::ordinals(&lists.bits(row)?) {
-            if let Some((_, document)) = documents.get_mut(ordinal)? {
-                document.trigrams.push(lists.trigram(row));
-            }
+/// Without `live`, all documents count as live. Returns `None` for a segment that must stay.
+fn measure(
+    reader: &EmbeddedReader,
+    segment: &Arc<Segment>,
+    live: Option<&RoaringBitmap>,
+) -> Option<Candidate<Arc<Segment>>> {
+    let bytes = segment.entry.size;
+    let candidate = |live_bytes, documents, has_dead| Candidate {
+        segment: segment.clone(),
+        bytes,
+        live_bytes,
+        documents,
+        has_dead,
+    };
+    let measured = segment.read(|sections| {
+        let Some(live) = live else { return Some(candidate(bytes, sections.count(), false)) };
+        let ids = sections.ids()?.iter().map(|id| u32::from_le_bytes(*id));
+        let kept: Vec<usize> = ids.enumerate().filter(|it| live.contains(it.1)).map(|it| it.0).collect();
+        if kept.len() == sections.count() {
+            return Some(candidate(bytes, kept.len(), false));
         }
-    }
-    Some(documents.into_iter().flatten().collect())
+        let size = |ordinal| sections.document_size(ordinal) as f64;
+        let share = kept.iter().copied().map(size).sum::<f64>()
+            / (0..sections.count()).map(size).sum::<f64>();
+        Some(candidate((bytes as f64 * share).ceil() as u64, kept.len(), true))
+    });
+    // An unreadable segment stays on record, and so in every check, until nothing needs it.
+    let is_unneeded = || live.is_some_and(|live| !reader.may_have_lost(segment, live));
+    measured.ok().or_else(|| is_unneeded().then(|| candidate(0, 0, true)))
 }

@@ -4,72 +4,116 @@
 //! is a bit for each document if it is as long as that would be, and otherwise in the code of
 //! [`steps`].
 
+use super::section::{Section, partition_point};
+use super::segment::pair;
 use super::steps;
 use crate::postings::Groups;
 use crate::{TRIGRAM_BITS, TrigramPlan};
 
-/// Returns the lists and the table. Each document's trigrams end at its entry of `ends`.
-pub fn encode(trigrams: &[u32], ends: &[usize]) -> (Vec<u8>, Vec<u8>) {
-    let (mut lists, mut table) = (Vec::new(), Vec::new());
-    let mut add = |trigram: u32, ordinals: &[u16]| {
-        encode_list(&mut lists, ordinals, ends.len().div_ceil(8));
-        table.extend([trigram, lists.len() as u32].map(u32::to_le_bytes).as_flattened());
-    };
+/// Each document's trigrams end at its entry of `ends`.
+pub fn invert(trigrams: &[u32], ends: &[usize]) -> ListsWriter {
+    let mut lists = ListsWriter::new(ends.len());
     let starts = std::iter::once(&0).chain(ends);
     let documents = starts.zip(ends).map(|(&start, &end)| &trigrams[start..end]).enumerate();
     let pairs =
         documents.flat_map(|(ordinal, all)| all.iter().map(move |&it| (it, ordinal as u16)));
-    // Counting pays for its large table only once there is much to sort.
-    if trigrams.len() < 1 << 16 {
-        let mut pairs: Vec<_> = pairs.collect();
+    // A counting sort pays for its large table only once there is much to sort.
+    if trigrams.len() < 1 << 18 {
+        let mut pairs: Vec<u64> = pairs.map(|(a, b)| u64::from(a) << 16 | u64::from(b)).collect();
         pairs.sort_unstable();
-        for list in pairs.chunk_by(|a, b| a.0 == b.0) {
-            add(list[0].0, &list.iter().map(|pair| pair.1).collect::<Vec<_>>());
+        let mut ordinals = Vec::new();
+        for list in pairs.chunk_by(|a, b| a >> 16 == b >> 16) {
+            ordinals.clear();
+            ordinals.extend(list.iter().map(|&pair| pair as u16));
+            lists.add((list[0] >> 16) as u32, &ordinals);
         }
     } else {
         let grouped = Groups::new(1 << TRIGRAM_BITS, trigrams, pairs);
         for trigram in 0..1 << TRIGRAM_BITS {
             if let ordinals @ [_, ..] = grouped.get(trigram) {
-                add(trigram, ordinals);
+                lists.add(trigram, ordinals);
             }
         }
     }
-    (lists, table)
+    lists
 }
 
-fn encode_list(lists: &mut Vec<u8>, ordinals: &[u16], bitmap_size: usize) {
-    let start = lists.len();
-    // From a quarter of the documents on, steps save little and take longer to read.
-    if ordinals.len() < bitmap_size * 2 {
-        steps::encode(lists, ordinals);
-        if lists.len() - start < bitmap_size {
-            return;
+pub struct ListsWriter {
+    lists: Vec<u8>,
+    table: Vec<u8>,
+    bitmap_size: usize,
+}
+
+impl ListsWriter {
+    pub fn new(documents: usize) -> ListsWriter {
+        ListsWriter { lists: Vec::new(), table: Vec::new(), bitmap_size: documents.div_ceil(8) }
+    }
+
+    /// Trigrams must ascend, and so must the ordinals of each.
+    pub fn add(&mut self, trigram: u32, ordinals: &[u16]) {
+        let (lists, bitmap_size) = (&mut self.lists, self.bitmap_size);
+        let start = lists.len();
+        // From a quarter of the documents on, steps save little and take longer to read.
+        let is_sparse = ordinals.len() < bitmap_size * 2;
+        if is_sparse {
+            steps::encode(lists, ordinals);
         }
-        lists.truncate(start);
+        if !is_sparse || lists.len() - start >= bitmap_size {
+            lists.truncate(start);
+            lists.resize(start + bitmap_size, 0);
+            for &ordinal in ordinals {
+                lists[start + usize::from(ordinal / 8)] |= 1 << (ordinal % 8);
+            }
+        }
+        self.table.extend([trigram, lists.len() as u32].map(u32::to_le_bytes).as_flattened());
     }
-    lists.resize(start + bitmap_size, 0);
-    for &ordinal in ordinals {
-        lists[start + usize::from(ordinal / 8)] |= 1 << (ordinal % 8);
+
+    /// Returns the lists and their table.
+    pub fn finish(self) -> [Vec<u8>; 2] {
+        [self.lists, self.table]
     }
 }
 
-/// Its methods return None where the bytes are damaged.
+/// The methods return `None` where the bytes are damaged.
 #[derive(Clone, Copy)]
 pub struct Lists<'a> {
-    pub lists: &'a [u8],
-    pub table: &'a [[u8; 8]],
+    pub lists: &'a Section,
+    pub table: &'a Section,
+    /// How many documents the segment has.
     pub count: usize,
 }
 
-impl Lists<'_> {
-    pub fn trigram(self, row: usize) -> u32 {
-        u64::from_le_bytes(self.table[row]) as u32
+impl<'a> Lists<'a> {
+    /// Lists the trigram of each row.
+    pub fn trigrams(self) -> Option<impl Iterator<Item = u32>> {
+        Some(self.table.all()?.as_chunks().0.iter().map(|row| pair(row).0))
     }
 
-    /// A bit for each document.
-    pub fn bits(self, row: usize) -> Option<Vec<u8>> {
-        let end = |row: usize| (u64::from_le_bytes(self.table[row]) >> 32) as usize;
-        let list = self.lists.get(row.checked_sub(1).map_or(0, end)..end(row))?;
+    fn row(self, row: usize) -> Option<(u32, u32)> {
+        self.table.item(row).as_ref().map(pair)
+    }
+
+    fn list(self, row: usize) -> Option<&'a [u8]> {
+        let end = |row: usize| Some(self.row(row)?.1 as usize);
+        self.lists.get(row.checked_sub(1).map_or(Some(0), end)?..end(row)?)
+    }
+
+    /// Visits the ordinals in the list of a row.
+    pub fn visit(self, row: usize, visit: impl FnMut(usize) -> Option<()>) -> Option<()> {
+        match self.list(row)? {
+            bits if bits.len() == self.count.div_ceil(8) => ordinals(bits).try_for_each(visit),
+            list => steps::decode(list, visit),
+        }
+    }
+
+    /// Returns a bit for each document.
+    fn bits(self, trigram: u32) -> Option<Vec<u8>> {
+        let rows = self.table.len() / 8;
+        let row = partition_point(rows, |row| Some(self.row(row)?.0 < trigram))?;
+        if row == rows || self.row(row)?.0 != trigram {
+            return Some(self.filled(0));
+        }
+        let list = self.list(row)?;
         if list.len() == self.count.div_ceil(8) {
             return Some(list.to_vec());
         }
@@ -80,16 +124,10 @@ impl Lists<'_> {
         Some(bits)
     }
 
-    /// A bit for each document that satisfies a plan. Bits past the last document mean nothing.
+    /// Returns a bit for each document that satisfies a plan. Later bits mean nothing.
     pub fn select(self, plan: &TrigramPlan) -> Option<Vec<u8>> {
         match plan {
-            TrigramPlan::Trigram(trigram) => {
-                match self.table.binary_search_by_key(trigram, |it| u64::from_le_bytes(*it) as u32)
-                {
-                    Ok(row) => self.bits(row),
-                    Err(_) => Some(self.filled(0)),
-                }
-            }
+            TrigramPlan::Trigram(trigram) => self.bits(*trigram),
             TrigramPlan::All(parts) => {
                 let mut bits = self.filled(!0);
                 for part in parts {

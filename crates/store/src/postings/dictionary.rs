@@ -95,8 +95,9 @@ fn shared_length(first: &[u8], second: &[u8]) -> usize {
     first.iter().zip(second).take_while(|(a, b)| a == b).count()
 }
 
+/// Reads one term: how many bytes its key shares with the one before, the rest, and its postings.
 #[inline(always)]
-fn take_term<'a>(bytes: &mut &'a [u8]) -> Option<(usize, &'a [u8], &'a [u8])> {
+pub fn take_term<'a>(bytes: &mut &'a [u8]) -> Option<(usize, &'a [u8], &'a [u8])> {
     Some((take(bytes)?, take_run(bytes)?, take_run(bytes)?))
 }
 

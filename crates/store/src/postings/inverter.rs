@@ -1,4 +1,4 @@
-//! QueryLimiter the keys of documents into the documents of keys.
+//! Inverts documents: from the keys of each document, it makes the documents of each key.
 
 use std::hash::BuildHasher;
 

@@ -6,5 +6,10 @@ mod inverter;
 pub mod merging;
 
 pub use dictionary::{Dictionary, DictionaryWriter, decode_postings};
+pub(crate) use dictionary::take_term;
 pub(crate) use inverter::Groups;
 pub use inverter::{Inverter, MAX_DOCUMENTS, memory_share};
+
+/// A writer reserves few ids at first, as most updates are small, and then four times as many each time.
+pub const MIN_RESERVED_IDS: u32 = 16;
+pub const MAX_RESERVED_IDS: u32 = 4096;

@@ -1,5 +1,6 @@
 //! What every store promises. The crate of each runs these with `contract_tests!`.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -40,6 +41,10 @@ macro_rules! contract_tests {
             large_documents_and_questions_are_answered_whole
             more_documents_than_one_segment_takes
             many_single_lookups_are_answered_like_one_batch
+            a_document_stays_while_any_project_keeps_it
+            a_document_with_the_data_of_another_outlives_it
+            many_projects_come_and_go
+            writers_of_different_projects_do_not_wait
             a_catalogue_comes_back_as_it_was_given
         );
     };
@@ -280,6 +285,71 @@ pub fn a_catalogue_comes_back_as_it_was_given(site: &impl Site, _: &mut Rng) {
     }
     let reader = site.open().read().unwrap();
     let expected = names.map(|name| (name.to_owned(), project.clone()));
-    assert_eq!(reader.catalogue().projects, expected.into());
+    assert_eq!(reader.catalogue().projects, expected.into_iter().collect());
     assert_eq!(reader.identity(), site.open().read().unwrap().identity());
+}
+
+fn remove(store: &dyn Store, name: &str) {
+    store.write(name, &|| {}).unwrap().publish(None).unwrap();
+    store.sweep(Effort::Thorough).unwrap();
+}
+
+pub fn a_document_stays_while_any_project_keeps_it(site: &impl Site, rng: &mut Rng) {
+    let store = site.open_eager();
+    let mut fork = Model::published(&*store, "one", 30, rng);
+    fork.0.retain(|id, _| id % 3 > 0);
+    fork.update(&*store, "fork", 2, rng).unwrap();
+    remove(&*store, "one");
+    fork.assert_answers(&*site.open().read().unwrap(), 2, rng);
+    remove(&*store, "fork");
+    assert_eq!(site.stored(), 0);
+}
+
+pub fn a_document_with_the_data_of_another_outlives_it(site: &impl Site, rng: &mut Rng) {
+    let store = site.open_eager();
+    let originals = Model::published(&*store, "one", 20, rng);
+    let copy = |(&id, original): (&u32, &Document)| {
+        let Document { contents, facts, .. } = original.clone();
+        Document { contents, facts, same_data_as: Some(id), ..model::document(rng) }
+    };
+    let (writer, mut copies) = (store.write("two", &|| {}).unwrap(), Model::default());
+    copies.add(&*writer, originals.0.iter().map(copy).collect()).unwrap();
+    copies.publish(&*writer).unwrap();
+    drop(writer);
+    remove(&*store, "one");
+    copies.assert_answers(&*site.open().read().unwrap(), 2, rng);
+    remove(&*store, "two");
+    assert_eq!(site.stored(), 0);
+}
+
+pub fn many_projects_come_and_go(site: &impl Site, rng: &mut Rng) {
+    let (store, mut expected) = (site.open(), BTreeMap::new());
+    for step in 0..70 {
+        let name = format!("p{}", rng.u32(..50));
+        let project = (step % 5 > 0).then(|| Project { analyser: step, ..Project::default() });
+        store.write(&name, &|| {}).unwrap().publish(project.clone()).unwrap();
+        match project {
+            Some(project) => expected.insert(name, project),
+            None => expected.remove(&name),
+        };
+    }
+    for reader in [store.read().unwrap(), site.open().read().unwrap()] {
+        assert!(reader.catalogue().projects.iter().eq(&expected));
+        assert_eq!(reader.catalogue().projects.len(), expected.len());
+    }
+}
+
+pub fn writers_of_different_projects_do_not_wait(site: &impl Site, rng: &mut Rng) {
+    let first = site.open().write("one", &|| {}).unwrap();
+    let second = site.open().write("two", &|| panic!("it waits")).unwrap();
+    let mut models = [Model::default(), Model::default()];
+    for (model, writer) in models.iter_mut().zip([&first, &second]) {
+        model.add(&**writer, vec![model::document(rng)]).unwrap();
+    }
+    models[1].publish(&*second).unwrap();
+    site.open().sweep(Effort::Routine).unwrap();
+    models[0].publish(&*first).unwrap();
+    let reader = site.open().read().unwrap();
+    assert_eq!(live(&*reader).unwrap().len(), 4);
+    models.iter().for_each(|model| model.assert_answers(&*reader, 1, rng));
 }

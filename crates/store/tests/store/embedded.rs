@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, io};
 
 use fastrand::Rng;
+use roaring::RoaringBitmap;
 use symtrail_store::embedded::EmbeddedStore;
-use symtrail_store::{Document, Effort, Error, Part, Store, members};
+use symtrail_store::{Document, Effort, Error, Part, Project, Store, kept_by, live, members};
 use tempfile::TempDir;
 
 use crate::contract::Site;
@@ -96,7 +97,8 @@ fn a_newer_format_or_a_broken_root_is_left_untouched() {
 
 #[test]
 fn a_failure_at_any_write_leaves_the_old_state_or_the_new() {
-    for failing in 0.. {
+    let mut failed = Vec::new();
+    for failing in 0..45 {
         let (site, rng) = (Directory::default(), &mut Rng::with_seed(2));
         let old = Model::published(&*site.open(), "one", 12, rng);
         let mut new = old.clone();
@@ -112,18 +114,21 @@ fn a_failure_at_any_write_leaves_the_old_state_or_the_new() {
         model.assert_answers(&*reader, 1, rng);
         model.update(&store, "one", 1, rng).ok();
         assert_eq!(site.open().check().unwrap(), [""; 0]);
-        match result {
-            Ok(()) => return assert!(failing > 20, "only {failing} writes were tried"),
-            Err(error) => assert!(matches!(error, Error::Io { .. }), "{error}"),
+        if let Err(error) = result {
+            assert!(matches!(error, Error::Io { .. }), "{error}");
+            failed.push(failing);
         }
     }
+    assert!(failed.len() > 20 && !failed.contains(&42), "not all writes were tried: {failed:?}");
 }
 
 #[test]
 fn a_first_run_that_fails_can_be_repeated() {
-    for failing in 0..19 {
+    for failing in 0.. {
         let (site, rng) = (Directory::default(), &mut Rng::with_seed(3));
-        Model::default().update(&site.failing_at(failing), "one", 4, rng).unwrap_err();
+        if Model::default().update(&site.failing_at(failing), "one", 4, rng).is_ok() {
+            return assert!(failing > 18, "only {failing} writes were tried");
+        }
         let model = Model::published(&*site.open(), "one", 4, rng);
         model.assert_answers(&*site.open().read().unwrap(), 1, rng);
     }
@@ -133,33 +138,147 @@ fn a_first_run_that_fails_can_be_repeated() {
 fn a_batch_that_lost_a_write_cannot_be_finished() {
     let site = Directory::default();
     site.open().write("one", &|| {}).unwrap();
-    let writer = site.failing_at(3).write("one", &|| {}).unwrap();
+    let writer = site.failing_at(4).write("one", &|| {}).unwrap();
     let mut batch = writer.batch();
     batch.add(&Document::default()).unwrap();
     batch.add(&Document { contents: vec![1; 3 << 20], ..Document::default() }).unwrap_err();
     assert!(matches!(batch.finish(), Err(Error::Incomplete)));
 }
 
-#[test]
-fn damage_is_found_by_a_check_and_never_panics() {
-    let (site, rng) = (Directory::default(), &mut Rng::with_seed(4));
-    let model = Model::published(&*site.open(), "one", 20, rng);
-    let (path, ids) = (&site.segments()[0], model.ids());
-    let sound = fs::read(path).unwrap();
-    for round in 0..1500 {
-        let mut bytes = sound.clone();
-        // The tables and the footer are at the end.
-        let at = bytes.len() - 1 - rng.usize(..[64, 800, bytes.len()][round % 3]);
-        bytes[at] ^= rng.u8(1..);
-        fs::write(path, bytes).unwrap();
-        let store = site.open();
-        assert_eq!(store.check().unwrap().len(), 1);
-        let reader = store.read().unwrap();
-        model::terms(&*reader, EVERY_KEY, &ids).ok();
-        reader.postings(&[&model::key(rng)], &ids).ok();
-        reader.trigrams(&model::plan(rng, 3), &ids).ok();
-        ids.iter().for_each(|id| drop(reader.part(id, Part::Facts)));
+/// Everything that a store says of some documents, or the first error.
+fn all_answers(store: &dyn Store, ids: &RoaringBitmap) -> Result<String, Error> {
+    let (reader, rng) = (store.read()?, &mut Rng::with_seed(0));
+    let mut answers = format!("{:?}", (reader.catalogue(), live(&*reader)?));
+    answers += &format!("{:?}", model::terms(&*reader, EVERY_KEY, ids)?);
+    for _ in 0..10 {
+        answers += &format!("{:?}", reader.postings(&[&model::key(rng)], ids)?);
+        answers += &format!("{:?}", reader.trigrams(&model::plan(rng, 2), ids)?);
     }
+    for id in ids {
+        for part in [Part::Header, Part::Contents, Part::Facts] {
+            answers += &format!("{:x}", reader.part(id, part)?);
+        }
+    }
+    Ok(answers)
+}
+
+#[test]
+fn a_flipped_bit_changes_no_answer_and_its_error_names_the_file() {
+    let (site, rng) = (Directory::default(), &mut Rng::with_seed(4));
+    let ids = Model::published(&*site.open(), "one", 12, rng).ids();
+    for number in 0..20 {
+        let writer = site.open().write(&format!("empty{number}"), &|| {}).unwrap();
+        writer.publish(Some(Project::default())).unwrap();
+    }
+    let expected = all_answers(&*site.open(), &ids).unwrap();
+    for (path, sound) in site.files().into_iter().filter(|it| !it.0.ends_with("symtrail.lock")) {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        for round in 0..150 {
+            let mut bytes = sound.clone();
+            // The tables and the footer of a segment are at its end.
+            let at = bytes.len() - 1 - rng.usize(..[80, 800, bytes.len()][round % 3].min(bytes.len()));
+            bytes[at] ^= 1 << rng.u8(..8);
+            fs::write(&path, bytes).unwrap();
+            assert!(!site.open().check().is_ok_and(|found| found.is_empty()), "{name} at {at}");
+            match all_answers(&*site.open(), &ids) {
+                Ok(answers) => assert!(answers == expected, "{name} at {at}"),
+                Err(Error::Newer { .. }) => {}
+                Err(error) => assert!(error.to_string().contains(name), "{name} at {at}: {error}"),
+            }
+        }
+        fs::write(&path, sound).unwrap();
+    }
+}
+
+#[test]
+fn an_index_that_is_moved_or_cut_short_under_a_reader_says_so() {
+    let (site, rng) = (Directory::default(), &mut Rng::with_seed(7));
+    let store = site.open();
+    let ids = Model::published(&*store, "one", 200, rng).ids();
+    fs::File::create(&site.segments()[0]).unwrap();
+    assert!(matches!(all_answers(&*store, &ids), Err(Error::Damaged { .. })));
+    fs::remove_dir_all(site.path()).unwrap();
+    assert!(matches!(store.read().err(), Some(Error::Gone { .. })));
+}
+
+#[test]
+fn a_document_that_is_swept_while_another_project_comes_to_share_it_is_restored() {
+    let (site, rng) = (Directory::default(), &mut Rng::with_seed(8));
+    let model = Model::published(&*site.open(), "one", 20, rng);
+    let fork = site.open().write("fork", &|| {}).unwrap();
+    site.open().write("one", &|| {}).unwrap().publish(None).unwrap();
+    site.open().sweep(Effort::Thorough).unwrap();
+    assert_eq!(site.stored(), 0);
+    model.publish(&*fork).unwrap();
+    model.assert_answers(&*site.open().read().unwrap(), 2, rng);
+}
+
+#[test]
+fn a_sweep_keeps_a_dead_document_that_a_project_comes_to_share_meanwhile() {
+    let (site, rng) = (Directory::default(), &mut Rng::with_seed(9));
+    let model = Model::published(&*site.open(), "one", 20, rng);
+    let kept = Model::published(&*site.open(), "two", 20, rng);
+    let fork = Mutex::new(Some((site.open().write("fork", &|| {}).unwrap(), model.clone())));
+    site.open().write("one", &|| {}).unwrap().publish(None).unwrap();
+    let publish_during_the_merge = Arc::new(move |path: &Path| {
+        let is_merging = path.extension().is_some_and(|it| it == "segment");
+        if let Some((writer, model)) = fork.lock().unwrap().take_if(|_| is_merging) {
+            model.publish(&*writer).unwrap();
+        }
+        Ok(())
+    });
+    let store = EmbeddedStore::new(site.path()).with_write_hook(publish_during_the_merge);
+    store.sweep(Effort::Thorough).unwrap();
+    let reader = site.open().read().unwrap();
+    assert!(reader.catalogue().projects.contains_key("fork"));
+    [model, kept].iter().for_each(|model| model.assert_answers(&*reader, 1, rng));
+}
+
+#[test]
+fn a_full_disk_under_several_writers_and_sweeps_loses_nothing_that_was_published() {
+    let (site, rng) = (Directory::default(), &mut Rng::with_seed(10));
+    let run = |name: &'static str, mut rng: Rng| {
+        let chance = Mutex::new(rng.fork());
+        let store = EmbeddedStore::new(site.path()).with_write_hook(Arc::new(move |_| {
+            let is_full = chance.lock().unwrap().u32(..40) == 0;
+            if is_full { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+        }));
+        let (mut model, mut failures) = (Model::default(), 0);
+        for _ in 0..25 {
+            let mut new = model.clone();
+            new.0.retain(|_, _| rng.bool());
+            let outcome = new.update(&store, name, 4, &mut rng);
+            let reader = site.open().read().unwrap();
+            let kept = kept_by(&*reader, reader.catalogue().projects.get(name)).unwrap();
+            // The last step of publishing may fail after the change is visible.
+            let is_new = kept.is_superset(&new.ids()) && !new.ids().is_subset(&model.ids());
+            assert!(is_new || outcome.is_err());
+            model = if is_new { new } else { model };
+            model.assert_answers(&*reader, 0, &mut rng);
+            failures += usize::from(outcome.and(store.sweep(Effort::Routine)).is_err());
+        }
+        assert!((1..25).contains(&failures));
+        model
+    };
+    let models = std::thread::scope(|scope| {
+        let seeded = ["one", "two", "three"].map(|name| (name, rng.fork()));
+        seeded.map(|(name, rng)| scope.spawn(move || run(name, rng))).map(|it| it.join().unwrap())
+    });
+    site.open().sweep(Effort::Thorough).unwrap();
+    models.iter().for_each(|model| model.assert_answers(&*site.open().read().unwrap(), 1, rng));
+    assert_eq!(site.segments().len(), 1);
+}
+
+#[test]
+fn the_root_and_the_number_of_files_stay_small_as_projects_are_added() {
+    let (site, rng) = (Directory::default(), &mut Rng::with_seed(11));
+    let store = site.open();
+    for number in 0..150 {
+        Model::published(&*store, &format!("p{number}"), 1, rng);
+        store.sweep(Effort::Routine).unwrap();
+    }
+    let files = site.files();
+    assert!(files.len() < 25 && files[&site.path().join("root.json")].len() < 16 << 10);
 }
 
 #[test]

@@ -204,9 +204,6 @@ fn messages_and_groups_are_served() {
 #[test]
 fn mirror_is_fetched_on_a_signed_webhook_and_on_schedule() {
     let project = Project::unindexed(ROOT);
-    if project.program("git").arg("--version").output().is_err() {
-        return;
-    }
     let commit = |name: &str| {
         project.write("new.c", format!("int {name};"));
         project.shell("git init -q; git add .; git commit -qm Change");

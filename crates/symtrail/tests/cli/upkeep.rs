@@ -3,6 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
+use symtrail_store::Store;
+use symtrail_store::embedded::EmbeddedStore;
+
 use crate::operating::eventually;
 use crate::project::Project;
 
@@ -42,11 +45,11 @@ fn remove_sources(project: &Project) {
     project.shell("rm *");
 }
 
-fn edit_root(project: &Project, edit: impl FnOnce(&mut serde_json::Value)) {
-    let mut root =
-        serde_json::from_slice(&fs::read(project.path("../index/root.json")).unwrap()).unwrap();
-    edit(&mut root);
-    project.write("../index/root.json", root.to_string());
+/// Makes it look as if another release had analysed a project.
+pub fn set_analyser(project: &Project, name: &str, analyser: u32) {
+    let writer = EmbeddedStore::new(project.path("../index")).write(name, &|| {}).unwrap();
+    let stored = writer.read().unwrap().catalogue().projects[name].clone();
+    writer.publish(Some(symtrail_store::Project { analyser, ..stored })).unwrap();
 }
 
 #[test]
@@ -64,7 +67,9 @@ fn damaged_contents_need_the_source() {
     let project = Project::with(TREE);
     spoil(&project, "so short that");
     let printed = project.run("verify");
-    assert!(printed.stdout.contains("tree: the stored copy of tiny.txt is damaged"), "{printed:?}");
+    // All three files lie in the block whose checksum fails.
+    let expected = "tree: the stored copies of cart.c and 2 more are damaged";
+    assert!(printed.stdout.contains(expected), "{printed:?}");
     project.shell("mkdir ../away; mv * ../away");
     project.run("verify --repair").fails_with("tree needs its source");
     project.shell("mv ../away/* .");
@@ -98,7 +103,7 @@ fn any_segment_may_be_lost_cut_or_spoiled() {
 #[test]
 fn server_brings_a_new_analyser_to_an_old_index_without_the_source() {
     let project = Project::with(TREE);
-    edit_root(&project, |root| root["catalogue"]["projects"]["tree"]["analyser"] = 0.into());
+    set_analyser(&project, "tree", 0);
     remove_sources(&project);
     let question = serde_json::json!({ "target": "get_total" });
     assert_eq!(project.serve("--read-only").post("/api/v2/definitions", &question).status, 503);
@@ -110,7 +115,7 @@ fn server_brings_a_new_analyser_to_an_old_index_without_the_source() {
 #[test]
 fn index_of_a_newer_release_is_refused_untouched() {
     let project = Project::with(TREE);
-    edit_root(&project, |root| root["format"] = 999.into());
+    project.write("../index/root.json", r#"{"format": 999}"#);
     let state = || project.shell("cksum ../index/*").stdout;
     let before = state();
     for command in [
