@@ -31,7 +31,8 @@ impl Indexer {
     pub fn refuse_newer(&self, catalogue: &Catalogue) -> Result<()> {
         let mut newer = catalogue.projects.with_analyser(|found| found > ANALYSER).cloned();
         let Some(project) = newer.next() else { return Ok(()) };
-        Err(symtrail_store::Error::NewerAnalyser { location: self.store.location(), project }.into())
+        Err(symtrail_store::Error::NewerAnalyser { location: self.store.location(), project }
+            .into())
     }
 
     /// Checks the store's checksums, and the contents of every file against their hash.

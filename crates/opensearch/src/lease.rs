@@ -95,7 +95,11 @@ impl Claim {
         self.records.update(&self.key, |record: Option<Record>| {
             other = record.filter(|it| it.holder.is_some() && it.holder != self.holder);
             other.take_if(|it| Some(&*it) == stale);
-            Ok(other.is_none().then(|| Record { holder: self.holder.clone(), beat: 0, changed_at: Some(SystemTime::now()) }))
+            Ok(other.is_none().then(|| Record {
+                holder: self.holder.clone(),
+                beat: 0,
+                changed_at: Some(SystemTime::now()),
+            }))
         })?;
         Ok(other)
     }
@@ -105,7 +109,11 @@ impl Claim {
         let interval = POLL.max(self.records.0.timing.lease / BEATS_IN_A_LEASE);
         let thread = thread::spawn(move || {
             while dropped.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
-                self.change(|record| Record { beat: record.beat + 1, changed_at: Some(SystemTime::now()), ..record });
+                self.change(|record| Record {
+                    beat: record.beat + 1,
+                    changed_at: Some(SystemTime::now()),
+                    ..record
+                });
             }
             self.change(|_| Record::default());
         });

@@ -55,7 +55,9 @@ impl Lookups {
     pub fn new() -> Lookups {
         Lookups {
             postings: SizedCache::new(POSTINGS_MEGABYTES, |it| size_of_val(&**it)),
-            fields: SizedCache::new(FIELDS_MEGABYTES, |field| field.values().map(|it| it.0.len()).sum()),
+            fields: SizedCache::new(FIELDS_MEGABYTES, |field| {
+                field.values().map(|it| it.0.len()).sum()
+            }),
             misses: Cache::new(4096),
             hasher: RandomState::new(),
         }
@@ -155,7 +157,12 @@ impl Lookup<'_> {
         Ok(())
     }
 
-    fn count_miss(&self, byte: u8, max_pages: u64, validate: impl Fn() -> Result<()>) -> Result<()> {
+    fn count_miss(
+        &self,
+        byte: u8,
+        max_pages: u64,
+        validate: impl Fn() -> Result<()>,
+    ) -> Result<()> {
         let key = (self.scope, byte);
         let misses = self.lookups.misses.get_or_insert_with(&key, || Ok(Arc::default()))?;
         let mut misses = misses.lock();

@@ -12,10 +12,10 @@ use symtrail_store::{
 
 use crate::lookups::{INDEXER_PAGES, Lookups, QUERY_PAGES};
 use crate::parts::{Parts, Source};
-use crate::{plans, tables};
 use crate::records::Records;
 use crate::root::{Root, Segment};
 use crate::rows::Rows;
+use crate::{plans, tables};
 
 /// The part of the grace for which a root is trusted. The rest allows for clocks that differ.
 const TRUSTED_SHARE: u32 = 6;

@@ -165,7 +165,8 @@ impl Root {
         let starts = self.writers.values().map(|writer| writer.since);
         let oldest = starts.filter(|&since| !is_over(since, grace * MAX_WRITER_GRACES)).min();
         let before = self.retired.len();
-        self.retired.retain(|it| !is_over(it.since, grace) || oldest.is_some_and(|at| at <= it.since));
+        self.retired
+            .retain(|it| !is_over(it.since, grace) || oldest.is_some_and(|at| at <= it.since));
         self.retired.len() < before
     }
 }

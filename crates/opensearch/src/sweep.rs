@@ -87,7 +87,13 @@ fn measure(segment: &Arc<Segment>, live: &RoaringBitmap) -> Candidate<Arc<Segmen
     // So that empty documents count as something.
     let bytes = segment.bytes + all;
     let live_bytes = (bytes * kept).div_ceil(all);
-    Candidate { segment: segment.clone(), bytes, live_bytes, documents: kept as usize, has_dead: kept < all }
+    Candidate {
+        segment: segment.clone(),
+        bytes,
+        live_bytes,
+        documents: kept as usize,
+        has_dead: kept < all,
+    }
 }
 
 fn merge(writer: &ClusterWriter, group: &[Arc<Segment>], live: &RoaringBitmap) -> Result<()> {

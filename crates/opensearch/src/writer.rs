@@ -254,7 +254,8 @@ impl<'a> ClusterBatch<'a> {
 
 impl Batch for ClusterBatch<'_> {
     fn add(&mut self, document: &Document) -> Result<u32> {
-        let written = self.next_id().and_then(|(id, bulk)| Ok((id, parts::write(bulk, id, document)?)));
+        let written =
+            self.next_id().and_then(|(id, bulk)| Ok((id, parts::write(bulk, id, document)?)));
         let added = written.and_then(|(id, bytes)| {
             self.post(id, &document.header, &document.terms, bytes).map(|()| id)
         });

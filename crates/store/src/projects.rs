@@ -185,7 +185,8 @@ impl Projects {
     /// Lists the newest slot of each name in the tables from `first` on and the recent changes.
     fn slots(&self, first: usize) -> impl Iterator<Item = (&String, Slot<'_>)> {
         type Layer<'a> = Box<dyn Iterator<Item = (&'a String, usize, Slot<'a>)> + Send + 'a>;
-        let recent = self.recent.iter().map(|(name, it)| (name, 0usize, Slot::Recent(it.as_deref())));
+        let recent =
+            self.recent.iter().map(|(name, it)| (name, 0usize, Slot::Recent(it.as_deref())));
         let tables = self.tables[first..].iter().rev().zip(1..).map(|(table, age)| -> Layer<'_> {
             let rows = table.rows.iter().enumerate();
             Box::new(rows.map(move |(row, it)| (&it.name, age, Slot::Row(table, row))))

@@ -208,7 +208,10 @@ fn a_check_finds_lost_rows_and_a_sweep_does_not_hide_them() {
     site.ask("POST", "*/_delete_by_query?refresh=true", json!({"query": page, "max_docs": 1}));
     assert_fails(site.open().sweep(Effort::Thorough), "damaged");
     let found = site.open().check().unwrap();
-    assert!(matches!(&found[..], [only] if only.starts_with("the cluster has lost rows")), "{found:?}");
+    assert!(
+        matches!(&found[..], [only] if only.starts_with("the cluster has lost rows")),
+        "{found:?}"
+    );
 }
 
 #[test]
@@ -256,7 +259,8 @@ fn reading_one_at_a_time_takes_few_requests() {
 fn a_root_of_format_1_is_read_and_then_migrated_by_its_first_write() {
     let (site, rng) = (Name::default(), &mut Rng::with_seed(10));
     let old = Model::published(&*site.open(), "one", 20, rng);
-    let root = |field: &str| site.ask("GET", "root/_doc/root", Value::Null)["_source"][field].take();
+    let root =
+        |field: &str| site.ask("GET", "root/_doc/root", Value::Null)["_source"][field].take();
     let rows = json!({"owner": 0, "stamp": "", "segments": root("segments"), "retired": []});
     let first = json!({
         "format": 1, "identity": root("identity"), "stamp": "old",

@@ -3,12 +3,12 @@
 use std::fs::File;
 use std::io::Write;
 
+use super::Directory;
 use super::root::{SegmentEntry, random};
 use super::section::Checksums;
 use super::segment::Segment;
 use super::terms::PagesWriter;
 use super::trigrams::{self, ListsWriter};
-use super::Directory;
 use crate::postings::{Inverter, MAX_DOCUMENTS};
 use crate::{Document, Result};
 

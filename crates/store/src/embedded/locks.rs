@@ -60,7 +60,8 @@ impl RootLock {
 
     pub fn set_next_id(&mut self, directory: &Directory, next: u32) -> Result<()> {
         let bytes = [next, !next].map(u32::to_le_bytes);
-        directory.write(LOCK, |_| self.0.rewind().and_then(|()| self.0.write_all(bytes.as_flattened())))
+        directory
+            .write(LOCK, |_| self.0.rewind().and_then(|()| self.0.write_all(bytes.as_flattened())))
     }
 }
 

@@ -102,7 +102,9 @@ impl Index {
         loop {
             let known = self.newest.lock().clone();
             let text = match Root::text(path) {
-                Err(Error::Missing { location }) if known.is_some() => Err(Error::Gone { location }),
+                Err(Error::Missing { location }) if known.is_some() => {
+                    Err(Error::Gone { location })
+                }
                 text => text,
             }?;
             // Reading a mapping past the end of its file would end the process.

@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use roaring::RoaringBitmap;
 
+use super::Index;
 use super::files::{self, SWEEPER, SegmentNames};
 use super::locks::OwnerLock;
 use super::merge::merge;
 use super::reader::EmbeddedReader;
 use super::segment::Segment;
-use super::Index;
-use crate::postings::merging::{Candidate, choose};
 use crate::liveness::{self, FEW_PROJECTS, Liveness};
+use crate::postings::merging::{Candidate, choose};
 use crate::{Effort, Result};
 
 pub fn sweep(index: &Arc<Index>, effort: Effort) -> Result<()> {
@@ -78,7 +78,8 @@ fn measure(
     let measured = segment.read(|sections| {
         let Some(live) = live else { return Some(candidate(bytes, sections.count(), false)) };
         let ids = sections.ids()?.iter().map(|id| u32::from_le_bytes(*id));
-        let kept: Vec<usize> = ids.enumerate().filter(|it| live.contains(it.1)).map(|it| it.0).collect();
+        let kept: Vec<usize> =
+            ids.enumerate().filter(|it| live.contains(it.1)).map(|it| it.0).collect();
         if kept.len() == sections.count() {
             return Some(candidate(bytes, kept.len(), false));
         }

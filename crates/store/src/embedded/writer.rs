@@ -6,13 +6,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use roaring::RoaringBitmap;
 
+use super::Index;
 use super::builder::Builder;
 use super::files::SegmentNames;
 use super::locks::{OwnerLock, RootLock};
 use super::merge::merge;
 use super::reader::EmbeddedReader;
 use super::segment::{Sections, Segment};
-use super::Index;
 use crate::postings::{MAX_RESERVED_IDS, MIN_RESERVED_IDS, memory_share};
 use crate::{Batch, Document, Error, Project, Reader, Result, Writer, kept_by};
 
@@ -57,7 +57,10 @@ impl EmbeddedWriter {
             let first = lock.next_id().max(self.index.reader()?.root.next_id).max(ids.free.end);
             let end = first.checked_add(ids.next_size).ok_or(Error::Exhausted)?;
             lock.set_next_id(&self.index.directory, end)?;
-            *ids = Reservation { free: first..end, next_size: MAX_RESERVED_IDS.min(ids.next_size * 4) };
+            *ids = Reservation {
+                free: first..end,
+                next_size: MAX_RESERVED_IDS.min(ids.next_size * 4),
+            };
         }
         ids.free.next().ok_or(Error::Exhausted)
     }

@@ -54,7 +54,9 @@ pub fn choose<T>(mut candidates: Vec<Candidate<T>>, effort: Effort) -> Vec<Vec<C
     for candidate in candidates.into_iter().filter(is_due) {
         (bytes, documents) = (bytes + candidate.live_bytes, documents + candidate.documents);
         match groups.last_mut() {
-            Some(group) if bytes <= MERGE_BYTES && documents <= MAX_DOCUMENTS => group.push(candidate),
+            Some(group) if bytes <= MERGE_BYTES && documents <= MAX_DOCUMENTS => {
+                group.push(candidate)
+            }
             _ => {
                 (bytes, documents) = (candidate.live_bytes, candidate.documents);
                 groups.push(vec![candidate]);

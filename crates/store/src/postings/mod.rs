@@ -5,8 +5,8 @@ mod dictionary;
 mod inverter;
 pub mod merging;
 
-pub use dictionary::{Dictionary, DictionaryWriter, decode_postings};
 pub(crate) use dictionary::take_term;
+pub use dictionary::{Dictionary, DictionaryWriter, decode_postings};
 pub(crate) use inverter::Groups;
 pub use inverter::{Inverter, MAX_DOCUMENTS, memory_share};
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
 use fastrand::Rng;
@@ -176,7 +176,8 @@ fn a_flipped_bit_changes_no_answer_and_its_error_names_the_file() {
         for round in 0..150 {
             let mut bytes = sound.clone();
             // The tables and the footer of a segment are at its end.
-            let at = bytes.len() - 1 - rng.usize(..[80, 800, bytes.len()][round % 3].min(bytes.len()));
+            let at =
+                bytes.len() - 1 - rng.usize(..[80, 800, bytes.len()][round % 3].min(bytes.len()));
             bytes[at] ^= 1 << rng.u8(..8);
             fs::write(&path, bytes).unwrap();
             assert!(!site.open().check().is_ok_and(|found| found.is_empty()), "{name} at {at}");
