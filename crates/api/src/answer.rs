@@ -108,7 +108,12 @@ impl<'a, T> Pager<'a, T> {
 
     /// Breaks at the first item after the page, so that a full last page is known to be the last.
     pub fn push(&mut self, item: T) -> ControlFlow<()> {
-        if self.is_full() || (self.seen >= self.page.offset && (self.sink)(item).is_break()) {
+        self.push_with(|| item)
+    }
+
+    /// The same for an item that costs something to make. It is made only if it is on the page.
+    pub fn push_with(&mut self, make: impl FnOnce() -> T) -> ControlFlow<()> {
+        if self.is_full() || (self.seen >= self.page.offset && (self.sink)(make()).is_break()) {
             self.coverage = Coverage::Capped;
             return ControlFlow::Break(());
         }

@@ -70,8 +70,8 @@ pub struct Named {
     pub extent: Option<Extent>,
 }
 
-/// A place in the same project and revision.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+/// A place that a record refers to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 pub struct Location {
     pub path: String,
     pub line: u32,

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Scope {
-    /// With none, all projects.
+    /// With none, all projects but libraries.
     pub projects: Vec<String>,
     /// Without it, each project's default revision.
     pub rev: Option<String>,
@@ -21,7 +21,11 @@ pub struct Scope {
 
 impl Scope {
     pub fn of(project: &str, rev: Option<&str>) -> Scope {
-        Scope { projects: vec![project.to_owned()], rev: rev.map(str::to_owned), edits: Vec::new() }
+        Scope {
+            projects: vec![project.to_owned()],
+            rev: rev.map(str::to_owned),
+            ..Scope::default()
+        }
     }
 }
 

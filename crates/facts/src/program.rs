@@ -86,6 +86,25 @@ pub struct Preferences {
     pub defines: Vec<String>,
     /// Directories whose files win over their rivals, best first.
     pub paths: Vec<String>,
+    /// These come from rule files, so they are not stored with a revision.
+    #[serde(skip)]
+    pub conventions: Conventions,
+}
+
+/// What rule files say of how code bases are usually built. It ranks guesses, and settles nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Conventions {
+    /// Macros that nearly every build defines.
+    pub usual_macros: Vec<String>,
+    /// Words in the names of options that most builds leave off.
+    pub rare_options: Vec<String>,
+    /// Directories that hold programs apart from the main one.
+    pub auxiliary_directories: Vec<String>,
+    /// The ends of the names, before the extension, of files for a less usual platform.
+    pub rare_file_suffixes: Vec<String>,
+    /// With `-generic` here, `a-generic/b.h` stands in for an `a/b.h` that a platform lacks.
+    pub fallback_directory_suffixes: Vec<String>,
 }
 
 /// Read access to a snapshot's table of declarations.

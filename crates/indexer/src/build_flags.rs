@@ -63,5 +63,5 @@ fn common_flags(root: &Path, commands: Vec<Command>) -> Preferences {
         Some(itertools::join(names, "/")).filter(|path| !path.is_empty())
     };
     let paths = common(paths).filter_map(in_tree).collect();
-    Preferences { defines: common(defines).collect(), paths }
+    Preferences { defines: common(defines).collect(), paths, ..Preferences::default() }
 }

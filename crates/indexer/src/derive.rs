@@ -8,9 +8,9 @@ use rustc_hash::FxHashSet;
 use symtrail_api::Result;
 use symtrail_documents::keys::Field;
 use symtrail_documents::{Header, encode_derived};
-use symtrail_facts::{Derivation, FileId, Input, Language, Preferences, Provenance};
+use symtrail_facts::{Derivation, FileId, Input, Language, Provenance};
 use symtrail_snapshot::manifest::{Derived, Entry, Manifest, Members, State};
-use symtrail_snapshot::{Snapshot, SnapshotState};
+use symtrail_snapshot::{Snapshot, SnapshotState, preferences};
 use symtrail_store::{Document, Revision};
 
 use crate::update::{Update, Worker};
@@ -21,10 +21,12 @@ impl Update<'_> {
         &self,
         manifest: &mut Manifest,
         base: &Manifest,
-        preferences: Preferences,
+        revision: &Revision,
     ) -> Result<()> {
-        let program = self.program(manifest.files(), preferences);
-        let outdated = self.timed("derive", || self.outdated_inputs(&program, base))?;
+        let program = self.snapshot_of(manifest.files(), revision);
+        let inputs = base.derivations().filter_map(|it| it.inputs).collect();
+        let changed = program.files() ^ base.files();
+        let outdated = self.timed("derive", || self.outdated_inputs(&program, inputs, &changed))?;
         let mut stale = Vec::new();
         for entry in &mut manifest.entries {
             let State::Indexed(version) = &mut entry.state else { continue };
@@ -45,23 +47,23 @@ impl Update<'_> {
         let origins: Vec<FileId> = stale.iter().map(|(origin, _)| *origin).collect();
         let derived = self.in_parallel("expanding macros", &origins, |&origin, worker| {
             let language = program.header(origin)?.language;
-            let derive = AssertUnwindSafe(|| match language {
+            let derive = || match language {
                 Language::TableGen => tables.derive(&program, origin),
                 _ => macros.derive(&program, origin),
-            });
-            let derivation = worker.costs.time("derive", || catch_unwind(derive));
+            };
+            let derivation = worker.costs.time("derive", || catching_panics(derive));
             program.check()?;
-            let note = || Some("expanding its macros failed; please report this".to_owned());
-            let failed = |_| Derivation { note: note(), ..Derivation::default() };
-            store(&program, origin, derivation.unwrap_or_else(failed), worker)
+            store(&program, origin, derivation, worker)
         })?;
         stale.into_iter().zip(derived).for_each(|((_, slot), derived)| **slot = derived);
         Ok(())
     }
 
-    /// Without derived records: a derivation must not depend on what was derived before it.
-    fn program(&self, files: RoaringBitmap, preferences: Preferences) -> Snapshot {
+    /// A snapshot of some files with no derived records, since a derivation must not depend on what
+    /// was derived before it.
+    pub(crate) fn snapshot_of(&self, files: RoaringBitmap, revision: &Revision) -> Snapshot {
         let members = Members { documents: files.clone(), files };
+        let preferences = preferences(&self.settings, &revision.build);
         Snapshot {
             project: self.name.clone(),
             source: String::new(),
@@ -69,16 +71,21 @@ impl Update<'_> {
             is_default: true,
             reader: self.reader.clone(),
             caches: Arc::default(),
+            context: None,
             linked: Arc::default(),
             state: Arc::new(SnapshotState::new(members, self.settings.clone(), preferences)),
         }
     }
 
-    /// The input documents of `base` that name a file that came or went, or what one declares.
-    fn outdated_inputs(&self, program: &Snapshot, base: &Manifest) -> Result<RoaringBitmap> {
+    /// Those of some input documents that name a file which came or went, or what one declares.
+    pub(crate) fn outdated_inputs(
+        &self,
+        program: &Snapshot,
+        all: RoaringBitmap,
+        changed: &RoaringBitmap,
+    ) -> Result<RoaringBitmap> {
         const BATCH: usize = 20_000;
-        let mut current: RoaringBitmap = base.derivations().filter_map(|it| it.inputs).collect();
-        let (all, changed) = (current.clone(), program.files() ^ base.files());
+        let mut current = all.clone();
         let (mut keys, mut ids) = (FxHashSet::default(), changed.iter().peekable());
         while let Some(id) = ids.next().filter(|_| !current.is_empty()) {
             self.run.check()?;
@@ -97,7 +104,13 @@ impl Update<'_> {
     }
 }
 
-fn store(
+/// A panic costs one file the names that its macros make, and leaves a note on it.
+pub(crate) fn catching_panics(derive: impl FnOnce() -> Derivation) -> Derivation {
+    let note = Some("expanding its macros failed; please report this".to_owned());
+    catch_unwind(AssertUnwindSafe(derive)).unwrap_or(Derivation { note, ..Derivation::default() })
+}
+
+pub(crate) fn store(
     program: &Snapshot,
     origin: FileId,
     derivation: Derivation,

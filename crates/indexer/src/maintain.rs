@@ -7,6 +7,7 @@ use symtrail_snapshot::manifest::{Entry, Manifest, State};
 use symtrail_snapshot::repository::mirror_of;
 use symtrail_snapshot::scip::copy_imports;
 use symtrail_snapshot::{FileRules, ProjectSettings, read_header};
+use symtrail_snapshot::{interfaces, library_macros};
 use symtrail_store::{Catalogue, Effort, Part, Project, Reader, Revision};
 
 use crate::revisions::fits;
@@ -23,7 +24,7 @@ pub fn outdated(catalogue: &Catalogue) -> impl Iterator<Item = &String> {
 impl Indexer {
     /// Removes a project, or some of its revisions, and frees their space.
     pub fn remove(&self, name: &str, revisions: &[String]) -> Result<()> {
-        self.store.read()?;
+        let users = self.context(self.store.read()?).all_users(name)?;
         let writer = self.store.write(name, &|| {})?;
         let mut project = project_of(&*writer.read()?, name)?;
         revisions.iter().try_for_each(|pattern| remove_revisions(&mut project, name, pattern))?;
@@ -36,6 +37,7 @@ impl Indexer {
             std::fs::remove_dir_all(&mirror).map_err(Error::source(mirror))?;
         }
         drop(writer);
+        self.expand_library_macros(users, &Run::default())?;
         Ok(self.store.sweep(Effort::Thorough)?)
     }
 
@@ -62,6 +64,9 @@ impl Indexer {
             let tree = Stored { reader, manifest: Manifest::read(reader, revision.snapshot)? };
             *revision = update.revision(revision.clone(), &tree)?;
         }
+        for derived in [interfaces::ATTACHMENT, library_macros::ATTACHMENT] {
+            project.attachments.remove(derived);
+        }
         update.copy_commits(reader, &mut project)?;
         if let Some(from) = from {
             project.attachments.extend(copy_imports(from, &project, &*update.writer)?);
@@ -69,7 +74,7 @@ impl Indexer {
         run.check()?;
         project.settings = update.kept_settings()?;
         update.publish_as(project)?;
-        Ok(update.finish())
+        self.finish_with_users(update)
     }
 }
 

@@ -68,6 +68,9 @@ impl Progress {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Report {
     pub project: String,
+    /// The libraries that were found installed for it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub libraries: Vec<String>,
     /// This field and the next three count in the default revision.
     pub files: u64,
     pub bytes: u64,

@@ -46,7 +46,7 @@ impl Indexer {
         project.revisions[0] = update.revision(project.revisions[0].clone(), &tree)?;
         tree.directory.warnings.into_inner().into_iter().for_each(|it| update.warn(it));
         update.publish(project.source, project.revisions)?;
-        Ok(update.finish())
+        self.finish_with_users(update)
     }
 }
 

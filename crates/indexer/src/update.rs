@@ -38,7 +38,11 @@ impl Indexer {
         let root =
             update.revisions(&source.origin, &self.store.location(), &self.store.scratch())?;
         update.commits(&root)?;
-        Ok(update.finish())
+        let mut report = self.finish_with_users(update)?;
+        if source.settings.with_dependencies {
+            self.index_libraries(source, run, &mut report)?;
+        }
+        Ok(report)
     }
 }
 
@@ -59,6 +63,8 @@ pub(super) struct Update<'a> {
     pub bases: Vec<Base>,
     /// The directories of the work tree that hold repositories of their own.
     pub nested: Vec<String>,
+    /// What was published when the update began.
+    pub first_reader: Arc<dyn Reader>,
     pub added: AtomicU64,
     pub report: Mutex<Report>,
     start: Instant,
@@ -98,6 +104,7 @@ impl<'a> Update<'a> {
             run,
             before: reader.catalogue().projects.get(name).cloned(),
             writer,
+            first_reader: reader.clone(),
             reader,
             rules,
             analyser,
@@ -160,7 +167,7 @@ impl<'a> Update<'a> {
             settings.rules == self.settings.rules && preferences(settings, &base.build) == chosen
         });
         let nothing = Manifest::default();
-        self.derive(&mut manifest, if derives_alike { &earlier } else { &nothing }, chosen)?;
+        self.derive(&mut manifest, if derives_alike { &earlier } else { &nothing }, &wanted)?;
         self.count(&manifest);
 
         // Whatever is worked out about a snapshot is kept by its root, so settings need a new one.
@@ -235,7 +242,8 @@ impl<'a> Update<'a> {
             .map_err(|error| Error::BadRequest(format!("a setting cannot be kept: {error}")))
     }
 
-    pub fn publish_as(&mut self, project: Project) -> Result<()> {
+    pub fn publish_as(&mut self, mut project: Project) -> Result<()> {
+        self.attach_interface(&mut project)?;
         if self.before.as_ref() != Some(&project) {
             self.writer.publish(Some(project.clone()))?;
             self.report.get_mut().changed = true;

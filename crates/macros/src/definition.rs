@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use symtrail_cxx::Lex;
 use symtrail_facts::{FileId, Name};
 
-use crate::condition;
 use crate::skeleton::skeleton;
 use crate::token::{Token, lexemes};
+use symtrail_preprocessor::conditions;
 
 pub struct Definition {
     /// From the `#` on.
@@ -48,14 +48,14 @@ impl Definition {
 
     /// Whether a build that defines nothing but these would see it.
     pub fn holds(&self, defines: &[String], is_cxx: bool) -> bool {
-        let test = || condition::holds_by_default(&self.condition, defines, is_cxx);
+        let test = || conditions::holds_by_default(&self.condition, defines, is_cxx);
         self.condition.is_empty() || *self.holds[usize::from(is_cxx)].get_or_init(test)
     }
 
     /// The number that it stands for, if that is all it does.
     pub fn number(&self) -> Option<i64> {
         match &self.body().pieces[..] {
-            [Piece::Token(token)] => condition::number(&token.text),
+            [Piece::Token(token)] => conditions::number(&token.text),
             _ => None,
         }
     }

@@ -10,11 +10,13 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_facts::{FileId, Import, ImportKind, Input, Name, Program, SourceFile};
 
-use crate::condition::{exclude_each_other, implies};
 use crate::definition::Definition;
-use crate::includes::{self, base_name, directory, domain, is_header, preference, shared};
 use crate::library::{Definer, Definers, Library};
 use crate::token::{Token, is_capitals};
+use symtrail_preprocessor::conditions::{exclude_each_other, implies};
+use symtrail_preprocessor::paths::{
+    self, base_name, directory, is_header, publisher, shared_depth,
+};
 
 /// How many headers are searched for the include that leads to a macro.
 const MAX_HEADERS: usize = 100;
@@ -146,7 +148,7 @@ impl<'a> Environment<'a> {
 
     pub fn include(&mut self, from: &str, written: &str, quoted: bool) -> Option<FileId> {
         self.inputs.insert(Input::File(base_name(written).into()));
-        includes::resolve(self.program, from, written, quoted)
+        self.library.included(self.program, from, written, quoted)
     }
 
     fn choose(
@@ -162,13 +164,29 @@ impl<'a> Environment<'a> {
             definitions.filter(|definitions| !definitions.is_empty()).cloned()
         };
         let served = |definer: &Definer| {
-            domain(&definer.file.path).filter(|it| file.path.starts_with(it)).map(str::len)
+            publisher(&definer.file.path).filter(|it| paths::is_under(&file.path, it)).map(str::len)
         };
         let preferred = |definer: &Definer| {
-            domain(&definer.file.path).and_then(|_| preference(program, &definer.file.path))
+            let preference = paths::preference(program.preferences(), &definer.file.path);
+            (preference > 0 && publisher(&definer.file.path).is_some())
+                .then_some(Reverse(preference))
+        };
+        let home_file = program.file(home);
+        let is_familiar = |headers: &[(Arc<SourceFile>, Arc<[Import]>)], path: &str| {
+            headers.iter().flat_map(|(_, imports)| imports.iter()).any(|import| {
+                let written = directory(&import.path);
+                !written.is_empty() && directory(path).ends_with(written)
+            })
         };
         let mut plausible: Vec<_> = (definers.0.iter())
             .filter(|definer| match reach {
+                // Another project's macro needs more evidence than its name.
+                _ if let Some(project) = definer.file.project() => {
+                    is_header(&definer.file.path)
+                        && (home_file.project() == Some(project)
+                            || reach == Reach::AnyHeader
+                                && is_familiar(&self.headers, &definer.file.path))
+                }
                 Reach::Served => served(definer).is_some() || preferred(definer).is_some(),
                 Reach::AnyHeader => is_header(&definer.file.path),
             })
@@ -186,15 +204,15 @@ impl<'a> Environment<'a> {
         if let Some(definitions) = at_home.or_else(|| self.included(definers, home, &offered)) {
             return Some(definitions);
         }
-        let imports = || self.headers.iter().flat_map(|(_, imports)| imports.iter());
         plausible.sort_by_cached_key(|definer| {
             let path = &definer.file.path;
-            let is_familiar = imports().any(|import| {
-                let written = directory(&import.path);
-                !written.is_empty() && directory(path).ends_with(written)
-            });
-            let brevity = (path.matches('/').count(), path.len(), path);
-            (Reverse(served(definer)), !is_familiar, Reverse(shared(&file.path, path)), brevity)
+            let is_elsewhere = definer.file.project() != home_file.project();
+            let nearness = (
+                Reverse(served(definer)),
+                !is_familiar(&self.headers, path),
+                Reverse(shared_depth(&file.path, path)),
+            );
+            (is_elsewhere, nearness, path.matches('/').count(), path.len(), path)
         });
         plausible.into_iter().find_map(offered)
     }

@@ -10,10 +10,10 @@ use symtrail_facts::{
     Declaration, DerivedRecord, FileId, Flags, Function, Import, Kind, Program, Root,
 };
 
-use crate::condition::both;
 use crate::expansion::{Expansion, Word};
 use crate::skeleton::ALIAS;
 use crate::token::lexemes;
+use symtrail_preprocessor::conditions::both;
 
 /// Unnamed records in the source are numbered by their offsets, which stay below this.
 const FIRST_NUMBER: u32 = 1 << 31;

@@ -7,13 +7,11 @@
 //! Invariant: a derivation depends only on its origin, the inputs that it lists and the program's
 //! preferences; not on file ids, nor on what was derived before.
 
-mod condition;
 mod definition;
 mod environment;
 mod expand;
 mod expansion;
 mod harvest;
-mod includes;
 mod library;
 mod namespaces;
 mod skeleton;

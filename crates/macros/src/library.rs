@@ -10,13 +10,16 @@ use symtrail_cxx::Lex;
 use symtrail_facts::{FileId, Kind, Language, Name, Program, SourceFile};
 
 use crate::definition::Definition;
-use crate::includes::{base_name, is_header};
 use crate::table::Table;
 use crate::token::lexemes;
+use symtrail_preprocessor::includes::{Candidates, Target};
+use symtrail_preprocessor::paths::{base_name, is_header};
 
 #[derive(Default)]
 pub struct Library {
     definers: RwLock<FxHashMap<Name, Arc<Definers>>>,
+    /// By the path as an include writes it.
+    candidates: RwLock<FxHashMap<Name, Arc<Candidates>>>,
     tables: RwLock<FxHashMap<FileId, Option<Arc<Table>>>>,
 }
 
@@ -44,6 +47,24 @@ impl Library {
         definers.sort_by(|a, b| (a.base_name(), &a.file.path).cmp(&(b.base_name(), &b.file.path)));
         let mut known = self.definers.write();
         Some(known.entry(name.into()).or_insert(Arc::new(Definers(definers))).clone())
+    }
+
+    /// The file that an include in `from` leads to.
+    pub fn included(
+        &self,
+        program: &dyn Program,
+        from: &str,
+        written: &str,
+        quoted: bool,
+    ) -> Option<FileId> {
+        let candidates = |written: &str| {
+            let known = self.candidates.read().get(written).cloned();
+            known.unwrap_or_else(|| {
+                let found = Arc::new(Candidates::of(program, written));
+                self.candidates.write().entry(written.into()).or_insert(found).clone()
+            })
+        };
+        Some(Target::new(program, from, written, quoted, candidates).choose(from, from)?.0)
     }
 
     /// None for a header with an include guard.

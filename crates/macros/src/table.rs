@@ -10,12 +10,12 @@ use symtrail_cxx::{Lex, Lexeme};
 use symtrail_facts::text::Span;
 use symtrail_facts::{FileId, Name};
 
-use crate::condition::{self, Question, both};
 use crate::definition::Definition;
 use crate::expand::Expander;
 use crate::expansion::Expansion;
 use crate::skeleton::skeleton;
 use crate::token::{Token, lexemes};
+use symtrail_preprocessor::conditions::{self, Question, both};
 
 const DEEPEST_INCLUDE: usize = 16;
 /// Beyond this length, a condition leaves out those of the arms around it.
@@ -162,7 +162,7 @@ impl Table {
             earlier.map(|it| (it.is_settled, it.has_default, it.otherwise)).unwrap_or_default();
         let value = |guesses: bool| match test {
             "" => Some(true),
-            _ => condition::evaluate(test, &|name, asked| {
+            _ => conditions::evaluate(test, &|name, asked| {
                 self.answer(name, asked, guesses, expander)
             }),
         };
@@ -190,7 +190,7 @@ impl Table {
     fn answer(&self, name: &str, asked: Question, guesses: bool, with: &Expander) -> Option<i64> {
         let environment = &with.environment;
         let defines = &environment.program.preferences().defines;
-        let plain = || condition::by_default(name, asked, defines, environment.place.is_cxx);
+        let plain = || conditions::by_default(name, asked, defines, environment.place.is_cxx);
         match (environment.local(name), asked) {
             (Some(_), Question::Defined) => Some(1),
             (Some(local), Question::Value) => local.number().or(guesses.then_some(0)),

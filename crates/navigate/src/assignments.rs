@@ -11,7 +11,7 @@ use symtrail_snapshot::{File, Question, View};
 use utoipa::ToSchema;
 
 use crate::references::Fit;
-use crate::{Selection, select};
+use crate::{Selection, in_each_project, select};
 
 /// For a field or variable, the functions that C or C++ code assigns to it; for a function, the
 /// fields and variables that it is assigned to. Each record is the other side of an assignment.
@@ -28,7 +28,8 @@ impl Question for Assignments {
     type Item = Record;
 
     fn answer(&self, view: &View, sink: Sink<Record>) -> Result<Summary> {
-        let (selections, mut files) = (select(view, &self.target)?, Vec::new());
+        let (selections, mut files) =
+            (in_each_project(view, &select(view, &self.target)?)?, Vec::new());
         for selection in &selections {
             let all = selection.files(Usage::NAME)?.into_iter();
             let native = all.filter(|it| matches!(it.header.language, Language::C | Language::Cxx));

@@ -117,7 +117,7 @@ impl<'v, 's> Walk<'v, 's> {
     /// `through` is what the wrapper macros in `via` call in the end.
     fn callers(
         &mut self,
-        called: &Selection,
+        called: &Selection<'v>,
         depth: u32,
         via: &[String],
         through: Option<&Node>,
@@ -126,9 +126,11 @@ impl<'v, 's> Walk<'v, 's> {
             References { certain: self.certain, roles: vec![Role::Call], ..References::default() };
         let mut wrappers = Vec::new();
         let mut outcome = Ok(ControlFlow::Continue(()));
-        let summary = references.find(self.view, std::slice::from_ref(called), &mut |record| {
+        let called = called.in_each_project(self.view)?;
+        let summary = references.find(self.view, &called, &mut |record| {
+            let holder = called.iter().find(|it| it.snapshot.project == record.project);
             outcome = self
-                .caller(called.snapshot, record, depth, (via, through))
+                .caller(holder.unwrap_or(&called[0]).snapshot, record, depth, (via, through))
                 .map(|step| step.map_continue(|wrapper| wrappers.extend(wrapper)));
             *outcome.as_ref().unwrap_or(&ControlFlow::Break(()))
         })?;
@@ -153,13 +155,13 @@ impl<'v, 's> Walk<'v, 's> {
     }
 
     /// Gives one call and the levels below it. Returns the macro that it stands in, if any.
-    fn caller<'a>(
+    fn caller(
         &mut self,
-        snapshot: &'a Snapshot,
+        snapshot: &'v Snapshot,
         record: Record,
         depth: u32,
         (via, through): (&[String], Option<&Node>),
-    ) -> Result<ControlFlow<(), Option<(Selection<'a>, Node)>>> {
+    ) -> Result<ControlFlow<(), Option<(Selection<'v>, Node)>>> {
         let (Some(file), Some(named)) = (snapshot.file_at(&record.path)?, &record.named) else {
             return Ok(ControlFlow::Continue(None));
         };
@@ -232,7 +234,7 @@ impl<'v, 's> Walk<'v, 's> {
                 continue;
             };
             let next =
-                Selection::resolved(function.snapshot, opened.name(meaning.index), resolution);
+                Selection::resolved(opened.file.snapshot, opened.name(meaning.index), resolution);
             if self.is_new(&next) && self.callees(&next, depth + 1)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }

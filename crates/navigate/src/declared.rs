@@ -173,7 +173,7 @@ impl<'a> Selection<'a> {
     pub fn best(&self) -> Result<Option<Candidate<'a>>> {
         match &self.choice {
             Choice::One(_, declared) => {
-                declared.clone().map(|it| Candidate::new(self.snapshot, it)).transpose()
+                declared.clone().map(|it| Candidate::new(self.owner, it)).transpose()
             }
             _ => Ok(self.candidates()?.first().cloned()),
         }
@@ -183,10 +183,19 @@ impl<'a> Selection<'a> {
     pub fn each(&self) -> Result<Vec<Selection<'a>>> {
         if let Choice::One(resolution, declared) = &self.choice {
             let choice = Choice::One(resolution.clone(), declared.clone());
-            return Ok(vec![Selection::new(self.snapshot, &self.name, choice)]);
+            return Ok(vec![Selection {
+                owner: self.owner,
+                ..Selection::new(self.snapshot, &self.name, choice)
+            }]);
         }
         let all = self.candidates()?.iter();
         let all = all.filter_map(|it| Selection::declared_by(self.snapshot, it.declared.clone()));
+        let all = all.map(|mut symbol| {
+            if let Choice::One(resolution, _) = &mut symbol.choice {
+                resolution.certain &= !self.is_unresolved;
+            }
+            symbol
+        });
         Ok(itertools::Itertools::unique_by(all, |it| it.resolution().map(|it| it.id)).collect())
     }
 }

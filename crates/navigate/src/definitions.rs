@@ -52,14 +52,14 @@ impl Question for Definitions {
         if defining > 0 && !self.declarations {
             candidates.truncate(defining);
         }
-        // A place's guess stays a guess, however certain each definition is of itself.
+        // Report the certainty of the place that was asked about, not that of each definition.
         let record = |(selection, candidate): &(&Selection, Candidate)| match selection.resolution()
         {
             Some(resolution) => candidate.record_as(Some(resolution)),
-            None => candidate.record(),
+            None => Ok(selection.as_certain_as_it_is(candidate.record()?)),
         };
         let mut with_locals = Vec::new();
-        for selection in selections.iter().filter(|it| it.is_plain()) {
+        for selection in selections.iter().filter(|it| it.is_plain() && view.covers(it.snapshot)) {
             with_locals
                 .extend(selection.files_with_locals()?.into_iter().map(|it| (selection, it)));
         }
@@ -71,8 +71,7 @@ impl Question for Definitions {
             pager.files_left += with_locals.len();
             return Ok(pager.summary());
         }
-        let locals =
-            |(selection, file): &(&Selection, File)| local_definitions(file, &selection.name);
+        let locals = |(selection, file): &(&Selection, File)| local_definitions(file, selection);
         let _: ControlFlow<()> =
             view.scan(&with_locals, &mut pager, locals, |it, pager| pager.extend(it))?;
         Ok(pager.summary())
@@ -80,6 +79,12 @@ impl Question for Definitions {
 }
 
 impl<'a> Selection<'a> {
+    /// Marks a namesake of an unresolved name as a guess.
+    fn as_certain_as_it_is(&self, mut record: Record) -> Record {
+        record.named.iter_mut().for_each(|named| named.certain &= !self.is_unresolved);
+        record
+    }
+
     fn files_with_locals(&self) -> Result<Vec<File<'a>>> {
         let postings = self.snapshot.postings(&keys::word(&self.name))?;
         let with_locals = postings.iter().filter(|posting| {
@@ -95,14 +100,20 @@ impl<'a> Selection<'a> {
     }
 }
 
-fn local_definitions(file: &File, name: &str) -> Result<Vec<Record>> {
+fn local_definitions(
+    file: &File,
+    selection: &Selection,
+) -> Result<impl Iterator<Item = Record> + use<>> {
     let opened = file.open()?;
-    let mut indexes = opened.spelled(name);
+    let mut indexes = opened.spelled(&selection.name);
     indexes.retain(|&index| {
         let occurrence = &opened.analysis.occurrences[index];
         occurrence.role == Role::Definition && !matches!(occurrence.binding, Binding::Declares(_))
     });
-    Ok(opened.resolve(&indexes).iter().map(|meaning| opened.record(meaning)).collect())
+    let record = |meaning| selection.as_certain_as_it_is(opened.record_without_text(meaning));
+    let meanings = opened.resolve(&indexes);
+    let (records, text) = (meanings.iter().map(record).collect::<Vec<_>>(), opened.text.clone());
+    Ok(records.into_iter().map(move |record| text.with_line(record)))
 }
 
 /// For a symbol that has no stored declaration: a local, or a module that is a file.

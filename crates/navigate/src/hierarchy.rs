@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use symtrail_api::{Coverage, Page, Pager, Record, Result, Sink, Summary};
 use symtrail_facts::Declared;
 use symtrail_semantics::OpenFile;
-use symtrail_snapshot::{Question, View};
+use symtrail_snapshot::{Question, Snapshot, View};
 use utoipa::ToSchema;
 
 use crate::declared::Candidate;
+use crate::target::Choice;
 use crate::{Selection, checked_depth, select};
 
 /// The relatives of a class, a method or a variable. Each is followed by its own.
@@ -70,7 +71,10 @@ impl Question for Hierarchy {
         let (mut pager, mut seen, mut total) =
             (Pager::new(self.page, sink), FxHashSet::default(), 0);
         while let Some((candidate, depth)) = open.pop() {
-            if depth > 0 {
+            // A project out of scope may still lead on to one in it.
+            if depth > 0
+                && (self.relation != Relation::Derived || view.covers(candidate.file.snapshot))
+            {
                 total += 1;
                 // Past the page, relatives are only counted.
                 if pager.coverage == Coverage::Complete {
@@ -78,21 +82,53 @@ impl Question for Hierarchy {
                         pager.push(Relative { record: candidate.record()?, depth });
                 }
             }
-            let snapshot = candidate.file.snapshot;
-            let program = snapshot.program();
-            let related = (depth < deepest)
-                .then(|| program.resolver().related(program, &candidate.declared, relation));
+            let related =
+                if depth < deepest { relatives(view, &candidate, relation)? } else { Vec::new() };
             if view.budget.is_spent() {
                 return Ok(Summary { coverage: Coverage::TimedOut, ..Summary::default() });
             }
-            let is_new = |it: &Declared| seen.insert((it.file, it.declaration.position));
-            let related =
-                related.into_iter().flatten().filter(is_new).map(|it| Candidate::new(snapshot, it));
-            let related = related.collect::<Result<Vec<_>>>()?;
+            let place = |it: &Candidate| {
+                (it.file.snapshot.project.clone(), it.declared.file, it.declaration().position)
+            };
+            let related: Vec<_> = related.into_iter().filter(|it| seen.insert(place(it))).collect();
             open.extend(related.into_iter().rev().map(|it| (it, depth + 1)));
         }
         Ok(Summary { total: Some(total), total_is_exact: true, ..pager.summary() })
     }
+}
+
+/// The direct relatives of a declaration. Derived classes and overriders are sought in its own
+/// project, and in each that uses that one.
+pub fn relatives<'a>(
+    view: &'a View,
+    of: &Candidate<'a>,
+    relation: symtrail_facts::Relation,
+) -> Result<Vec<Candidate<'a>>> {
+    let (owner, looks_down) = (of.file.snapshot, relation == symtrail_facts::Relation::Derived);
+    let users = if looks_down { view.users_of(owner)? } else { Vec::new() };
+    let mut found = Vec::new();
+    for snapshot in [owner].into_iter().chain(users) {
+        let program = snapshot.program();
+        // A user may have another revision of the project, with other files.
+        let declared = match program.used().find(|it| it.project == owner.project) {
+            Some(seen) if seen.revision.snapshot != owner.revision.snapshot => same_in(seen, of)?,
+            _ => Some(of.declared.clone()),
+        };
+        for it in declared.iter().flat_map(|it| program.resolver().related(program, it, relation)) {
+            if !looks_down || program.dependency_of(it.file).is_none() {
+                found.push(Candidate::new(snapshot, it)?);
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The declaration of the same symbol in another revision.
+fn same_in(revision: &Snapshot, of: &Candidate) -> Result<Option<Declared>> {
+    let id = of.identify().map(|it| it.id);
+    let namesakes = Selection::new(revision, &of.declaration().name, Choice::Spelled);
+    let same = namesakes.candidates()?.iter().find(|it| it.identify().map(|it| it.id) == id);
+    Ok(same.map(|it| it.declared.clone()))
 }
 
 impl<'a> Selection<'a> {

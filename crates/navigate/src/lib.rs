@@ -2,10 +2,12 @@
 //!
 //! Invariant: a guess is never dropped, and never passed off as certain.
 
+mod across;
 mod assignments;
 mod calls;
 mod declared;
 mod definitions;
+mod dependencies;
 mod describe;
 mod hierarchy;
 mod includes;
@@ -16,12 +18,14 @@ mod symbols;
 mod target;
 pub mod trail;
 
+pub use across::in_each_project;
 pub use assignments::Assignments;
 pub use calls::{Call, Callees, Callers, Node};
 pub use declared::Candidate;
 pub use definitions::Definitions;
+pub use dependencies::{Dependencies, Dependency, Direction};
 pub use describe::{Describe, Description};
-pub use hierarchy::{Hierarchy, Relation, Relative};
+pub use hierarchy::{Hierarchy, Relation, Relative, relatives};
 pub use includes::{Include, Includes};
 pub use references::References;
 pub use symbols::Symbols;

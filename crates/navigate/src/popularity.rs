@@ -47,7 +47,11 @@ impl Popularity {
         let count = match () {
             _ if !is_native(candidate) => {
                 let files = spelling_all_of(candidate);
-                let read = || snapshot.having(&keys::language(header.language)).unwrap_or_default();
+                let read = || {
+                    snapshot
+                        .record_error(snapshot.having(&keys::language(header.language)))
+                        .unwrap_or_default()
+                };
                 let own = self
                     .languages
                     .as_mut()

@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use symtrail_api::{Named, Page, Pager, Record, Result, Sink, Summary};
 use symtrail_documents::keys::Usage;
-use symtrail_facts::{Binding, Kind, Language, Program, Role};
+use symtrail_facts::text::Position;
+use symtrail_facts::{Binding, Kind, Language, Program, Role, function_at};
 use symtrail_resolve::shared_depth;
 use symtrail_semantics::naming::Finder;
 use symtrail_semantics::{Meaning, OpenFile, Opened};
@@ -16,10 +17,10 @@ use symtrail_snapshot::{File, PathGlobs, Question, View};
 use utoipa::ToSchema;
 
 use crate::declared::Candidate;
-use crate::{Selection, select};
+use crate::{Selection, in_each_project, select};
 
 /// The occurrences of a target in code, grouped within the page by symbol and then by role.
-/// For a qualified name or a place, those that only might mean it come last.
+/// A page of over 20,000 is grouped in parts of that size. For a qualified name or a place, those that only might mean it come last.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct References {
@@ -43,25 +44,58 @@ impl Question for References {
     type Item = Record;
 
     fn answer(&self, view: &View, sink: Sink<Record>) -> Result<Summary> {
-        let selections = &select(view, &self.target)?;
-        if self.skips_resolving(selections) {
-            return self.find(view, selections, sink);
+        let selected = select(view, &self.target)?;
+        let mut selections = in_each_project(view, &selected)?;
+        // A library's declarations are listed, though its files are not searched.
+        let is_library =
+            |it: &&Selection| it.snapshot.settings().library && !view.covers(it.snapshot);
+        selections.splice(0..0, selected.iter().filter(is_library).cloned());
+        let notes = unnamed_calls(&selected)?
+            .into_iter()
+            .chain(selected.iter().find_map(Selection::unresolved_note));
+        if self.skips_resolving(&selections) {
+            return Ok(self.find(view, &selections, sink)?.with_notes(notes));
         }
-        let mut records = Vec::new();
-        let summary = self.find(view, selections, &mut |record| {
-            records.push(record);
-            ControlFlow::Continue(())
-        })?;
+        let mut batch = Batch { sink, records: Vec::new(), bytes: 0 };
+        let summary = self.find(view, &selections, &mut |record| batch.push(record))?;
+        // The view notices if the sink refuses any of the last ones.
+        let _: ControlFlow<()> = batch.flush();
+        Ok(summary.with_notes(notes))
+    }
+}
+
+/// Groups records by symbol and then by role. A long answer is grouped in parts, so that it streams.
+struct Batch<'s> {
+    sink: Sink<'s, Record>,
+    records: Vec<Record>,
+    bytes: usize,
+}
+
+impl Batch<'_> {
+    const MAX_RECORDS: usize = 20_000;
+    const MAX_BYTES: usize = 16 << 20;
+
+    fn push(&mut self, record: Record) -> ControlFlow<()> {
+        self.bytes += record.text.as_ref().map_or(0, String::len);
+        self.records.push(record);
+        let is_full = self.records.len() >= Batch::MAX_RECORDS || self.bytes >= Batch::MAX_BYTES;
+        if is_full { self.flush() } else { ControlFlow::Continue(()) }
+    }
+
+    fn flush(&mut self) -> ControlFlow<()> {
         let mut symbols = FxHashMap::default();
-        records.sort_by_cached_key(|record: &Record| {
+        self.records.sort_by_cached_key(|record: &Record| {
             let named = record.named.as_ref();
-            let id = named.filter(|it| !it.possible).and_then(|it| it.id.clone());
+            let id = named.filter(|it| !it.possible).and_then(|it| {
+                let owner = record.rev.clone();
+                Some((owner.unwrap_or_else(|| record.project.clone()), it.id.clone()?))
+            });
             let next = symbols.len();
             let symbol = id.map_or(usize::MAX, |id| *symbols.entry(id).or_insert(next));
             (symbol, named.map(|it| it.role))
         });
-        Page::default().serve(records, sink)?;
-        Ok(summary.with_notes(unnamed_calls(selections)?))
+        self.bytes = 0;
+        self.records.drain(..).try_for_each(&mut *self.sink)
     }
 }
 
@@ -86,10 +120,10 @@ impl References {
     }
 
     /// In the order that pages follow: declarations, then file by file, then what is only possible.
-    pub(super) fn find(
+    pub(super) fn find<'a>(
         &self,
         view: &View,
-        selections: &[Selection],
+        selections: &[Selection<'a>],
         sink: Sink<Record>,
     ) -> Result<Summary> {
         let paths = PathGlobs::new(&self.paths)?;
@@ -102,10 +136,17 @@ impl References {
         let (mut steps, mut files, mut listed) = (Vec::new(), Vec::new(), FxHashSet::default());
         for selection in selections {
             for candidate in selection.candidates()?.iter().filter(|it| admits(&it.file)) {
-                listed.insert((candidate.file.id, candidate.declaration().position));
+                listed.insert((
+                    &candidate.file.snapshot.project,
+                    candidate.file.id,
+                    candidate.declaration().position,
+                ));
                 if self.wants(candidate.declaration().role()) {
                     steps.push(Step::Declared(selection, candidate));
                 }
+            }
+            if !view.covers(selection.snapshot) {
+                continue;
             }
             let admitted = selection.files(usage)?.into_iter().filter(admits);
             files.extend(admitted.map(|file| Step::File(selection, file)));
@@ -121,15 +162,18 @@ impl References {
         }
 
         let skips_resolving = self.skips_resolving(selections);
-        let read = |step: &Step| {
+        let read = |step: &Step<'_, 'a>| {
             let (file, mut records) = match step {
-                Step::Declared(_, it) if skips_resolving => return Ok(vec![it.record_as(None)?]),
                 Step::Declared(selection, it) => {
-                    let is_guess = selection.resolution().is_some_and(|own| !own.symbol_is_certain);
-                    let own = selection.resolution().filter(|_| !is_guess);
-                    return Ok(vec![
-                        own.map_or_else(|| it.record(), |own| it.record_as(Some(own)))?,
-                    ]);
+                    let own = selection.resolution().filter(|own| own.symbol_is_certain);
+                    let record = match own {
+                        _ if skips_resolving => it.record_as(None)?,
+                        Some(own) if std::ptr::eq(selection.snapshot, selection.owner) => {
+                            it.record_as(Some(own))?
+                        }
+                        _ => it.record()?,
+                    };
+                    return Ok((it.file.clone(), vec![record]));
                 }
                 Step::File(selection, file) if skips_resolving => {
                     (file, self.marked(selection, file)?)
@@ -142,43 +186,75 @@ impl References {
                     (file, records)
                 }
             };
-            let position =
-                |it: &Record| symtrail_facts::text::Position { line: it.line, column: it.column };
-            records.retain(|record| !listed.contains(&(file.id, position(record))));
-            Ok(records)
+            let position = |it: &Record| Position { line: it.line, column: it.column };
+            records.retain(|it| !listed.contains(&(&file.snapshot.project, file.id, position(it))));
+            Ok((file.clone(), records))
         };
-        let (mut pager, mut possible) = (Pager::new(self.page, sink), Vec::new());
-        let flow = view.scan(&steps, &mut pager, read, |mut records, pager| {
-            possible.extend(records.extract_if(.., |record| record.is_possible()));
-            pager.extend(records)
+        let (mut pager, mut failure) = (Pager::new(self.page, sink), None);
+        let mut give = |file: &File, records: Vec<Record>, pager: &mut Pager<Record>| {
+            if records.iter().all(|record| record.text.is_some()) {
+                return pager.extend(records);
+            }
+            let text = file.text().map_err(|error| failure = Some(error));
+            let Ok(text) = text else { return ControlFlow::Break(()) };
+            records.into_iter().try_for_each(|it| pager.push_with(|| text.with_line(it)))
+        };
+        // One more than the page holds tells that it is not the last.
+        let (mut possible, mut room) = (Vec::new(), self.page.end().saturating_add(1));
+        let flow = view.scan(&steps, &mut pager, read, |(file, records), pager| {
+            let (mut later, now): (Vec<_>, Vec<_>) =
+                records.into_iter().partition(Record::is_possible);
+            later.truncate(room);
+            room -= later.len();
+            possible.extend((!later.is_empty()).then(|| (file.clone(), later)));
+            give(&file, now, pager)
         })?;
         if flow.is_continue() {
-            let _: ControlFlow<()> = pager.extend(possible);
+            let _: ControlFlow<()> =
+                possible.into_iter().try_for_each(|(file, it)| give(&file, it, &mut pager));
         }
-        Ok(pager.summary())
+        failure.map_or_else(|| Ok(pager.summary()), Err)
     }
 
-    /// From the stored marks, with no parsing.
+    /// How many records of one file can matter: those up to the page's end, and one more. Twice that
+    /// leaves room for the declarations among them, which are dropped because they were listed first.
+    fn most_in_a_file(&self) -> usize {
+        self.page.end().saturating_add(1).saturating_mul(2)
+    }
+
+    /// From the stored marks, with no parsing, and without the text of their lines.
     fn marked(&self, selection: &Selection, file: &File) -> Result<Vec<Record>> {
         let (text, marks, functions) = (file.text()?, file.marks()?, file.functions()?);
         let marks = marks.spelled(&text, &selection.name).filter(|mark| self.wants(mark.role));
-        let records = marks.map(|mark| Record {
+        let records = marks.take(self.most_in_a_file()).map(|mark| Record {
             named: Some(Named::unresolved(&selection.name, mark.role, mark.kind)),
-            ..file.text_record(&text, &functions, mark.span.start)
+            scope: function_at(&functions, mark.span.start).map(|it| it.name.to_string()),
+            ..file.record_at(text.line_index().position(mark.span.start))
         });
         Ok(records.collect())
     }
 
-    /// Those in one file, in order of place.
+    /// Those in one file, in order of place, and without the text of their lines.
     pub fn within(&self, selection: &Selection, opened: &Opened) -> Result<Vec<Record>> {
+        /// A file's names are resolved so many at a time, until its part of the page is full.
+        const AT_ONCE: usize = 50_000;
         let mut indexes = opened.spelled(&selection.name);
         indexes.retain(|&index| self.wants(opened.analysis.occurrences[index].role));
-        let mut records = Vec::new();
-        for meaning in opened.resolve(&indexes).iter().filter(|it| self.wants(it.role)) {
-            let fit = selection.fit(opened, meaning)?;
+        let (mut records, mut sure, mut possible) = (Vec::new(), 0, 0);
+        for meaning in indexes
+            .chunks(AT_ONCE)
+            .flat_map(|it| opened.resolve(it))
+            .filter(|it| self.wants(it.role))
+        {
+            let fit = selection.fit(opened, &meaning)?;
             let is_settled = meaning.resolution.as_ref().is_some_and(|it| it.symbol_is_certain);
-            if fit != Fit::No && (is_settled || !self.certain) {
-                records.push(fit.mark(opened.record(meaning)));
+            let count = if fit == Fit::Yes { &mut sure } else { &mut possible };
+            if fit != Fit::No && (is_settled || !self.certain) && *count < self.most_in_a_file() {
+                *count += 1;
+                records.push(fit.mark(opened.record_without_text(&meaning)));
+            }
+            if sure == self.most_in_a_file() {
+                break;
             }
         }
         Ok(records)
@@ -214,6 +290,13 @@ fn family(language: Language) -> Language {
 }
 
 impl<'a> Selection<'a> {
+    fn unresolved_note(&self) -> Option<String> {
+        let name = &self.name;
+        self.is_unresolved.then(|| {
+            format!("what {name} means there is not known, so all of that name are listed")
+        })
+    }
+
     /// The files that use its name in some ways and could mean it, the likeliest first.
     pub(super) fn files(&self, ways: Usage) -> Result<Vec<File<'a>>> {
         if let Some(home) = self.home() {
@@ -222,7 +305,11 @@ impl<'a> Selection<'a> {
         let mut files = self
             .snapshot
             .sorted(&(self.snapshot.using(&self.name, ways)? & self.snapshot.files()))?;
-        let candidates = self.candidates()?;
+        if files.is_empty() {
+            return Ok(files);
+        }
+        let candidates =
+            if self.is_plain() { self.candidates()? } else { self.known_declarations()? };
         if !self.is_plain() {
             let mut families: FxHashSet<_> =
                 candidates.iter().map(|it| family(it.file.header.language)).collect();
@@ -279,6 +366,6 @@ impl<'a> Selection<'a> {
                 || !declaration.container.is_empty()
                 || matches!(declaration.kind, Kind::Field | Kind::Macro)
         };
-        Ok(if self.candidates()?.iter().any(can_be) { Fit::Possibly } else { Fit::No })
+        Ok(if self.known_declarations()?.iter().any(can_be) { Fit::Possibly } else { Fit::No })
     }
 }

@@ -1,13 +1,16 @@
 //! The names in one file.
 
 use serde::{Deserialize, Serialize};
-use symtrail_api::{Page, Record, Result, Sink, Summary};
+use symtrail_api::{Coverage, Page, Pager, Record, Result, Sink, Summary};
 use symtrail_facts::{Declared, Role, function_at};
-use symtrail_semantics::OpenFile;
+use symtrail_semantics::{Meaning, OpenFile};
 use symtrail_snapshot::{File, Question, View};
 use utoipa::ToSchema;
 
 use crate::declared::Candidate;
+
+/// How many names are resolved before the first of them is given.
+const AT_ONCE: usize = 100_000;
 
 /// Every name in a file's code, resolved, in order.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -38,8 +41,27 @@ impl Question for Symbols {
             );
         }
         let opened = file.open()?;
-        let record = |it| Ok(if self.text { opened.record(&it) } else { opened.brief_record(&it) });
-        self.page.serve_with(opened.resolve_all(), record, sink)
+        let record =
+            |it: &Meaning| if self.text { opened.record(it) } else { opened.brief_record(it) };
+        let total = opened.analysis.occurrences.len();
+        let wanted: Vec<usize> = (self.page.offset..self.page.end().min(total)).collect();
+        let mut pager = Pager::new(Page::default(), sink);
+        for part in wanted.chunks(AT_ONCE) {
+            let meanings = opened.resolve(part);
+            // Names that the deadline has left unresolved must not pass for unknown ones.
+            if view.context.was_interrupted()
+                || pager.extend(meanings.iter().map(record)).is_break()
+            {
+                break;
+            }
+        }
+        let coverage = if self.page.end() < total { Coverage::Capped } else { pager.coverage };
+        Ok(Summary {
+            coverage,
+            total: Some(total as u64),
+            total_is_exact: true,
+            ..Summary::default()
+        })
     }
 }
 

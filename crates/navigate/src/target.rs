@@ -16,18 +16,26 @@ use symtrail_snapshot::{File, Snapshot, View};
 use crate::declared::Candidate;
 
 /// The symbols of one name that a target means in one snapshot.
+#[derive(Clone)]
 pub struct Selection<'a> {
+    /// The project whose files are searched for it.
     pub snapshot: &'a Snapshot,
+    /// The project that defines it, if it is one symbol. `snapshot` is that one, or uses it.
+    pub owner: &'a Snapshot,
     /// Unqualified, as its declarations have it.
     pub name: Name,
     /// How the place that selected it spells it, with its qualifiers.
     pub(crate) spelled_at: Option<Name>,
     pub(super) choice: Choice,
     /// Whether it was written as `struct name`, or with `union`, `class` or `enum`.
-    is_tag: bool,
+    pub(super) is_tag: bool,
+    /// Whether it stands for a place whose name was not resolved, so that each symbol is a guess.
+    pub(super) is_unresolved: bool,
     pub(super) candidates: OnceLock<Vec<Candidate<'a>>>,
+    pub(super) used_candidates: OnceLock<Vec<Candidate<'a>>>,
 }
 
+#[derive(Clone)]
 pub(super) enum Choice {
     /// All that are spelled so.
     Spelled,
@@ -37,8 +45,15 @@ pub(super) enum Choice {
     One(Box<Resolution>, Option<Declared>),
 }
 
-/// At most one selection for each snapshot.
+/// At most one selection for each project. That of a place is in the project that defines its
+/// symbol, which need not be in scope: see [`crate::in_each_project`].
 pub fn select<'a>(view: &'a View, target: &str) -> Result<Vec<Selection<'a>>> {
+    let mut selections = select_in_scope(view, target)?;
+    crate::across::add_libraries(view, &mut selections)?;
+    Ok(selections)
+}
+
+fn select_in_scope<'a>(view: &'a View, target: &str) -> Result<Vec<Selection<'a>>> {
     let target = target.trim();
     if target.is_empty() || target.len() > symtrail_query::MAX_LENGTH {
         let most = symtrail_query::MAX_LENGTH;
@@ -187,8 +202,18 @@ fn around<'a>(opened: &Opened<'a>, line: u32) -> Result<Option<Selection<'a>>> {
 
 impl<'a> Selection<'a> {
     pub(super) fn new(snapshot: &'a Snapshot, name: &str, choice: Choice) -> Selection<'a> {
-        let (name, candidates) = (name.into(), OnceLock::new());
-        Selection { snapshot, name, spelled_at: None, is_tag: false, choice, candidates }
+        let (name, candidates, used_candidates) = (name.into(), OnceLock::new(), OnceLock::new());
+        Selection {
+            snapshot,
+            owner: snapshot,
+            name,
+            spelled_at: None,
+            is_tag: false,
+            choice,
+            is_unresolved: false,
+            candidates,
+            used_candidates,
+        }
     }
 
     /// The symbol that an occurrence means; if that is unknown, all that are spelled like it.
@@ -200,7 +225,9 @@ impl<'a> Selection<'a> {
                 Selection::new(snapshot, name, Choice::One(resolution.into(), None))
             }
             Some(resolution) => Selection::resolved(snapshot, name, resolution),
-            None => Selection::new(snapshot, name, Choice::Spelled),
+            None => {
+                Selection { is_unresolved: true, ..Selection::new(snapshot, name, Choice::Spelled) }
+            }
         }
     }
 
@@ -208,9 +235,11 @@ impl<'a> Selection<'a> {
     pub fn resolved(
         snapshot: &'a Snapshot,
         spelling: &str,
-        resolution: Resolution,
+        mut resolution: Resolution,
     ) -> Selection<'a> {
         let file = resolution.target.file;
+        let (user, snapshot) = (snapshot, snapshot.holder_of(file));
+        resolution.alternatives.retain(|it| std::ptr::eq(user.holder_of(it.file), snapshot));
         let is_target = |it: &std::sync::Arc<symtrail_facts::Declaration>| {
             it.position == resolution.target.position && !symtrail_rules::is_value(it)
         };
@@ -225,7 +254,12 @@ impl<'a> Selection<'a> {
     }
 
     pub fn declared_by(snapshot: &'a Snapshot, declared: Declared) -> Option<Selection<'a>> {
+        let snapshot = snapshot.holder_of(declared.file);
         let (resolution, name) = (snapshot.identify(&declared)?, declared.declaration.name.clone());
+        // The prototype of another project's function stands for that function.
+        if !std::ptr::eq(snapshot.holder_of(resolution.target.file), snapshot) {
+            return Some(Selection::resolved(snapshot, &name, resolution));
+        }
         Some(Selection::new(snapshot, &name, Choice::One(resolution.into(), Some(declared))))
     }
 
@@ -294,7 +328,11 @@ impl<'a> Selection<'a> {
     pub fn holds(&self, resolution: &Resolution) -> bool {
         match &self.choice {
             Choice::Spelled => true,
-            Choice::One(own, _) => own.id == resolution.id,
+            // Unrelated projects may each have a symbol of one name.
+            Choice::One(own, _) => {
+                own.id == resolution.id
+                    && self.snapshot.holder_of(resolution.target.file).project == self.owner.project
+            }
             Choice::Qualified(written) => {
                 let parts = |name| str::rsplit(name, [':', '.']).filter(|part| !part.is_empty());
                 let (mut symbol, mut wanted) =

@@ -271,7 +271,7 @@ impl Session<'_> {
                 (ours, theirs) if ours == theirs => {
                     paths::directory(&home) != paths::directory(&path)
                 }
-                _ => paths::is_auxiliary(&path) && !paths::is_auxiliary(&home),
+                _ => self.is_auxiliary(&path) && !self.is_auxiliary(&home),
             };
             self.view().reach(file).is_none() && !paths::is_source(&path) && !is_private
         };

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use symtrail_facts::{Declaration, FileId, Flags, ImportKind, Kind, Language, Name};
+use symtrail_facts::{Declaration, FileId, Flags, ImportKind, Kind, Language, Name, split_project};
+use symtrail_preprocessor::search_path::{self, SearchRoot};
 
 use crate::guesses::nearest;
 use crate::identity::{family, signature};
@@ -152,7 +153,37 @@ impl Session<'_> {
             let is_derived = |file| program.file(FileId(file)).derived.is_some();
             files = files.iter().filter(|&it| mentioning.contains(it) || is_derived(it)).collect();
         }
-        let files = nearest(program, &files, &self.path_of(declared.file));
+        let home = self.path_of(declared.file);
+        // A linker takes a program's own definition before a library's. That a tree has some
+        // `malloc` of its own does not show that it replaces the system's.
+        if split_project(&home).0.is_some()
+            && !declared.is_tag()
+            && !self.is_system_header(declared.file)
+        {
+            let mut own = nearest(program, &files, "");
+            own.retain(|&file| !self.is_auxiliary(&self.path_of(file)));
+            let found = self.search_in(own, declared, container);
+            if !found.is_empty() {
+                return found;
+            }
+        }
+        self.search_in(nearest(program, &files, &home), declared, container)
+    }
+
+    fn is_system_header(&self, file: FileId) -> bool {
+        let file = self.program.file(file);
+        let is_library = self
+            .program
+            .dependencies()
+            .iter()
+            .any(|it| it.is_library && file.project() == Some(&it.name));
+        search_path::spellings(file.own_path(), is_library)
+            .iter()
+            .any(|(_, root)| *root >= SearchRoot::SystemCxx)
+    }
+
+    fn search_in(&self, files: Vec<FileId>, declared: &Found, container: &str) -> Definitions {
+        let name = &declared.declaration.name;
         let stops_early = files.len() > FEW_FILES && !container.is_empty();
         let mut found = Vec::new();
         for file in files.into_iter().take(MAX_FILES) {

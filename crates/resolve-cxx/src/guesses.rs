@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use roaring::RoaringBitmap;
 use symtrail_facts::{
-    Expression, ExpressionId, FileId, Flags, Kind, Language, Program, function_at,
+    Expression, ExpressionId, FileId, Flags, Kind, Language, Program, function_at, split_project,
 };
 
 use crate::frame::{Frame, name_offset};
@@ -18,15 +18,17 @@ use crate::session::{Found, Session};
 /// How many of the files that declare a name are read for a guess.
 const MAX_FILES: usize = 24;
 
-/// The files of the C family among some, those nearest to a path first.
+/// The files of the C family among some, those nearest to a path first. They are all in that
+/// path's project, since a shared name is no evidence that one project means another's.
 pub fn nearest(program: &dyn Program, files: &RoaringBitmap, from: &str) -> Vec<FileId> {
-    let mut ranked = Vec::new();
+    let (mut ranked, (project, _)) = (Vec::new(), split_project(from));
     for id in files.iter().map(FileId) {
         let file = program.file(id);
         if matches!(
             file.language,
             Language::C | Language::Cxx | Language::ObjectiveC | Language::Assembly
-        ) {
+        ) && file.project() == project
+        {
             let is_partner = paths::stem(&file.path) == paths::stem(from);
             let affinity = paths::affinity(program.preferences(), from, &file.path);
             let origin = file.derived.map(|derived| program.file(derived.origin).path.clone());
@@ -38,6 +40,10 @@ pub fn nearest(program: &dyn Program, files: &RoaringBitmap, from: &str) -> Vec<
 }
 
 impl Session<'_> {
+    pub fn is_auxiliary(&self, path: &str) -> bool {
+        paths::is_auxiliary(self.program.preferences(), path)
+    }
+
     /// The declarations of a name in the nearest files, in view or not.
     pub fn nearby(&mut self, name: &str) -> Rc<[Found]> {
         if let Some(known) = self.memo.nearby.get(name) {
@@ -55,8 +61,7 @@ impl Session<'_> {
         files.retain(|&file| {
             let path = self.path_of(file);
             let shared = paths::shared_depth(&self.path, &path);
-            let is_aside =
-                paths::is_auxiliary(&path) && !paths::is_auxiliary(&self.path) && shared < 2;
+            let is_aside = self.is_auxiliary(&path) && !self.is_auxiliary(&self.path) && shared < 2;
             let is_far = is_common && shared == 0 && paths::publisher(&path) != Some("");
             !(is_aside && is_common || is_far || hosted.iter().any(|it| it.file == file))
         });

@@ -12,7 +12,6 @@
 mod answers;
 mod arms;
 mod assignments;
-mod conditions;
 mod conversions;
 mod definitions;
 mod enclosing;
@@ -29,7 +28,6 @@ mod macros;
 mod names;
 mod overload_sets;
 mod overloads;
-mod paths;
 mod relations;
 mod scopes;
 mod session;
@@ -52,13 +50,14 @@ use symtrail_facts::{
 };
 
 pub use assignments::assignments;
-pub use paths::{is_source, publisher, shared_depth};
+pub use symtrail_preprocessor::paths::{is_source, publisher, shared_depth};
+use symtrail_preprocessor::{odds as conditions, paths};
 
 /// What is the same for every file that asks. The methods mirror those of `Resolver`.
 pub struct CxxResolver {
     nodes: SizedCache<FileId, Arc<includes::Node>>,
     /// By the path as it is written.
-    candidates: SizedCache<Name, Arc<[includes::Candidate]>>,
+    candidates: SizedCache<Name, Arc<symtrail_preprocessor::includes::Candidates>>,
     records: SizedCache<FileId, Arc<[FileId]>>,
     includers: SizedCache<FileId, Option<FileId>>,
     made_imports: SizedCache<FileId, Arc<[Import]>>,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, de};
-use symtrail_facts::{Kind, Language, Name};
+use symtrail_facts::{Conventions, Kind, Language, Name};
 use toml::Spanned;
 
 use crate::pattern::{LinePattern, Paths, Pattern, Template};
@@ -23,6 +23,8 @@ pub(crate) struct RuleSet {
     /// The ends of paths, one of which a tree must hold. With none, the set is always on.
     #[serde(default)]
     pub when: Vec<Name>,
+    #[serde(default)]
+    pub build: Conventions,
     #[serde(default, rename = "rule")]
     pub rules: Vec<Arc<Rule>>,
     #[serde(default, rename = "stage")]

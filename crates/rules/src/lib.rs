@@ -15,6 +15,7 @@ pub use naming::{Concept, Meaning, Naming, Spelling, Written};
 pub use values::{Record, is_value};
 
 use file::RuleSet;
+use symtrail_facts::Conventions;
 
 const SHIPPED: [(&str, &str); 2] = [
     ("llvm.toml", include_str!("../shipped/llvm.toml")),
@@ -47,6 +48,20 @@ impl Rules {
         self.sets.retain(|earlier| earlier.name != set.name);
         self.sets.push(Arc::new(set));
         Ok(())
+    }
+
+    /// What all the files say of builds. Unlike their rules, this holds in every tree.
+    pub fn conventions(&self) -> Conventions {
+        let joined = |list: fn(&Conventions) -> &Vec<String>| {
+            self.sets.iter().flat_map(|set| list(&set.build)).cloned().collect()
+        };
+        Conventions {
+            usual_macros: joined(|it| &it.usual_macros),
+            rare_options: joined(|it| &it.rare_options),
+            auxiliary_directories: joined(|it| &it.auxiliary_directories),
+            rare_file_suffixes: joined(|it| &it.rare_file_suffixes),
+            fallback_directory_suffixes: joined(|it| &it.fallback_directory_suffixes),
+        }
     }
 
     fn rules(&self) -> impl Iterator<Item = &Arc<Rule>> {

@@ -134,6 +134,12 @@ impl Opened<'_> {
         let snapshot = self.file.snapshot;
         self.apply_naming(indexes, &mut resolutions);
         snapshot.record_error(self.overrule(indexes, &mut resolutions));
+        for resolution in resolutions.iter_mut().flatten() {
+            if snapshot.program().is_guessed(resolution.target.file) {
+                (resolution.certain, resolution.symbol_is_certain, resolution.overload_is_open) =
+                    (false, false, false);
+            }
+        }
         let made = self.made_definitions(indexes);
         let meanings = indexes.iter().zip(resolutions).map(|(&index, resolution)| {
             let occurrence = &self.analysis.occurrences[index];
@@ -207,8 +213,13 @@ impl Opened<'_> {
     }
 
     pub fn record(&self, meaning: &Meaning) -> Record {
+        self.text.with_line(self.record_without_text(meaning))
+    }
+
+    /// For the many names of one file. A line may be long, so [`Text::with_line`] should copy it only
+    /// for the records that are really given.
+    pub fn record_without_text(&self, meaning: &Meaning) -> Record {
         let mut record = self.brief_record(meaning);
-        record.text = Some(self.text.line(record.line).to_owned());
         if let Some(named) = &mut record.named {
             let offset = self.analysis.occurrences[meaning.index].span.start;
             (named.cases, named.condition) = self.arms_at(offset);

@@ -38,6 +38,11 @@ impl Text {
         self.lines.get_or_init(|| LineIndex::new(&self.string))
     }
 
+    /// Adds the text of its line to a record.
+    pub fn with_line(&self, record: Record) -> Record {
+        Record { text: Some(self.line(record.line).to_owned()), ..record }
+    }
+
     /// Empty past the end.
     pub fn line(&self, number: u32) -> &str {
         self.line_index().line(number).map_or("", |span| span.of(self))

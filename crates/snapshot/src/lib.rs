@@ -5,8 +5,11 @@
 
 mod caches;
 pub mod commits;
+mod context;
 mod empty_reader;
 mod file;
+pub mod interfaces;
+pub mod library_macros;
 mod linked;
 pub mod manifest;
 pub mod parallel;
@@ -18,9 +21,11 @@ pub mod repository;
 pub mod scip;
 mod settings;
 mod snapshot;
+mod uses;
 mod view;
 
 pub use caches::{FileCaches, SizedCache};
+pub use context::{ViewContext, installed_for, is_library};
 pub use empty_reader::EmptyReader;
 pub use file::{File, Text};
 pub use linked::Linked;
@@ -28,4 +33,5 @@ pub use published::Published;
 pub use question::{Question, Service};
 pub use settings::{FileRules, PathGlobs, ProjectSettings, preferences};
 pub use snapshot::{Snapshot, SnapshotState, read_header};
+pub use uses::Use;
 pub use view::View;

@@ -41,6 +41,7 @@ fn declarers(postings: &[Posting]) -> Arc<Declarers> {
 }
 
 impl Snapshot {
+    /// For lookups that cannot fail: keeps the first error for [`Snapshot::check`].
     pub fn record_error<T>(&self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.state.failure.set(error.to_string())).ok()
     }
@@ -127,6 +128,10 @@ impl Program for Snapshot {
     }
 
     fn derived_in(&self, file: FileId) -> Arc<[FileId]> {
+        let holder = self.holder_of(file);
+        if !std::ptr::eq(holder, self) {
+            return holder.derived_in(file);
+        }
         let found = self.state.lookups.derived.get_or(file, || self.derived_records(file));
         self.record_error(found).unwrap_or_default()
     }
@@ -142,6 +147,10 @@ impl Program for Snapshot {
     }
 
     fn preferences(&self) -> &Preferences {
-        &self.state.preferences
+        self.state.full_preferences.get_or_init(|| {
+            let rules = self.record_error(self.settings().naming_rules());
+            let conventions = rules.map(|rules| rules.conventions()).unwrap_or_default();
+            Preferences { conventions, ..self.state.preferences.clone() }
+        })
     }
 }

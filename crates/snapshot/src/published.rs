@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use symtrail_api::{Error, Result};
 use symtrail_store::Reader;
 
+use crate::uses::InterfaceCache;
 use crate::{FileCaches, Snapshot, SnapshotState};
 
 /// One published state, and the snapshots of it that have been opened.
@@ -17,6 +18,7 @@ pub struct Published {
     /// The store's directory for mirrors.
     pub scratch: PathBuf,
     pub caches: Arc<FileCaches>,
+    pub(crate) interfaces: InterfaceCache,
     /// By their roots, with the time of their last use.
     opened: Mutex<FxHashMap<u32, (Arc<SnapshotState>, std::time::Instant)>>,
 }
@@ -37,7 +39,13 @@ impl Published {
         let projects = reader.catalogue().projects.values();
         let roots: BTreeSet<u32> = projects.flat_map(|project| project.roots()).collect();
         opened.retain(|root, _| roots.contains(root));
-        Published { reader, scratch, caches, opened: Mutex::new(opened) }
+        Published {
+            reader,
+            scratch,
+            caches,
+            interfaces: InterfaceCache::default(),
+            opened: Mutex::new(opened),
+        }
     }
 
     /// None if the project has no such revision. With no name, its default one.
@@ -75,6 +83,7 @@ impl Published {
             reader: self.reader.clone(),
             caches: self.caches.clone(),
             state: kept,
+            context: None,
             linked: Arc::default(),
         }))
     }

@@ -44,6 +44,14 @@ pub struct ProjectSettings {
     pub forge: Option<String>,
     /// Whether its forge keeps it from the public. A server then shows it only through a rule.
     pub private: bool,
+    /// The projects that it may use, in order. With none, they are inferred.
+    pub uses: Vec<String>,
+    /// Whether it is resolved into, but searched only when it is named.
+    pub library: bool,
+    /// Whether what is installed on this machine for it is indexed too, as libraries.
+    pub with_dependencies: bool,
+    /// Of a library that was found installed: the projects that it was found for.
+    pub installed_for: Vec<String>,
     /// Whether a configuration file names the project. One that no longer does hides it.
     pub configured: bool,
 }
@@ -66,6 +74,10 @@ impl Default for ProjectSettings {
             encodings: BTreeMap::new(),
             forge: None,
             private: false,
+            uses: Vec::new(),
+            library: false,
+            with_dependencies: false,
+            installed_for: Vec::new(),
             configured: false,
         }
     }
@@ -187,5 +199,5 @@ pub fn preferences(settings: &ProjectSettings, build: &serde_json::Value) -> Pre
     let name = |define: &String| define.split('=').next().map(str::to_owned);
     let defines = settings.defines.iter().cloned().chain(built.defines).unique_by(name);
     let paths = settings.preferred_paths.iter().cloned().chain(built.paths).unique();
-    Preferences { defines: defines.collect(), paths: paths.collect() }
+    Preferences { defines: defines.collect(), paths: paths.collect(), ..Preferences::default() }
 }

@@ -15,10 +15,10 @@ use symtrail_facts::{Declared, FileId, FilePosition, Preferences, Program, Resol
 use symtrail_resolve::Resolver;
 use symtrail_store::{KeyRange, Part, Posting, Project, Reader, Revision, TermVisitor};
 
-use crate::Linked;
 use crate::manifest::{Manifest, Members};
 use crate::program::Lookups;
 use crate::{File, FileCaches, ProjectSettings, preferences};
+use crate::{Linked, ViewContext};
 
 #[derive(Clone)]
 pub struct Snapshot {
@@ -30,7 +30,18 @@ pub struct Snapshot {
     pub reader: Arc<dyn Reader>,
     pub caches: Arc<FileCaches>,
     pub state: Arc<SnapshotState>,
-    pub linked: Arc<OnceLock<Linked>>,
+    /// Without it, as while indexing, the snapshot has no dependencies and no deadline.
+    pub context: Option<Arc<ViewContext>>,
+    pub linked: Arc<Links>,
+}
+
+/// The projects on either side of a snapshot, each found when a question first needs them.
+#[derive(Default)]
+pub struct Links {
+    program: OnceLock<Linked>,
+    users: OnceLock<Vec<Snapshot>>,
+    /// The project to take where several dependencies fit alike.
+    favourite: Option<String>,
 }
 
 /// What lasts while the revision is unchanged. It holds no reader, so it pins no disk space.
@@ -38,6 +49,8 @@ pub struct SnapshotState {
     pub members: Members,
     pub settings: ProjectSettings,
     pub preferences: Preferences,
+    /// The same with the conventions of the rule files, which only resolving needs to read.
+    pub(crate) full_preferences: OnceLock<Preferences>,
     pub resolver: Resolver,
     pub lookups: Lookups,
     /// The first error of the store that a resolver met.
@@ -55,11 +68,17 @@ impl SnapshotState {
             members,
             settings,
             preferences,
+            full_preferences: OnceLock::new(),
             resolver: Resolver::default(),
             lookups: Lookups::default(),
             failure: OnceLock::new(),
             memos: Mutex::default(),
         }
+    }
+
+    /// A state with other documents and empty caches, under the same settings.
+    pub fn with_members(&self, members: Members) -> SnapshotState {
+        SnapshotState::new(members, self.settings.clone(), self.preferences.clone())
     }
 
     pub fn read(
@@ -91,7 +110,30 @@ impl Snapshot {
 
     /// Returns the program in which its names are resolved.
     pub fn program(&self) -> &Linked {
-        self.linked.get_or_init(|| Linked::new(self))
+        self.linked.program.get_or_init(|| Linked::new(self, self.linked.favourite.as_deref()))
+    }
+
+    /// The default revisions of the visible projects that use this one, or may, directly or not.
+    /// Libraries are not among them.
+    pub fn users(&self) -> Result<&[Snapshot]> {
+        let Some(context) = &self.context else { return Ok(&[]) };
+        if let Some(known) = self.linked.users.get() {
+            return Ok(known);
+        }
+        let mut users = Vec::new();
+        for name in context.all_users(&self.project)? {
+            let user = context.snapshot(&name, None)?.filter(|it| !it.settings().library);
+            let linked =
+                Arc::new(Links { favourite: Some(self.project.clone()), ..Links::default() });
+            users.extend(user.map(|user| Snapshot { linked, ..user }));
+        }
+        Ok(self.linked.users.get_or_init(|| users))
+    }
+
+    /// The snapshot that holds a file or derived record of its program: itself, or a dependency.
+    pub fn holder_of(&self, id: FileId) -> &Snapshot {
+        // An id of a dependency can only have come from a program that has been made.
+        self.linked.program.get().and_then(|it| it.dependency_of(id)).unwrap_or(self)
     }
 
     /// The revision's name as records and links give it: none for the default one.
@@ -99,12 +141,22 @@ impl Snapshot {
         (!self.is_default).then_some(&self.revision.name)
     }
 
-    /// Fails if a lookup through [`symtrail_facts::Program`] has, whose answer was empty instead.
+    /// Fails if a lookup through [`symtrail_facts::Program`] has, whose answer was empty instead, or
+    /// if the deadline has stopped a resolver.
     pub fn check(&self) -> Result<()> {
+        self.check_store()?;
+        let is_cut = self.context.as_ref().is_some_and(|it| it.was_interrupted());
+        if is_cut { Err(Error::TimedOut) } else { Ok(()) }
+    }
+
+    pub(crate) fn check_store(&self) -> Result<()> {
+        self.linked.program.get().map(Linked::check).transpose()?;
+        self.linked.users.get().into_iter().flatten().try_for_each(Snapshot::check_store)?;
         self.state.failure.get().map_or(Ok(()), |failure| Err(Error::Unreadable(failure.clone())))
     }
 
-    /// The one value of a type that is worked out for this snapshot when it is first needed.
+    /// The one value of a type that is worked out for this snapshot when it is first needed. It
+    /// is shared by all readers, so what depends on other projects belongs in [`Linked::memo`].
     pub fn memo<T: Any + Send + Sync>(&self, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
         let known = self.state.memos.lock().get(&TypeId::of::<T>()).cloned();
         if let Some(known) = known.and_then(|known| known.downcast().ok()) {
@@ -161,7 +213,7 @@ impl Snapshot {
 
     /// A file, or a derived record.
     pub fn document(&self, id: FileId) -> Result<File<'_>> {
-        Ok(File { snapshot: self, id, header: self.header(id)? })
+        Ok(File { snapshot: self.holder_of(id), id, header: self.header(id)? })
     }
 
     /// The file in which the places of a file or a derived record lie.

@@ -2,20 +2,25 @@
 
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools;
 use symtrail_api::{Access, Budget, Coverage, Error, Pager, Result, Scope, Sink, Summary};
 use symtrail_store::Project;
 
 use crate::parallel::for_each_in_order;
-use crate::{File, Published, Question, Snapshot};
+use crate::{File, Published, Question, Snapshot, ViewContext, is_library};
 
 #[derive(Clone)]
 pub struct View {
     pub published: Arc<Published>,
-    access: Access,
+    pub context: Arc<ViewContext>,
     pub budget: Budget,
     snapshots: Vec<Snapshot>,
+    /// Whether the uses of a symbol are sought in every project that can have some.
+    is_everywhere: bool,
+    /// Those that are not in scope. They are opened when a path first names one.
+    libraries: Arc<OnceLock<Vec<Snapshot>>>,
 }
 
 impl View {
@@ -26,16 +31,26 @@ impl View {
         access: Access,
         budget: Budget,
     ) -> Result<View> {
-        let mut view = View { published, access, budget, snapshots: Vec::new() };
-        if let Some(name) = scope.projects.iter().find(|name| view.project(name).is_none()) {
+        let context = ViewContext::new(published.clone(), access, budget.clone());
+        if let Some(name) = scope.projects.iter().find(|name| context.project(name).is_none()) {
             return Err(Error::NoProject { name: name.clone() });
         }
-        let is_wanted = |name: &&str| {
-            scope.projects.is_empty() || scope.projects.iter().any(|wanted| wanted == name)
+        let is_everywhere = scope.projects.is_empty() && scope.rev.is_none();
+        let mut view = View {
+            published,
+            context,
+            budget,
+            snapshots: Vec::new(),
+            is_everywhere,
+            libraries: Arc::default(),
+        };
+        let names: Vec<&str> = match scope.projects.is_empty() {
+            true => view.projects().map(|(name, _)| name).collect(),
+            false => scope.projects.iter().map(String::as_str).sorted().dedup().collect(),
         };
         let mut snapshots = Vec::new();
-        for name in view.projects().map(|(name, _)| name).filter(is_wanted) {
-            snapshots.extend(view.published.snapshot(name, scope.rev.as_deref())?);
+        for name in names {
+            snapshots.extend(view.context.snapshot(name, scope.rev.as_deref())?);
         }
         if let Some(name) = scope.rev.clone().filter(|_| snapshots.is_empty()) {
             return Err(Error::NoRevision { name });
@@ -51,13 +66,13 @@ impl View {
 
     /// Another part of the same published state, for the same reader.
     pub fn with_scope(&self, scope: &Scope) -> Result<View> {
-        View::new(self.published.clone(), scope, self.access.clone(), self.budget.clone())
+        View::new(self.published.clone(), scope, self.context.access.clone(), self.budget.clone())
     }
 
     /// The same projects at another revision.
     pub fn at_revision(&self, rev: &str) -> Result<View> {
         let projects = self.snapshots.iter().map(|it| it.project.clone()).collect();
-        self.with_scope(&Scope { projects, rev: Some(rev.to_owned()), edits: Vec::new() })
+        self.with_scope(&Scope { projects, rev: Some(rev.to_owned()), ..Scope::default() })
     }
 
     /// One for each project in scope, in order of name.
@@ -65,24 +80,84 @@ impl View {
         &self.snapshots
     }
 
-    /// All projects that the reader may see, in scope or not.
+    /// The snapshot of a project, if that is in scope.
+    pub fn snapshot_of(&self, project: &str) -> Option<&Snapshot> {
+        let found = self.snapshots.binary_search_by(|it| it.project.as_str().cmp(project));
+        found.ok().map(|index| &self.snapshots[index])
+    }
+
+    /// Whether the uses of a symbol that lie in a project belong to the answer.
+    pub fn covers(&self, snapshot: &Snapshot) -> bool {
+        self.snapshot_of(&snapshot.project).is_some()
+            || self.is_everywhere && !snapshot.settings().library
+    }
+
+    /// Whether projects that are not in scope can belong to the answer.
+    pub fn reaches_beyond_scope(&self) -> bool {
+        self.is_everywhere && self.snapshots.len() < self.projects().count()
+    }
+
+    /// The other projects whose uses of a project's symbols belong to the answer, in order of name.
+    pub fn users_of<'a>(&'a self, used: &'a Snapshot) -> Result<Vec<&'a Snapshot>> {
+        let uses_it = |it: &&Snapshot| it.program().used().any(|it| it.project == used.project);
+        if !self.is_everywhere {
+            let others = self.snapshots.iter().filter(|it| it.project != used.project);
+            return Ok(others.filter(uses_it).collect());
+        }
+        // The snapshot in scope may be of another revision, or hold unsaved texts.
+        let in_scope =
+            |user: &'a Snapshot| self.snapshot_of(&user.project).filter(uses_it).unwrap_or(user);
+        Ok(used.users()?.iter().map(in_scope).collect())
+    }
+
+    /// All projects that the reader may see, in scope or not, but for libraries.
     pub fn projects(&self) -> impl Iterator<Item = (&str, &Project)> {
+        self.visible().filter(|(_, project)| !is_library(project))
+    }
+
+    pub fn libraries(&self) -> impl Iterator<Item = (&str, &Project)> {
+        self.visible().filter(|(_, project)| is_library(project))
+    }
+
+    fn visible(&self) -> impl Iterator<Item = (&str, &Project)> {
         let all = self.published.reader.catalogue().projects.iter();
-        all.map(|(name, project)| (name.as_str(), project)).filter(|it| self.access.allows(it.0))
+        all.map(|(name, it)| (name.as_str(), it))
+            .filter(|(name, it)| self.context.may_see(name, it))
     }
 
     pub fn project(&self, name: &str) -> Option<&Project> {
-        self.published.reader.catalogue().projects.get(name).filter(|_| self.access.allows(name))
+        self.context.project(name)
     }
 
-    /// Fails if the store did while names were resolved, which makes what was found unsound.
+    /// Fails if what was resolved is unsound, because the store failed or the deadline passed.
     pub fn check(&self) -> Result<()> {
-        self.snapshots.iter().try_for_each(Snapshot::check)
+        self.opened().try_for_each(Snapshot::check)
     }
 
+    fn opened(&self) -> impl Iterator<Item = &Snapshot> {
+        self.snapshots.iter().chain(self.libraries.get().into_iter().flatten())
+    }
+
+    /// Whatever the question says, an answer is not complete if its reader or its deadline cut it.
     pub fn ask<Q: Question>(&self, question: &Q, sink: Sink<Q::Item>) -> Result<Summary> {
-        let summary = question.answer(self, sink)?;
-        self.check().map(|()| summary)
+        let mut was_refused = false;
+        let mut summary = question.answer(self, &mut |item| {
+            let flow = sink(item);
+            was_refused |= flow.is_break();
+            flow
+        })?;
+        self.opened().try_for_each(Snapshot::check_store)?;
+        if self.context.was_interrupted() || was_refused && self.budget.is_spent() {
+            summary = Summary {
+                coverage: Coverage::TimedOut,
+                total: None,
+                total_is_exact: false,
+                ..summary
+            };
+        } else if was_refused && summary.coverage == Coverage::Complete {
+            summary.coverage = Coverage::Capped;
+        }
+        Ok(summary)
     }
 
     pub fn collect<Q: Question>(&self, question: &Q) -> Result<(Vec<Q::Item>, Summary)> {
@@ -104,7 +179,12 @@ impl View {
         mut take: impl FnMut(R, &mut Pager<T>) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>> {
         let mut outcome = Ok(ControlFlow::Continue(()));
-        let read = |file| (!self.budget.is_spent()).then(|| read(file));
+        // What was read while a resolver was being stopped may lack names.
+        let read = |file| {
+            (!self.budget.is_spent())
+                .then(|| read(file))
+                .filter(|_| !self.context.was_interrupted())
+        };
         let consumed = for_each_in_order(files, read, |found| {
             outcome = found.map_or(Ok(None), |found| found.map(Some)).map(|found| match found {
                 Some(found) => take(found, pager),
@@ -134,7 +214,7 @@ impl View {
             readings.push((only, relative.clone()));
         }
         let (first, rest) = relative.split_once('/').unwrap_or((&relative, ""));
-        for snapshot in &self.snapshots {
+        for snapshot in self.snapshots.iter().chain(self.libraries_at(first, path)) {
             if snapshot.project == first {
                 readings.push((snapshot, rest.to_owned()));
             }
@@ -161,6 +241,21 @@ impl View {
         readings.into_iter().next().ok_or_else(|| match path {
             "" => Error::BadRequest("each project has its own history; name one".into()),
             _ => self.no_path(path),
+        })
+    }
+
+    /// The libraries that are not in scope, if a path starts with the name of one or lies in one.
+    fn libraries_at(&self, first: &str, path: &str) -> &[Snapshot] {
+        let holds_path = |(_, it): (&str, &Project)| Path::new(path).starts_with(&it.source);
+        if !(self.project(first).is_some_and(is_library)
+            || Path::new(path).is_absolute() && self.libraries().any(holds_path))
+        {
+            return &[];
+        }
+        self.libraries.get_or_init(|| {
+            let others = self.libraries().filter(|(name, _)| self.snapshot_of(name).is_none());
+            let opened = others.map(|(name, _)| self.context.snapshot(name, None));
+            opened.filter_map(|it| self.snapshots.first()?.record_error(it)?).collect()
         })
     }
 

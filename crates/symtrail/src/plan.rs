@@ -1,14 +1,14 @@
 //! Works out which projects to index, and where, from the command line, the configuration and what
 //! the index remembers. Each of these comes before the next.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use symtrail_config::Config;
 use symtrail_engine::ProjectSettings;
-use symtrail_engine::index::{Origin, Source};
+use symtrail_engine::index::{Origin, Source, nearest_names};
 use symtrail_store::embedded::EmbeddedStore;
 use symtrail_store::{Catalogue, Store};
 
@@ -84,12 +84,28 @@ impl Plan {
         let is_wanted = |source: &Result<Source>| {
             wanted.is_empty() || source.as_ref().is_ok_and(|source| wanted.contains(&source.name))
         };
+        let candidates = self.candidates(config, catalogue);
+        let planned = candidates.iter().flatten().map(|it| it.name.clone());
+        let names: BTreeSet<String> = planned.chain(catalogue.projects.keys().cloned()).collect();
         let settle = |source: Result<Source>| {
             let mut source = source?;
             self.arguments.settings.apply(&self.options, &mut source.settings)?;
+            // A name that was right when it was given may have been removed since.
+            let remembered =
+                catalogue.projects.get(&source.name).map(ProjectSettings::of).transpose()?;
+            let is_new =
+                |name: &&String| remembered.as_ref().is_none_or(|it| !it.uses.contains(name));
+            if let Some(unknown) =
+                source.settings.uses.iter().filter(is_new).find(|it| !names.contains(*it))
+            {
+                let (name, nearest) = (&source.name, nearest_names(unknown, &names).join(", "));
+                bail!(
+                    "{name} cannot use {unknown:?}: there is no such project; the nearest names are {nearest}"
+                );
+            }
             Ok(source)
         };
-        self.candidates(config, catalogue).into_iter().filter(is_wanted).map(settle).collect()
+        candidates.into_iter().filter(is_wanted).map(settle).collect()
     }
 
     fn candidates(&self, config: &Config, catalogue: &Catalogue) -> Vec<Result<Source>> {
@@ -141,6 +157,8 @@ impl Plan {
         for (name, project) in &catalogue.projects {
             match remembered(name) {
                 Ok(settings) if settings.configured && config.path.is_some() => {}
+                // The projects that use it keep it up to date.
+                Ok(settings) if !settings.installed_for.is_empty() => {}
                 Ok(settings) => {
                     let source = || Source::expected(name, &project.source, settings);
                     sources.entry(name.clone()).or_insert_with(source);

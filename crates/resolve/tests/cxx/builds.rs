@@ -18,7 +18,14 @@ int f(void) {{ return {mark}cpus(); }}
         )
     };
     check(&tree("‸?1"));
-    check_with(Preferences { defines: vec!["CONFIG_SMP".into()], paths: Vec::new() }, &tree("‸1"));
+    check_with(
+        Preferences {
+            defines: vec!["CONFIG_SMP".into()],
+            paths: Vec::new(),
+            ..Preferences::default()
+        },
+        &tree("‸1"),
+    );
 }
 
 #[test]
@@ -42,7 +49,14 @@ int f(void) {{ return {mark}inb(); }}
         )
     };
     check(&tree("‸?3"));
-    check_with(Preferences { defines: Vec::new(), paths: vec!["arch/mips".into()] }, &tree("‸2"));
+    check_with(
+        Preferences {
+            defines: Vec::new(),
+            paths: vec!["arch/mips".into()],
+            ..Preferences::default()
+        },
+        &tree("‸2"),
+    );
 }
 
 #[test]

@@ -66,7 +66,8 @@ fn check(fixture: &str) {
 fn check_with(preferences: Preferences, fixture: &str) {
     let Marked { fixture, targets, uses } = unmark(fixture);
     let mut program = MemoryProgram::from_fixture(&fixture, symtrail_cxx::analyse);
-    program.preferences = preferences;
+    let conventions = symtrail_rules::Rules::default().conventions();
+    program.preferences = Preferences { conventions, ..preferences };
     let deriver = symtrail_macros::Deriver::default();
     let derive = |file| (file, deriver.derive(&program, file));
     for (file, derivation) in program.files().into_iter().map(derive).collect::<Vec<_>>() {

@@ -73,7 +73,7 @@ impl Opened<'_> {
     /// Puts the rules' answers in the place of those that the resolver lacks or has guessed.
     pub fn apply_naming(&self, indexes: &[usize], resolutions: &mut [Option<Resolution>]) {
         let (snapshot, language) = (self.file.snapshot, self.file.header.language);
-        let naming = snapshot.naming().ok().filter(|it| !it.is_empty());
+        let naming = snapshot.record_error(snapshot.naming()).filter(|it| !it.is_empty());
         if naming.is_none() && language != Language::DeviceTree {
             return;
         }
@@ -90,7 +90,7 @@ impl Opened<'_> {
             let is_open = occurrence.binding == Binding::Free
                 || (language == Language::LlvmIr && occurrence.role != Role::Definition);
             let Some(naming) = naming.as_ref().filter(|_| is_open) else { continue };
-            let defining = &snapshot.declarers(name).defining;
+            let defining = &snapshot.program().declarers(name).defining;
             let is_settled = |it: &Resolution| {
                 it.symbol_is_certain && (it.kind.is_local() || defining.contains(it.target.file.0))
             };

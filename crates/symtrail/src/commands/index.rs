@@ -50,6 +50,7 @@ impl Index {
             ..Run::default()
         };
         let (mut outcome, mut has_succeeded) = (Outcome::Done, false);
+        let mut first_runs = Vec::new();
         for source in sources {
             let found = source.and_then(|source| {
                 source.found_again().with_context(|| format!("{} is kept as it was", source.name))
@@ -60,6 +61,10 @@ impl Index {
                 Ok(report) => {
                     has_succeeded = true;
                     tell(context, &report)?;
+                    first_runs.extend(
+                        (report.added == report.files && report.libraries.is_empty())
+                            .then_some(report.project),
+                    );
                 }
                 Err(error) => {
                     output::complain(&error);
@@ -67,12 +72,30 @@ impl Index {
                 }
             }
         }
+        if context.output.layout != Layout::Json {
+            suggest_dependencies(context, &engine, &first_runs)?;
+        }
         // Even with nothing new, since a run that was killed may have left its sweep undone.
         if has_succeeded {
             engine.store().sweep(Effort::Routine)?;
         }
         Ok(outcome)
     }
+}
+
+/// Names the flag once, after all projects are there, if one lacks many standard headers or modules.
+fn suggest_dependencies(context: &mut Context, engine: &Engine, projects: &[String]) -> Result<()> {
+    const MANY: usize = 8;
+    const MAX_CHECKED: usize = 16;
+    for project in projects.iter().take(MAX_CHECKED) {
+        let missing = engine.indexer().missing_standard_needs(project)?;
+        if missing >= MANY {
+            return Ok(context.output.note(&format!(
+                "{project} uses {missing} standard headers, modules or packages that are not in the index; `symtrail index --with-dependencies` adds those that are installed here"
+            ))?);
+        }
+    }
+    Ok(())
 }
 
 pub fn tell(context: &mut Context, report: &Report) -> Result<()> {
@@ -85,6 +108,9 @@ pub fn tell(context: &mut Context, report: &Report) -> Result<()> {
         format!("{project}: {} files, {}", HumanCount(*files), ByteSize(*bytes).display().si());
     if report.revisions > 1 {
         line += &format!(", {} revisions", report.revisions);
+    }
+    if !report.libraries.is_empty() {
+        line += &format!(", with {}", report.libraries.join(", "));
     }
     if report.commits > 0 {
         line += &format!(", {} new commits", HumanCount(report.commits));

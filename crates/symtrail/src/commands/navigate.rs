@@ -119,7 +119,12 @@ impl Refs {
                         Some(at) if named.alternatives.is_empty() => output.heading(
                             0,
                             TITLE,
-                            &format!("{} ({}:{})", title(named), at.path, at.line),
+                            &format!(
+                                "{} ({}:{})",
+                                title(named),
+                                output.label(&record.project, &at.path),
+                                at.line
+                            ),
                         )?,
                         Some(_) => output.heading(0, TITLE, &title(named))?,
                     }
@@ -143,7 +148,8 @@ impl Describe {
         let question = navigate::Describe { target: self.target.target, page: context.page() };
         context.answer(&question, |output, description| {
             let Record { project, path, line, named, .. } = &description.record;
-            let place = format!("{}:{line}", output.label(project, path));
+            let guess = if named.as_ref().is_some_and(|it| !it.certain) { ", a guess" } else { "" };
+            let place = format!("{}:{line}{guess}", output.label(project, path));
             output.heading(
                 0,
                 TITLE,

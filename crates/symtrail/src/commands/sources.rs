@@ -63,6 +63,15 @@ pub struct SettingFlags {
     /// A directory whose definitions win over their rivals, such as arch/arm64
     #[arg(long = "prefer", value_name = "DIR")]
     pub preferred_paths: Vec<String>,
+    /// A project that this one may use; it may be repeated, in order [default: they are inferred]
+    #[arg(long, value_name = "NAME")]
+    pub uses: Vec<String>,
+    /// Resolve names into this project, but search it only when it is named
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub library: Option<bool>,
+    /// Also index, as libraries, the headers and packages that are installed here for this project
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub with_dependencies: Option<bool>,
     /// A directory or Subversion URL outside the project in which its repositories may keep data
     #[arg(long = "trust-repository", value_name = "DIR_OR_URL")]
     pub trusted_repositories: Vec<String>,
@@ -83,6 +92,7 @@ impl SettingFlags {
         for (flag, setting) in [
             (&self.ignore, &mut settings.ignore),
             (&self.include, &mut settings.include),
+            (&self.uses, &mut settings.uses),
             (&self.defines, &mut settings.defines),
             (&self.preferred_paths, &mut settings.preferred_paths),
         ] {
@@ -98,6 +108,8 @@ impl SettingFlags {
         }
         settings.fetch_missing_objects =
             self.fetch_missing_objects.unwrap_or(settings.fetch_missing_objects);
+        settings.library = self.library.unwrap_or(settings.library);
+        settings.with_dependencies = self.with_dependencies.unwrap_or(settings.with_dependencies);
         if let Some(ByteSize(size)) = self.max_file_size {
             let most = ProjectSettings::LARGEST_FILE;
             ensure!(size <= most, "--max-file-size can be at most {}", ByteSize(most));

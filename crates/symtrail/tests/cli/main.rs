@@ -21,6 +21,7 @@ mod native_api;
 mod navigation;
 mod opengrok_api;
 mod operating;
+mod partial_answers;
 mod project;
 mod repositories;
 mod revisions;

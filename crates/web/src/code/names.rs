@@ -108,7 +108,8 @@ fn href(opened: &Opened, links: Links, target: Result<FilePosition, &str>) -> St
             format!("#{}", position.line)
         }
         Ok(FilePosition { file, position }) => {
-            escaped(&links.line(&opened.file.snapshot.file(file).path, position.line))
+            let holder = opened.file.snapshot.holder_of(file);
+            escaped(&Links::new(links.base, holder).line(&holder.file(file).path, position.line))
         }
         Err(name) => escaped(&links.asking("s", Params::default().and("defs", name))),
     }

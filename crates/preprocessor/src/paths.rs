@@ -80,9 +80,15 @@ pub fn is_in_other_variant(from: &str, path: &str, variants: &str) -> bool {
     depth > 0 && is_under(directory(from), variants) && shared_depth(from, path) == depth
 }
 
-pub fn is_auxiliary(path: &str) -> bool {
-    let words = ["test", "tests", "testing", "unittests", "tools", "examples", "samples", "boot"];
-    directory(path).split('/').any(|part| words.contains(&part))
+/// Whether a path lies among tests, tools or examples, which the main program is not built from.
+pub fn is_auxiliary(preferences: &Preferences, path: &str) -> bool {
+    let words = ["test", "tests", "testing", "unittests", "tools", "examples", "samples"];
+    let more = &preferences.conventions.auxiliary_directories;
+    directory(path).split('/').any(|part| words.contains(&part) || more.iter().any(|it| it == part))
+}
+
+pub fn is_header(path: &str) -> bool {
+    base_name(path).rsplit_once('.').is_none_or(|(_, extension)| extension.starts_with(['h', 'H']))
 }
 
 /// Orders the files that might hold what a file means. The greatest is the best.
@@ -99,9 +105,11 @@ pub struct Affinity {
 
 pub fn affinity(preferences: &Preferences, from: &str, path: &str) -> Affinity {
     let shared_depth = shared_depth(from, path);
-    let is_shared = |is_special: fn(&str) -> bool| !is_special(path) || is_special(from);
+    let is_shared = |is_special: &dyn Fn(&str) -> bool| !is_special(path) || is_special(from);
+    let suffixes = &preferences.conventions.rare_file_suffixes;
+    let is_rare = |path: &str| suffixes.iter().any(|it| stem(path).ends_with(it));
     Affinity {
-        is_relevant: is_shared(is_auxiliary) && is_shared(|path| stem(path).ends_with("_32")),
+        is_relevant: is_shared(&|path| is_auxiliary(preferences, path)) && is_shared(&is_rare),
         is_neighbour: shared_depth >= 2,
         preference: preference(preferences, path),
         shared_depth,
