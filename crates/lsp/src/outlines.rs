@@ -123,7 +123,8 @@ pub fn workspace_symbols(request: &LspRequest, params: &Value) -> Result<Value> 
             project.collect(&Definitions { target: query.into(), declarations: false, page });
         let mut records = exact.map(|(records, _)| records).unwrap_or_default();
         records.retain(|record| !kind(record).is_some_and(Kind::is_local));
-        let completions = Complete { text: query.into(), among: Among::Symbols, page };
+        let completions =
+            Complete { text: query.into(), among: Among::Symbols, each_symbol: false, page };
         for completion in project.collect(&completions)?.0 {
             let Some(location) = &completion.location else { continue };
             let name = completion.text.rsplit("::").next().unwrap_or_default();

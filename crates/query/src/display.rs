@@ -28,6 +28,9 @@ impl Display for Query {
         let keeps_case = matches!(&self.root, Node::Group(clauses)
             if clauses.iter().any(|clause| clause.node == Node::Case(true)));
         Shown { node: &self.root, keeps_case }.fmt(f)?;
+        if !self.filters.is_empty() {
+            write!(f, " {}", Node::Group(self.filters.clone()))?;
+        }
         self.revision.iter().try_for_each(|revision| write!(f, " rev:{revision}"))
     }
 }
@@ -90,6 +93,7 @@ impl Display for Shown<'_> {
             Node::Text(text) => write!(f, "text:{}", quote(text)),
             Node::Regex(pattern) => write!(f, "regex:/{}/", pattern.replace('/', r"\/")),
             Node::Language(language) => write!(f, "lang:{}", language.name()),
+            Node::Within(directory) => write!(f, "within:{}", quote(directory)),
             Node::Place(place) => write!(f, "{}:{}", place.path, place.line),
             Node::Filter(Filter::In(region)) => write!(f, "in:{}", region.name()),
             Node::Filter(Filter::Scope(term)) => write!(f, "scope:{term}"),

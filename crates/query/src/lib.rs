@@ -16,7 +16,7 @@ mod tree;
 pub use display::{escape, quote};
 pub use error::*;
 pub use matcher::*;
-pub use parse::{Boxes, Reading};
+pub use parse::{Boxes, Reading, language_named, limits};
 pub use plan::Plan;
 pub use tokens::*;
 pub use tree::*;

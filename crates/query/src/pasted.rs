@@ -79,6 +79,15 @@ pub fn parse(text: &str) -> Option<Pasted> {
     (pasted.place.is_some() || pasted.function.is_some()).then_some(pasted)
 }
 
+/// Whether a text starts as a compiler's message does: with a place, a colon and a space.
+pub fn is_diagnostic(text: &str) -> bool {
+    let Some((start, _)) = text.split_once(": ") else { return false };
+    let ends_as_place = start.trim_end_matches([')', ' ']).ends_with(|c: char| c.is_ascii_digit());
+    ends_as_place
+        && start.split_whitespace().count() <= 2
+        && place(&text[..start.len() + 2]).is_some()
+}
+
 fn place(text: &str) -> Option<PastedPlace> {
     PLACES.iter().flat_map(|pattern| pattern.captures_iter(text)).find_map(|found| {
         let path = normalised(&found[1]);

@@ -5,18 +5,33 @@ use symtrail_facts::{Kind, Language, Role};
 
 use crate::pasted::PastedPlace;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
     pub root: Node,
-    /// From `rev:`. It chooses what is searched, so it is no clause.
+    /// Clauses that only take files and lines away. Unlike those in the root, a `role:` here does
+    /// not apply to negated terms, where it would let more files in.
+    pub filters: Vec<Clause>,
+    /// From `rev:`: a name or a glob. It chooses what is searched, so it is no clause.
     pub revision: Option<String>,
     /// Where the query may not mean what its writer thinks.
     pub hints: Vec<String>,
+    /// Where the text is fair both as code and as a query, a query for the reading not taken.
+    pub other_reading: Option<String>,
+    pub message: Option<PastedMessage>,
 }
 
+/// The text of a query that may be a line of a log, so that the literal that prints it is wanted.
 #[derive(Clone, Debug, PartialEq)]
+pub struct PastedMessage {
+    pub text: String,
+    /// Whether the literal's file is found even if it does not match the root.
+    pub adds_files: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Node {
     /// `*:*`
+    #[default]
     Everything,
     /// With no required clause, one optional clause must match; so with neither, nothing does.
     Group(Vec<Clause>),
@@ -30,6 +45,8 @@ pub enum Node {
     /// ripgrep's syntax. It may match over several lines.
     Regex(String),
     Language(Language),
+    /// The files below exactly this directory, which starts with its project's name.
+    Within(String),
     Place(PastedPlace),
     /// Narrows where the other clauses of its group match.
     Filter(Filter),

@@ -10,8 +10,9 @@ use symtrail_query::{Field, Occur, Plan, Region};
 use symtrail_snapshot::{Snapshot, View};
 
 use crate::clauses::{Clauses, Leaf, Narrowing, Tree, What, usage};
-use crate::finder::Word;
 use crate::history;
+use crate::narrowing::{files_in_language, files_within};
+use crate::token_search::Word;
 use crate::words::{MAX_EXPANSION, Postings};
 
 /// The most files that are read for a term that fits too many words to be looked up.
@@ -39,6 +40,10 @@ pub struct Survey<'a> {
     pub clauses: &'a Clauses,
     pub leaves: Vec<LeafBounds<'a>>,
     pub bounds: Bounds,
+    /// Whether the deadline passed before all postings were read, which leaves the bounds wide.
+    pub is_late: bool,
+    /// The files that an earlier revision of the project answers for.
+    pub repeated: RoaringBitmap,
 }
 
 impl Bounds {
@@ -54,8 +59,18 @@ impl Bounds {
 impl<'a> Survey<'a> {
     /// One for each snapshot. It refuses a query that would read too much.
     pub fn all(view: &'a View, clauses: &'a Clauses) -> Result<Vec<Survey<'a>>> {
-        let all = view.snapshots().iter().map(|snapshot| Survey::new(view, snapshot, clauses));
-        let all: Vec<Survey> = all.try_collect()?;
+        let mut selections = qualified_selections(view, clauses)?;
+        let all = view.snapshots().iter().map(|it| Survey::new(view, it, clauses, &mut selections));
+        let mut all: Vec<Survey> = all.try_collect()?;
+        for revisions in all.chunk_by_mut(|a, b| a.snapshot.project == b.snapshot.project) {
+            let mut seen = RoaringBitmap::new();
+            for survey in revisions {
+                survey.repeated = &survey.bounds.possible & &seen;
+                survey.bounds.possible -= &seen;
+                survey.bounds.sure -= &seen;
+                seen |= &survey.bounds.possible;
+            }
+        }
         for survey in &all {
             let Bounds { sure, possible } = &survey.bounds;
             if let Some(index) = survey.leaves.iter().position(|it| it.is_too_wide)
@@ -70,31 +85,76 @@ impl<'a> Survey<'a> {
         Ok(all)
     }
 
-    pub fn new(view: &'a View, snapshot: &'a Snapshot, clauses: &'a Clauses) -> Result<Survey<'a>> {
-        let mut survey =
-            Survey { snapshot, clauses, leaves: Vec::new(), bounds: Bounds::default() };
-        for leaf in &clauses.leaves {
+    /// For a question about one file, which may read it whatever the query is.
+    pub fn of_one(
+        view: &'a View,
+        snapshot: &'a Snapshot,
+        clauses: &'a Clauses,
+    ) -> Result<Survey<'a>> {
+        Survey::new(view, snapshot, clauses, &mut qualified_selections(view, clauses)?)
+    }
+
+    fn new(
+        view: &'a View,
+        snapshot: &'a Snapshot,
+        clauses: &'a Clauses,
+        selections: &mut [Vec<Selection<'a>>],
+    ) -> Result<Survey<'a>> {
+        let (leaves, bounds, repeated) = Default::default();
+        let mut survey = Survey { snapshot, clauses, leaves, bounds, is_late: false, repeated };
+        for (leaf, selections) in clauses.leaves.iter().zip(selections) {
             // With nothing known, every file is left to be read, which the deadline then reports.
             let is_late = view.budget.is_spent() && matches!(leaf.what, What::Word(..));
+            let own = selections.iter().position(|it| std::ptr::eq(it.snapshot, snapshot));
+            survey.is_late |= is_late;
             survey.leaves.push(match is_late {
                 true => LeafBounds {
                     bounds: Bounds::at_most(snapshot.files().clone()),
                     ..Default::default()
                 },
-                false => survey.leaf(view, leaf)?,
+                false => survey.leaf(view, leaf, own.map(|at| selections.swap_remove(at)))?,
             });
         }
-        survey.bounds = survey.of(&clauses.root);
+        survey.bounds = survey.of(&clauses.root, &|index| survey.leaves[index].bounds.clone());
         Ok(survey)
     }
 
-    fn of(&self, tree: &Tree<usize>) -> Bounds {
+    /// The files that may still match once some filters apply to all that the query looks for.
+    pub fn possible_with(&self, filters: &[Narrowing]) -> Result<RoaringBitmap> {
+        let declares = filters.iter().any(|filter| matches!(filter, Narrowing::Declares));
+        let mut narrowed = Vec::new();
+        for (leaf, known) in self.clauses.leaves.iter().zip(&self.leaves) {
+            let mut bounds = known.bounds.clone();
+            for filter in filters.iter().filter(|_| leaf.is_wanted_place()) {
+                if let Some(passing) =
+                    self.passing(&Tree::Leaf(filter.clone()), leaf, known, declares)?
+                {
+                    bounds.possible &= passing;
+                }
+            }
+            narrowed.push(bounds);
+        }
+        let bounds = self.of(&self.clauses.root, &|index| narrowed[index].clone());
+        Ok(bounds.possible & &self.bounds.possible)
+    }
+
+    /// The files that may match through a branch of an `OR` that has no places, such as a `path:`.
+    pub fn possible_without_places(&self) -> RoaringBitmap {
+        let leaf = |index: usize| match self.clauses.leaves[index].is_wanted_place() {
+            true => Bounds::default(),
+            false => self.leaves[index].bounds.clone(),
+        };
+        self.of(&self.clauses.root, &leaf).possible & &self.bounds.possible
+    }
+
+    fn of(&self, tree: &Tree<usize>, leaf: &dyn Fn(usize) -> Bounds) -> Bounds {
         let parts = match tree {
-            Tree::Leaf(index) => return self.leaves[*index].bounds.clone(),
-            Tree::Tokens(all, _) => return self.of(all),
+            Tree::Leaf(index) => return leaf(*index),
+            Tree::Tokens(all, _) => return self.of(all, leaf),
             Tree::Group(parts) => parts,
         };
-        let with = |wanted| parts.iter().filter(move |it| it.0 == wanted).map(|it| self.of(&it.1));
+        let with =
+            |wanted| parts.iter().filter(move |it| it.0 == wanted).map(|it| self.of(&it.1, leaf));
         let both = |a: Bounds, b: Bounds| Bounds {
             sure: a.sure & b.sure,
             possible: a.possible & b.possible,
@@ -111,7 +171,12 @@ impl<'a> Survey<'a> {
         })
     }
 
-    fn leaf(&self, view: &'a View, leaf: &Leaf) -> Result<LeafBounds<'a>> {
+    fn leaf(
+        &self,
+        view: &'a View,
+        leaf: &Leaf,
+        selection: Option<Selection<'a>>,
+    ) -> Result<LeafBounds<'a>> {
         let (snapshot, mut found) = (self.snapshot, LeafBounds::default());
         let files = snapshot.files();
         found.bounds = match &leaf.what {
@@ -122,7 +187,12 @@ impl<'a> Survey<'a> {
             What::Project(_) => Bounds::default(),
             What::Path(test) => Bounds::exactly(test.files(snapshot)?),
             What::History(node) => Bounds::exactly(history::files(snapshot, node)?),
-            What::Languages(languages) => {
+            What::Within(directory) => Bounds::exactly(files_within(view, snapshot, directory)?),
+            What::Language(language) => Bounds::exactly(files_in_language(snapshot, *language)?),
+            What::Literals(literals) => Bounds::exactly(
+                literals.iter().map(|(file, _)| file.0).collect::<RoaringBitmap>() & files,
+            ),
+            What::Types(languages) => {
                 let mut each = languages.iter().map(|it| snapshot.having(&keys::language(*it)));
                 Bounds::exactly(each.fold_ok(RoaringBitmap::new(), |all, it| all | it)? & files)
             }
@@ -136,8 +206,6 @@ impl<'a> Survey<'a> {
             }
             What::Word(field, word) => found.look_up(snapshot, word, usage(*field))?,
             What::Qualified(field, name, last) => {
-                let mut selections = select(view, name)?.into_iter();
-                let selection = selections.find(|it| it.snapshot.project == snapshot.project);
                 let whole = selection.as_ref().filter(|it| it.is_plain());
                 let whole =
                     whole.map(|_| Word::new(&symtrail_query::Term::Word(name.clone()), false));
@@ -169,7 +237,7 @@ impl<'a> Survey<'a> {
         if !leaf.filters.is_empty() {
             found.bounds.sure.clear();
             for (_, filter) in leaf.filters.iter().filter(|it| it.0 == Occur::Required) {
-                if let Some(passing) = self.passing(filter, leaf, &found)? {
+                if let Some(passing) = self.passing(filter, leaf, &found, false)? {
                     found.bounds.possible &= passing;
                 }
             }
@@ -177,17 +245,19 @@ impl<'a> Survey<'a> {
         Ok(found)
     }
 
-    /// The files in which a place may pass a filter, if postings tell.
+    /// The files in which a place may pass a filter, if postings tell. They tell the kind only of a
+    /// place that `declares` its name.
     fn passing(
         &self,
         filter: &Tree<Narrowing>,
         leaf: &Leaf,
         found: &LeafBounds,
+        declares: bool,
     ) -> Result<Option<RoaringBitmap>> {
         let Tree::Leaf(filter) = filter else { return Ok(None) };
         let is_posted = matches!(leaf.what, What::Word(..)) && !found.is_too_wide;
         let using = |test: &dyn Fn(Usage) -> bool| {
-            let Postings { files, made_in, unposted } = &found.postings;
+            let Postings { files, made_in, unposted, .. } = &found.postings;
             let files = files.iter().filter(|it| test(it.2)).map(|it| it.0);
             is_posted.then(|| files.collect::<RoaringBitmap>() | made_in | unposted)
         };
@@ -198,7 +268,12 @@ impl<'a> Survey<'a> {
             Narrowing::In(Region::Comment) => using(&|it| it.contains(Usage::COMMENT)),
             Narrowing::In(Region::String) => using(&|it| it.contains(Usage::STRING)),
             Narrowing::Role(role) => using(&|it| it.contains(Usage::role(*role))),
-            Narrowing::Kind(kind) if matches!(leaf.what, What::Word(Field::Defs, _)) => {
+            Narrowing::Declares => {
+                using(&|it| it.intersects(Usage::DEFINITION | Usage::DECLARATION))
+            }
+            Narrowing::Kind(kind)
+                if matches!(leaf.what, What::Word(Field::Defs, _)) || declares =>
+            {
                 using(&|it| it.may_declare(*kind))
             }
             Narrowing::Kind(_) => using(&|it| it.intersects(Usage::NAME)),
@@ -207,6 +282,15 @@ impl<'a> Survey<'a> {
             }
         })
     }
+}
+
+/// For each leaf that is a qualified name, what it selects in each snapshot.
+fn qualified_selections<'a>(view: &'a View, clauses: &Clauses) -> Result<Vec<Vec<Selection<'a>>>> {
+    let selections = clauses.leaves.iter().map(|leaf| match &leaf.what {
+        What::Qualified(_, name, _) => select(view, name),
+        _ => Ok(Vec::new()),
+    });
+    selections.collect()
 }
 
 impl LeafBounds<'_> {

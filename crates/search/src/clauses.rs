@@ -3,18 +3,22 @@
 use symtrail_api::{Error, Result};
 use symtrail_documents::keys::Usage;
 use symtrail_documents::words::{self, TokenKind};
-use symtrail_facts::{Kind, Language, Role};
+use symtrail_facts::text::Span;
+use symtrail_facts::{FileId, Kind, Language, Role};
 use symtrail_query::pasted::PastedPlace;
-use symtrail_query::{Clause, Field, Filter, Node, Occur, Region, Term, TokenMatcher};
+use symtrail_query::{Clause, Field, Filter, Node, Occur, Query, Region, Term, TokenMatcher};
+use symtrail_snapshot::View;
 
-use crate::finder::{Phrase, Word};
 use crate::grep::{Case, Grep, Pattern};
 use crate::paths::PathTest;
+use crate::token_search::{Phrase, Word};
 
 pub struct Clauses {
     /// Of indexes into `leaves`.
     pub root: Tree<usize>,
     pub leaves: Vec<Leaf>,
+    /// The filters from outside the query, which apply to the leaves that are under no negation.
+    outer_filters: Vec<(Occur, Tree<Narrowing>)>,
 }
 
 #[derive(Clone)]
@@ -48,8 +52,14 @@ pub enum What {
     Qualified(Field, String, Word),
     Pattern(Box<Pattern>),
     Place(PastedPlace),
+    /// The string literals that could have printed the query's text, best first.
+    Literals(Vec<(FileId, Span)>),
     Path(PathTest),
-    Languages(Vec<Language>),
+    Within(String),
+    /// As `lang:` tells languages.
+    Language(Language),
+    /// As `type:` does, by the names of files.
+    Types(Vec<Language>),
     Project(TokenMatcher),
     History(Node),
 }
@@ -60,13 +70,22 @@ pub enum Narrowing {
     Scope(Word),
     Kind(Kind),
     Role(Role),
+    /// A definition or a declaration.
+    Declares,
+}
+
+impl Leaf {
+    /// Whether its places are what the query looks for.
+    pub fn is_wanted_place(&self) -> bool {
+        self.is_wanted && self.what.has_places()
+    }
 }
 
 impl What {
     /// Whether it matches at places in the text, and not a file as a whole.
     pub fn has_places(&self) -> bool {
         use What::*;
-        matches!(self, Word(..) | Phrase(..) | Qualified(..) | Pattern(_) | Place(_))
+        matches!(self, Word(..) | Phrase(..) | Qualified(..) | Pattern(_) | Place(_) | Literals(_))
     }
 }
 
@@ -116,16 +135,44 @@ impl Setting {
 }
 
 impl Clauses {
-    pub fn new(root: &Node) -> Result<Clauses> {
-        let mut clauses = Clauses { root: Tree::Group(Vec::new()), leaves: Vec::new() };
+    pub fn new(query: &Query, view: &View) -> Result<Clauses> {
         let (filters, commits) = Default::default();
         let setting = Setting { keeps_case: None, filters, commits, boost: 1.0, is_wanted: true };
-        clauses.root = clauses.node(root, &setting)?;
+        let (on_places, on_files): (Vec<&Clause>, Vec<_>) =
+            query.filters.iter().partition(|clause| clause.node.is_filter());
+        let outer = on_places.iter().map(|it| Ok((it.occur, narrowing(&it.node, &setting)?)));
+        let outer_filters = outer.collect::<Result<_>>()?;
+        let mut clauses =
+            Clauses { root: Tree::Group(Vec::new()), leaves: Vec::new(), outer_filters };
+
+        let mut root = clauses.node(&query.root, &setting)?;
+        if let Some(message) = &query.message {
+            let literals = crate::message::printing(view, &message.text)?;
+            if !literals.is_empty() {
+                let label = Node::Text(message.text.clone());
+                let leaf = Tree::Leaf(clauses.leaf(What::Literals(literals), &label, &setting));
+                let occur = if message.adds_files { Occur::Optional } else { Occur::Required };
+                root = Tree::Group(vec![(occur, root), (Occur::Optional, leaf)]);
+            }
+        }
+        let mut parts = vec![(Occur::Required, root)];
+        // As within a query, filters with no place to narrow stand for all that passes them.
+        if !on_places.is_empty() && !clauses.leaves.iter().any(Leaf::is_wanted_place) {
+            let alone = on_places.into_iter().cloned().collect::<Vec<_>>();
+            parts.push((Occur::Required, clauses.group(&alone, &setting)?));
+        }
+        for Clause { occur, node } in on_files {
+            let is_wanted = *occur != Occur::Forbidden;
+            parts.push((*occur, clauses.node(node, &Setting { is_wanted, ..setting.clone() })?));
+        }
+        clauses.root = if parts.len() == 1 { parts.remove(0).1 } else { Tree::Group(parts) };
         Ok(clauses)
     }
 
     fn leaf(&mut self, what: What, node: &Node, setting: &Setting) -> usize {
-        let filters = if what.has_places() { setting.filters.clone() } else { Vec::new() };
+        let outer = self.outer_filters.iter().filter(|_| setting.is_wanted);
+        let filters =
+            outer.chain(&setting.filters).filter(|_| what.has_places()).cloned().collect();
         let Setting { boost, is_wanted, .. } = *setting;
         let label = node.to_string();
         self.leaves.push(Leaf { what, filters, boost, is_wanted, is_shown: true, label });
@@ -145,7 +192,8 @@ impl Clauses {
             }
             Node::Tokens(field, tokens) => return self.tokens(*field, tokens, setting),
             Node::Everything => What::Everything,
-            Node::Language(language) => What::Languages(vec![*language]),
+            Node::Language(language) => What::Language(*language),
+            Node::Within(directory) => What::Within(directory.clone()),
             Node::Place(place) => What::Place(place.clone()),
             Node::Text(pattern) | Node::Regex(pattern) => {
                 let is_exact = setting.keeps_case.unwrap_or(true);
@@ -288,7 +336,7 @@ fn term_test(field: Field, term: &Term, folds: bool) -> Result<What> {
             let matcher = matcher()?;
             let fits =
                 |it: &Language| matcher.matches(it.type_name()) || matcher.matches(it.name());
-            What::Languages(Language::ALL.iter().copied().filter(fits).collect())
+            What::Types(Language::ALL.iter().copied().filter(fits).collect())
         }
         (_, Term::Phrase { tokens, slop }) => {
             What::Phrase(field, Phrase::new(tokens, *slop, folds)?)

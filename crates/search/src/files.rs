@@ -13,9 +13,9 @@ use symtrail_store::Part;
 use utoipa::ToSchema;
 
 use crate::bounds::Survey;
-use crate::clauses::{Clauses, Tree};
+use crate::clauses::{Clauses, Tree, What};
 use crate::history::Excerpts;
-use crate::hits::{Reading, resolve};
+use crate::hits::{FileScan, resolve};
 use crate::lines::Matched;
 use crate::order::{Candidate, Order};
 use crate::{FileMatch, Form};
@@ -32,7 +32,7 @@ pub struct Search {
     pub lines_per_file: Option<usize>,
     /// Lines to give before and after each matching one.
     pub context: u32,
-    /// Without context: puts a file's definitions and declarations before its other lines.
+    /// Without context: puts first the lines with most of the words, and definitions before uses.
     pub best_lines_first: bool,
     /// Adds the symbol and the target to what `defs:` and `refs:` find, which parses each file.
     pub resolve: bool,
@@ -49,7 +49,7 @@ pub struct Search {
 pub enum Sort {
     #[default]
     Relevance,
-    /// Newest first.
+    /// Newest first: by the last commit that changed a file, or without one, by its time on disk.
     Modified,
     Path,
 }
@@ -60,17 +60,34 @@ impl Question for Search {
 
     fn answer(&self, view: &View, sink: Sink<FileMatch>) -> Result<Summary> {
         let (query, view) = self.form.read(view)?;
-        let clauses = Clauses::new(&query.root)?;
+        let clauses = Clauses::new(&query, &view)?;
         let surveys = Survey::all(&view, &clauses)?;
         let excerpts: Vec<_> = surveys.iter().map(Excerpts::of).collect::<Result<_>>()?;
         let unread = excerpts.iter().flatten().filter_map(|it| it.index.note()).collect_vec();
-        let run =
-            Run { search: self, excerpts, view: &view, surveys: &surveys, files_read: 0.into() };
+        let names_revisions = query.revision.as_deref().is_some_and(crate::form::is_glob);
+        let (view, surveys, files_read) = (&view, &surveys, 0.into());
+        let run = Run { search: self, excerpts, view, surveys, names_revisions, files_read };
         let summary = run.answer(sink)?;
         view.snapshots().iter().try_for_each(symtrail_snapshot::Snapshot::check)?;
         let explanation = if self.explain { run.explanation(&query) } else { Vec::new() };
-        Ok(summary.with_notes(query.hints).with_notes(unread).with_notes(explanation))
+        let empty = if summary.total == Some(0) { empty_limits(surveys) } else { Vec::new() };
+        Ok(summary
+            .with_notes(query.hints)
+            .with_notes(empty)
+            .with_notes(unread)
+            .with_notes(explanation))
     }
+}
+
+/// A note on each `path:`, `project:` or their like that leaves no file at all.
+fn empty_limits(surveys: &[Survey]) -> Vec<String> {
+    let leaves = surveys.iter().take(1).flat_map(|it| it.clauses.leaves.iter().enumerate());
+    let empty = leaves.filter(|(index, leaf)| {
+        leaf.is_wanted
+            && !leaf.what.has_places()
+            && surveys.iter().all(|it| it.leaves[*index].bounds.possible.is_empty())
+    });
+    empty.map(|(_, leaf)| format!("No file matches `{}`.", leaf.label)).collect()
 }
 
 struct Run<'a> {
@@ -79,6 +96,8 @@ struct Run<'a> {
     surveys: &'a [Survey<'a>],
     /// One for each survey.
     excerpts: Vec<Option<Excerpts<'a>>>,
+    /// Whether several revisions are searched, so that each file says which of them have it.
+    names_revisions: bool,
     files_read: AtomicUsize,
 }
 
@@ -107,7 +126,7 @@ struct Tally {
 impl Run<'_> {
     fn answer(&self, sink: Sink<FileMatch>) -> Result<Summary> {
         let Search { page, sort, .. } = *self.search;
-        let mut order = Order::new(self.surveys, sort)?;
+        let mut order = Order::new(self.view, self.surveys, sort)?;
         let (mut pager, mut tally) = (Pager::new(page, sink), Tally::default());
         let has_rounds = sort == Sort::Relevance
             && self.surveys.first().is_some_and(|it| !together(&it.clauses.root).is_empty());
@@ -199,24 +218,34 @@ impl Run<'_> {
         let root = &survey.clauses.root;
         let may_be_exact =
             |leaf: &usize| survey.leaves[*leaf].bounds.possible.contains(candidate.id);
-        if round == Round::Exact && !together(root).iter().any(may_be_exact) {
+        if round == Round::Exact
+            && !candidate.is_pasted()
+            && !together(root).iter().any(may_be_exact)
+        {
             return Ok(Verdict::Waits(*candidate));
         }
         let file = survey.snapshot.document(FileId(candidate.id))?;
-        let mut found = FileMatch::of(&file);
+        let mut found = FileMatch::of(&file)?;
+        if self.names_revisions {
+            let later = self.surveys[candidate.survey + 1..].iter();
+            let later = later.take_while(|it| it.snapshot.project == survey.snapshot.project);
+            let having =
+                [survey].into_iter().chain(later.filter(|it| it.repeated.contains(candidate.id)));
+            found.revs = having.map(|it| it.snapshot.revision.name.clone()).collect();
+        }
         let most = search.lines_per_file.unwrap_or(usize::MAX);
         let wants_lines = is_shown && most > 0;
         if let Some(excerpts) = self.excerpts[candidate.survey].as_ref().filter(|_| wants_lines) {
             found.commits = excerpts.of_file(file.path())?;
         }
-        let has_lines = survey.clauses.leaves.iter().any(|it| it.is_wanted && it.what.has_places());
+        let has_lines = survey.clauses.leaves.iter().any(|it| it.is_wanted_place());
         if round == Round::Rest && self.is_sure(candidate) && !(wants_lines && has_lines) {
             found.matching_lines = wants_lines.then_some(0);
             return Ok(Verdict::Matches(found));
         }
         self.files_read.fetch_add(1, Ordering::Relaxed);
         let text = file.text()?;
-        let mut reading = Reading::new(survey, &file, &text);
+        let mut reading = FileScan::new(survey, &file, &text);
         let Some(mut hits) = reading.matches(root)? else { return Ok(Verdict::Fails) };
         if round == Round::Exact && !reading.has_exact_match {
             return Ok(Verdict::Waits(*candidate));
@@ -226,6 +255,7 @@ impl Run<'_> {
             let matched = Matched::new(&file, &text, hits);
             found.matching_lines = Some(matched.count());
             found.lines = matched.lines(most, search.context, search.best_lines_first)?;
+            found.lines.iter_mut().for_each(|line| line.revs.clone_from(&found.revs));
         }
         Ok(Verdict::Matches(found))
     }
@@ -240,7 +270,7 @@ impl Run<'_> {
             notes.push(format!("{project}: {files} files, {}", counts(&survey.bounds)));
             for (leaf, known) in survey.clauses.leaves.iter().zip(&survey.leaves) {
                 let plan = match &leaf.what {
-                    super::clauses::What::Pattern(pattern) => format!(", from {}", pattern.plan),
+                    What::Pattern(pattern) => format!(", from {}", pattern.plan),
                     _ => String::new(),
                 };
                 notes.push(format!("  {}: {}{plan}", leaf.label, counts(&known.bounds)));

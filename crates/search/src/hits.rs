@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 use symtrail_api::{Named, Result};
 use symtrail_documents::Mark;
 use symtrail_facts::text::{Position, Span};
@@ -14,7 +15,7 @@ use symtrail_snapshot::{File, Text};
 
 use crate::bounds::Survey;
 use crate::clauses::{Narrowing, Tree, What, group_holds};
-use crate::finder::{Haystack, Word};
+use crate::token_search::{Haystack, Word};
 
 #[derive(Clone)]
 pub struct Hit {
@@ -26,11 +27,16 @@ pub struct Hit {
     pub is_local: bool,
     /// Whether its letter case is as it was typed.
     pub is_exact: bool,
+    /// The index of the leaf that found it.
+    pub leaf: usize,
+    /// For the place or the literal that pasted text leads to: its rank among those, from 0.
+    pub pasted_rank: Option<usize>,
 }
 
 impl Hit {
     fn plain(span: Span) -> Hit {
-        Hit { span, named: None, field: Field::Full, is_local: false, is_exact: true }
+        let (field, pasted_rank) = (Field::Full, None);
+        Hit { span, named: None, field, is_local: false, is_exact: true, leaf: 0, pasted_rank }
     }
 
     pub fn marked(mark: &Mark, text: &str, field: Field) -> Hit {
@@ -68,18 +74,35 @@ impl Hit {
     }
 }
 
-pub struct Reading<'a, 's> {
+/// Evaluates a query on one file.
+pub struct FileScan<'a, 's> {
     survey: &'a Survey<'s>,
     file: &'a File<'a>,
     text: &'a Text,
     haystack: Haystack<'a>,
-    /// Whether some `a->b` has been found side by side.
+    /// Whether some `a->b` has been found side by side, or what pasted text leads to.
     pub has_exact_match: bool,
+    /// Whether hits of plain text get the names that they start in.
+    pub wants_names: bool,
+    /// Further filters on all that the query looks for.
+    pub filters: Vec<Narrowing>,
+    /// The hits of each leaf, which are kept only where a file is evaluated several times.
+    known: FxHashMap<usize, Vec<Hit>>,
 }
 
-impl<'a, 's> Reading<'a, 's> {
+impl<'a, 's> FileScan<'a, 's> {
     pub fn new(survey: &'a Survey<'s>, file: &'a File, text: &'a Text) -> Self {
-        Reading { survey, file, text, haystack: Haystack::new(text), has_exact_match: false }
+        let (haystack, known) = (Haystack::new(text), FxHashMap::default());
+        FileScan {
+            survey,
+            file,
+            text,
+            haystack,
+            has_exact_match: false,
+            wants_names: false,
+            filters: Vec::new(),
+            known,
+        }
     }
 
     /// The places to show, or None if the file does not match.
@@ -89,12 +112,21 @@ impl<'a, 's> Reading<'a, 's> {
                 let (leaf, bounds) =
                     (&self.survey.clauses.leaves[*index], &self.survey.leaves[*index].bounds);
                 let is_shown = leaf.is_wanted && leaf.is_shown;
-                let is_sure = bounds.sure.contains(self.file.id.0);
+                let is_narrowed = leaf.is_wanted_place() && !self.filters.is_empty();
+                let is_sure = bounds.sure.contains(self.file.id.0) && !is_narrowed;
                 if is_sure && !is_shown {
                     return Ok(Some(Vec::new()));
                 }
                 let hits = self.hits(*index)?;
                 Ok((is_sure || !hits.is_empty()).then(|| if is_shown { hits } else { Vec::new() }))
+            }
+            // A filter must hold for each token, and not only where the phrase starts.
+            Tree::Tokens(all, together)
+                if (!self.filters.is_empty()
+                    || !self.survey.clauses.leaves[*together].filters.is_empty())
+                    && self.matches(all)?.is_none() =>
+            {
+                Ok(None)
             }
             Tree::Tokens(all, together) => match self.hits(*together)? {
                 hits if hits.is_empty() => self.matches(all),
@@ -126,7 +158,24 @@ impl<'a, 's> Reading<'a, 's> {
         wanted.map(|(_, part)| self.wanted(part)).flatten_ok().collect()
     }
 
-    fn hits(&self, index: usize) -> Result<Vec<Hit>> {
+    /// The hits of all leaves that have been evaluated, if it `wants_names`.
+    pub fn seen(&self) -> impl Iterator<Item = &Hit> {
+        self.known.values().flatten()
+    }
+
+    fn hits(&mut self, index: usize) -> Result<Vec<Hit>> {
+        let mut hits = self.known.get(&index).cloned().map_or_else(|| self.find(index), Ok)?;
+        if self.wants_names {
+            self.known.entry(index).or_insert_with(|| hits.clone());
+        }
+        for filter in self.filters.iter().filter(|_| self.survey.clauses.leaves[index].is_wanted) {
+            self.narrow(&mut hits, &Tree::Leaf(filter.clone()), true)?;
+        }
+        self.has_exact_match |= hits.iter().any(|hit| hit.pasted_rank.is_some());
+        Ok(hits)
+    }
+
+    fn find(&self, index: usize) -> Result<Vec<Hit>> {
         let (leaf, known) = (&self.survey.clauses.leaves[index], &self.survey.leaves[index]);
         if !known.bounds.possible.contains(self.file.id.0) {
             return Ok(Vec::new());
@@ -151,10 +200,18 @@ impl<'a, 's> Reading<'a, 's> {
                 let position = Position { line: place.line, column: place.column.unwrap_or(1) };
                 let start = text.line_index().offset(position).unwrap_or(line.start);
                 let start = text.floor_char_boundary(start as usize);
-                vec![Hit::plain(Span::new(start, line.end as usize))]
+                vec![Hit {
+                    pasted_rank: Some(0),
+                    ..Hit::plain(Span::new(start, line.end as usize))
+                }]
+            }
+            What::Literals(literals) => {
+                let own = literals.iter().enumerate().filter(|(_, it)| it.0 == self.file.id);
+                own.map(|(rank, it)| Hit { pasted_rank: Some(rank), ..Hit::plain(it.1) }).collect()
             }
             _ => Vec::new(),
         };
+        hits.iter_mut().for_each(|hit| hit.leaf = index);
         for (occur, filter) in &leaf.filters {
             if !hits.is_empty() {
                 self.narrow(&mut hits, filter, *occur == Occur::Required)?;
@@ -167,7 +224,9 @@ impl<'a, 's> Reading<'a, 's> {
     fn spans(&self, spans: Vec<Span>, leaf: usize) -> Result<Vec<Hit>> {
         let is_about_names = |it: &Narrowing| matches!(it, Narrowing::Kind(_) | Narrowing::Role(_));
         let filters = &self.survey.clauses.leaves[leaf].filters;
-        if spans.is_empty() || !filters.iter().any(|it| it.1.any_leaf(&is_about_names)) {
+        let wants_names =
+            self.wants_names || filters.iter().any(|it| it.1.any_leaf(&is_about_names));
+        if spans.is_empty() || !wants_names {
             return Ok(spans.into_iter().map(Hit::plain).collect());
         }
         let marks = self.file.marks()?;
@@ -254,6 +313,7 @@ impl<'a, 's> Reading<'a, 's> {
                         .is_some_and(|function| name.matcher.matches(&function.name)),
                     Narrowing::Kind(kind) => hit.kind() == Some(*kind),
                     Narrowing::Role(role) => hit.role() == Some(*role),
+                    Narrowing::Declares => hit.role().is_some_and(Role::declares),
                 })
         });
         Ok(())

@@ -1,4 +1,4 @@
-//! Questions in the query language, and the help that goes with a search box.
+//! Answers queries and patterns, and gives the help that goes with a search box.
 //!
 //! A query becomes a tree of [`clauses`]. Postings give each its [`bounds`]: the files that surely
 //! match, and those that may. Files are put in [`order`] from postings alone, and only then read.
@@ -11,27 +11,39 @@ mod commits;
 mod complete;
 mod facets;
 mod files;
-mod finder;
 mod form;
 pub mod grep;
 mod history;
 mod hits;
 mod lines;
-mod literals;
 mod matches;
 mod message;
+mod narrowing;
 mod order;
 mod paths;
+mod ranking;
 mod suggest;
+mod token_search;
 mod words;
 
-pub use commits::SearchCommits;
+pub use commits::{CommitTest, SearchCommits, indexed_tip};
 pub use complete::{Among, Complete, Completion};
 pub use facets::{Facet, FacetField, Facets};
 pub use files::{Search, Sort};
 pub use form::Form;
 pub use lines::Lines;
-pub use message::Message;
-pub use suggest::{Suggest, Suggestion};
-
 pub use matches::{FileMatch, Line};
+pub use message::Message;
+pub use narrowing::{NamedPaths, files_called, files_in_language};
+pub use suggest::{Suggest, Suggestion};
+use symtrail_api::{Coverage, Summary};
+
+/// For a question that leaves out work once its time is up: the summary then admits that.
+fn unless_late(summary: Summary, view: &symtrail_snapshot::View) -> Summary {
+    match view.budget.is_spent() {
+        true => {
+            Summary { coverage: Coverage::TimedOut, total: None, total_is_exact: false, ..summary }
+        }
+        false => summary,
+    }
+}

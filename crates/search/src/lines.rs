@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-use symtrail_api::{Page, Result, Sink, Summary};
+use symtrail_api::{Error, Page, Result, Sink, Summary};
 use symtrail_facts::{Role, function_at};
 use symtrail_query::Field;
 use symtrail_snapshot::{File, Question, Text, View};
@@ -11,12 +11,14 @@ use utoipa::ToSchema;
 
 use crate::bounds::Survey;
 use crate::clauses::Clauses;
-use crate::hits::{Hit, Reading, resolve};
+use crate::form::is_glob;
+use crate::hits::{FileScan, Hit, resolve};
 use crate::matches::{Passage, Surroundings};
 use crate::words::importance;
 use crate::{Form, Line};
 
-/// Every line of a file on which something that the query wants is found, in order.
+/// The matching lines of a file, in order. If the file does not match as a whole, they are those on
+/// which anything that the query wants is found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Lines {
@@ -35,10 +37,18 @@ impl Question for Lines {
     type Item = Line;
 
     fn answer(&self, view: &View, sink: Sink<Line>) -> Result<Summary> {
-        let (query, view) = self.form.read(view)?;
-        let (file, clauses) = (view.file(&self.file)?, Clauses::new(&query.root)?);
-        let (survey, text) = (Survey::new(&view, file.snapshot, &clauses)?, file.text()?);
-        let mut hits = Reading::new(&survey, &file, &text).wanted(&clauses.root)?;
+        let (query, revisions) = self.form.read(view)?;
+        // Of several revisions, the one in scope is meant.
+        let view = if query.revision.as_deref().is_some_and(is_glob) { view } else { &revisions };
+        let (file, clauses) = (view.file(&self.file)?, Clauses::new(&query, view)?);
+        let (survey, text) = (Survey::of_one(view, file.snapshot, &clauses)?, file.text()?);
+        if survey.is_late {
+            return Err(Error::TimedOut);
+        }
+        // A file that matches has the lines that a search counts for it.
+        let mut scan = FileScan::new(&survey, &file, &text);
+        let mut hits =
+            scan.matches(&clauses.root)?.map_or_else(|| scan.wanted(&clauses.root), Ok)?;
         resolve(&file, &mut hits, |_, _| true)?;
         if self.with_uses {
             hits.extend(uses(&file, &text, &hits)?);
@@ -76,6 +86,13 @@ fn rank(hit: &Hit) -> impl Ord + Copy + use<> {
     (role.unwrap_or(Role::Use), importance)
 }
 
+/// Lower is better: what pasted text leads to, then the lines with most of the query's words.
+fn line_rank(hits: &[(u32, Hit)]) -> impl Ord + Copy + use<> {
+    let pasted = hits.iter().filter_map(|(_, hit)| hit.pasted_rank).min().unwrap_or(usize::MAX);
+    let words = hits.iter().map(|(_, hit)| hit.leaf).unique().count();
+    (pasted, std::cmp::Reverse(words), hits.iter().map(|(_, hit)| rank(hit)).min())
+}
+
 impl<'a> Matched<'a> {
     pub fn new(file: &'a File, text: &'a Text, mut hits: Vec<Hit>) -> Matched<'a> {
         hits.sort_by_key(|hit| (hit.span.start, hit.named.is_none()));
@@ -94,7 +111,7 @@ impl<'a> Matched<'a> {
     /// The best few, with their context.
     pub fn lines(&self, most: usize, context: u32, best_first: bool) -> Result<Vec<Line>> {
         let (file, text, index) = (self.file, self.text, self.text.line_index());
-        let ranks = self.by_line().map(|hits| (hits.iter().map(|it| rank(&it.1)).min(), hits[0].0));
+        let ranks = self.by_line().map(|hits| (line_rank(hits), hits[0].0));
         let shown: FxHashSet<u32> = match most < self.hits.len() {
             true => ranks.k_smallest(most).map(|(_, line)| line).collect(),
             false => ranks.map(|(_, line)| line).collect(),
@@ -109,10 +126,13 @@ impl<'a> Matched<'a> {
         let lines = passage.lines(&spans, |line| shown.contains(&line), around).into_iter();
         let lines = lines.map(|mut line| {
             let first = self.hits.partition_point(|it| it.0 < line.record.line);
-            let own = self.hits[first..].iter().take_while(|it| it.0 == line.record.line);
-            let own = own.map(|(_, hit)| hit).collect_vec();
+            let count = self.hits[first..].partition_point(|it| it.0 == line.record.line);
+            let own = &self.hits[first..first + count];
             // The record is that of what the line defines, if it defines what was asked for.
-            let best = own.iter().min_by_key(|it| (rank(it), it.role() != Some(Role::Definition)));
+            let best = own
+                .iter()
+                .map(|(_, hit)| hit)
+                .min_by_key(|it| (rank(it), it.role() != Some(Role::Definition)));
             if let Some(hit) = best {
                 let function = function_at(functions, hit.span.start);
                 line.defines = hit.kind().filter(|_| hit.role() == Some(Role::Definition));
@@ -121,10 +141,11 @@ impl<'a> Matched<'a> {
                 line.record.column = index.position(hit.span.start).column;
                 line.record.named = hit.named.as_deref().cloned();
             }
-            (best.map(|hit| rank(hit)), line)
+            (line_rank(own), line)
         });
         let mut lines = lines.collect_vec();
-        if best_first && context == 0 {
+        let is_pasted = self.hits.iter().any(|(_, hit)| hit.pasted_rank.is_some());
+        if (best_first || is_pasted) && context == 0 {
             lines.sort_by_key(|(rank, _)| *rank);
         }
         Ok(lines.into_iter().map(|(_, line)| line).collect())

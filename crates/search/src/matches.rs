@@ -27,6 +27,9 @@ pub struct Line {
     /// The line of the name of the function around it. Grep leaves it out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scope_line: Option<u32>,
+    /// In a search of several revisions, all that have this version of the file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub revs: Vec<String>,
 }
 
 /// A file that matches.
@@ -36,6 +39,9 @@ pub struct FileMatch {
     /// Absent for the project's default revision.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rev: Option<String>,
+    /// In a search of several revisions, all that have this version of the file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub revs: Vec<String>,
     /// Relative to the project's root.
     pub path: String,
     /// As `lang:` takes it.
@@ -54,15 +60,15 @@ pub struct FileMatch {
 }
 
 impl FileMatch {
-    pub(crate) fn of(file: &File) -> FileMatch {
-        FileMatch {
+    pub(crate) fn of(file: &File) -> symtrail_api::Result<FileMatch> {
+        Ok(FileMatch {
             project: file.snapshot.project.clone(),
             rev: file.snapshot.rev().map(str::to_owned),
             path: file.path().to_owned(),
-            language: file.header.language.name().to_owned(),
+            language: crate::narrowing::language_of(file)?.name().to_owned(),
             modified: file.header.modified,
             ..FileMatch::default()
-        }
+        })
     }
 }
 

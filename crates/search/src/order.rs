@@ -1,4 +1,4 @@
-//! Puts the files that may match in order, from postings and headers alone.
+//! Puts the files that may match in order, with no text read.
 //!
 //! Invariant: the order depends only on the query and the snapshots, so pages neither repeat nor
 //! drop a file. Ties are broken by project and path.
@@ -6,20 +6,27 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 use symtrail_api::Result;
 use symtrail_documents::keys::{Trait, Usage};
 use symtrail_facts::FileId;
-use symtrail_snapshot::Snapshot;
+use symtrail_snapshot::{Snapshot, View};
 
 use crate::Sort;
 use crate::bounds::Survey;
 use crate::clauses::What;
+use crate::commits::last_changes;
 use crate::paths::StoredPath;
+use crate::ranking::ranked;
 use crate::words::weights;
 
 /// Up to this many files that define a name equally well, those that many others include come first.
-pub const MAX_TO_WEIGH: usize = 64;
+const MAX_TO_WEIGH: usize = 64;
+/// A query of more words than this is prose, and looks for no one definition.
+const MAX_RANKED_WORDS: usize = 3;
+/// Outweighs all that the words of a query can add up to.
+const PASTED: i64 = 1 << 50;
 
 #[derive(Clone, Copy)]
 pub struct Candidate {
@@ -31,7 +38,14 @@ pub struct Candidate {
     defines: bool,
 }
 
-/// Finding paths to break ties is the dear part, so it is done only for as many as are taken.
+impl Candidate {
+    /// Whether pasted text leads to this very file.
+    pub fn is_pasted(&self) -> bool {
+        self.score > PASTED / 2
+    }
+}
+
+/// Finding paths to break ties is the costly part, so it is done only for as many as are taken.
 pub struct Order<'a> {
     surveys: &'a [Survey<'a>],
     /// By score. Those before `settled` are in their final order.
@@ -41,7 +55,7 @@ pub struct Order<'a> {
 }
 
 impl<'a> Order<'a> {
-    pub fn new(surveys: &'a [Survey<'a>], sort: Sort) -> Result<Order<'a>> {
+    pub fn new(view: &View, surveys: &'a [Survey<'a>], sort: Sort) -> Result<Order<'a>> {
         let mut candidates = Vec::new();
         for (number, survey) in surveys.iter().enumerate() {
             let (snapshot, files) = (survey.snapshot, &survey.bounds.possible);
@@ -56,13 +70,17 @@ impl<'a> Order<'a> {
             match sort {
                 Sort::Path => {}
                 Sort::Relevance if own.is_empty() => {}
-                Sort::Relevance => score(survey, own)?,
+                Sort::Relevance => score(view, survey, own)?,
                 Sort::Modified => {
                     snapshot
                         .reader
                         .prefetch(&files.iter().collect_vec(), &[symtrail_store::Part::Header])?;
+                    let committed = last_changes(snapshot)?;
                     for candidate in own {
-                        candidate.score = snapshot.header(FileId(candidate.id))?.modified;
+                        let on_disk =
+                            || snapshot.header(FileId(candidate.id)).map(|it| it.modified);
+                        candidate.score =
+                            committed.get(&candidate.id).copied().map_or_else(on_disk, Ok)?;
                     }
                 }
             }
@@ -90,15 +108,22 @@ impl<'a> Order<'a> {
 }
 
 /// The candidates are in order of id.
-fn score(survey: &Survey, candidates: &mut [Candidate]) -> Result<()> {
+fn score(view: &View, survey: &Survey, candidates: &mut [Candidate]) -> Result<()> {
+    let words = survey.clauses.leaves.iter().filter(|it| it.is_wanted_place()).count();
     for (leaf, known) in survey.clauses.leaves.iter().zip(&survey.leaves) {
         if !leaf.is_wanted || !leaf.is_shown {
             continue;
         }
-        let base = match leaf.what {
-            What::Place(_) => 4.0 * weights::DEFINITION,
-            _ => weights::IN_CODE,
-        };
+        let pasted = pasted_scores(survey.snapshot, &leaf.what, &known.bounds.possible)?;
+        let mut ranks = FxHashMap::default();
+        if let Some(name) = known.postings.contested.as_ref().filter(|_| words <= MAX_RANKED_WORDS)
+        {
+            let all = ranked(view, survey.snapshot, name)?;
+            ranks = first_ranks(all.iter().map(|it| it.file));
+        }
+        if let Some(selection) = &known.selection {
+            ranks = first_ranks(selection.candidates()?.iter().map(|it| it.file.id));
+        }
         let mut possible = known.bounds.possible.iter().peekable();
         let mut postings = known.postings.files.iter().peekable();
         for candidate in candidates.iter_mut() {
@@ -110,7 +135,9 @@ fn score(survey: &Survey, candidates: &mut [Candidate]) -> Result<()> {
                 candidate.defines |= usage.contains(Usage::DEFINED);
             }
             if possible.peeking_take_while(|&it| it <= id).last() == Some(id) {
-                candidate.score += ((base + best) * leaf.boost) as i64;
+                let best = ranks.get(&id).map_or(best, |&rank| weights::with_rank(best, rank));
+                candidate.score += ((weights::IN_CODE + best) * leaf.boost) as i64;
+                candidate.score += pasted.get(&id).copied().unwrap_or(0);
             }
         }
     }
@@ -122,8 +149,36 @@ fn score(survey: &Survey, candidates: &mut [Candidate]) -> Result<()> {
     Ok(())
 }
 
+/// Each file's first position in a list.
+fn first_ranks(files: impl Iterator<Item = FileId>) -> FxHashMap<u32, usize> {
+    files.map(|file| file.0).unique().zip(0..).collect()
+}
+
+/// The scores of the files that a pasted place or message leads to. The literal that prints a
+/// diagnostic comes before the diagnostic's place only if no more than the file's name fits that.
+fn pasted_scores(
+    snapshot: &Snapshot,
+    what: &What,
+    files: &RoaringBitmap,
+) -> Result<FxHashMap<u32, i64>> {
+    match what {
+        What::Place(place) => {
+            let score = |id| {
+                let is_likely = place.fit(&snapshot.header(FileId(id))?.path) > Some(2);
+                Ok((id, if is_likely { 4 * PASTED } else { PASTED }))
+            };
+            files.iter().map(score).collect()
+        }
+        What::Literals(literals) => {
+            let ranks = first_ranks(literals.iter().map(|(file, _)| *file)).into_iter();
+            Ok(ranks.map(|(id, rank)| (id, 3 * PASTED - rank as i64 * (PASTED / 64))).collect())
+        }
+        _ => Ok(FxHashMap::default()),
+    }
+}
+
 /// A snapshot's tests, and its generated and vendored files.
-struct Secondary(roaring::RoaringBitmap);
+struct Secondary(RoaringBitmap);
 
 /// Each file's place among a snapshot's paths.
 struct PathRanks(FxHashMap<u32, u32>);

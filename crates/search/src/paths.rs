@@ -12,7 +12,7 @@ use symtrail_query::{Term, path_glob};
 use symtrail_snapshot::Snapshot;
 use symtrail_store::{Bytes, Part};
 
-use crate::finder::{Phrase, Word};
+use crate::token_search::{Phrase, Word};
 
 pub enum PathTest {
     Phrase(Phrase),

@@ -17,7 +17,7 @@ use crate::words::spellings;
 use crate::{Form, Message, Search};
 
 const MAX_SUGGESTIONS: usize = 3;
-/// More unknown words than this are no slip of the hand.
+/// More unknown words than this are no typing mistake.
 const MAX_UNKNOWN: usize = 3;
 /// Fewer words than this are no line of a log.
 const FEWEST_IN_MESSAGE: usize = 3;
@@ -46,13 +46,22 @@ impl Question for Suggest {
         let (query, view) = self.form.read(view)?;
         let mut suggestions = Vec::new();
         let text = self.form.query.trim().trim_matches('"');
-        if text.split_whitespace().count() >= FEWEST_IN_MESSAGE {
+        if text.split_whitespace().count() >= FEWEST_IN_MESSAGE
+            && text.len() <= crate::message::MAX_LENGTH
+        {
             let message = Message { text: text.to_owned(), page: Page::first(1) };
             if !view.collect(&message)?.0.is_empty() {
                 suggestions.push(Suggestion { form: text.into(), message: true });
             }
         }
-        for form in self.nearby(&view, &query.root)?.into_iter().filter(|it| *it != self.form) {
+        let with_query = |query: String| Form { query, ..self.form.clone() };
+        let limits = symtrail_query::limits(&self.form.query);
+        // `path:.cc` asks for a component of that name, where an extension is meant.
+        let as_extension = self.form.query.replace("path:.", "path:*.");
+        let rewritten = [as_extension].into_iter().chain(query.other_reading.clone());
+        let rewritten = rewritten.chain(limits.into_iter().map(|(_, rest)| rest)).map(with_query);
+        for form in rewritten.chain(self.nearby(&view, &query.root)?).filter(|it| *it != self.form)
+        {
             let (lines_per_file, page) = (Some(0), Page::first(1));
             let search = Search { form, lines_per_file, page, ..Search::default() };
             if suggestions.len() < MAX_SUGGESTIONS
@@ -72,7 +81,8 @@ impl Question for Suggest {
                 suggestions.push(Suggestion { form, message: false });
             }
         }
-        Page::default().serve(suggestions, sink)
+        let summary = Page::default().serve(suggestions, sink)?;
+        Ok(crate::unless_late(summary, &view))
     }
 }
 

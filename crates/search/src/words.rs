@@ -11,7 +11,7 @@ use symtrail_facts::{FileId, Kind};
 use symtrail_snapshot::Snapshot;
 use symtrail_store::{Part, Posting};
 
-use crate::finder::Word;
+use crate::token_search::Word;
 
 /// The most words that a wildcard, range or token pattern is looked up as.
 pub const MAX_EXPANSION: usize = 200_000;
@@ -28,6 +28,12 @@ pub mod weights {
     pub const IN_CODE: f32 = 100.0;
     /// Times the binary logarithm of the number of files that use the name.
     pub const POPULARITY: f32 = 2.0;
+
+    /// Puts a file's position in the order of `def` in the place of its kind and popularity.
+    pub fn with_rank(weight: f32, rank: usize) -> f32 {
+        let role_and_case = (weight / EXACT_CASE).floor() * EXACT_CASE;
+        weight.max(role_and_case + EXACT_CASE - 2.0 * IN_CODE - rank as f32)
+    }
 }
 
 /// One spelling, with its postings among files and derived records.
@@ -73,6 +79,8 @@ pub struct Postings {
     pub made_in: RoaringBitmap,
     /// The files that may have a fitting word that is too long to be posted.
     pub unposted: RoaringBitmap,
+    /// For a plain word: the spelling that it most likely means, if several files declare that.
+    pub contested: Option<String>,
 }
 
 impl Word {
@@ -82,6 +90,19 @@ impl Word {
         let mut found = Postings::default();
         if self.matcher.word().is_none_or(|word| word.len() > LONGEST_WORD / 3) {
             found.unposted = snapshot.having(&Trait::LongWords.key())? & snapshot.files();
+        }
+        if let Some(typed) = &self.typed {
+            let count = |it: &Spelling, usage| {
+                it.postings.iter().filter(|it| Usage::of(it.usage).contains(usage)).count()
+            };
+            let likeliest = spellings.iter().max_by_key(|&it| {
+                (count(it, Usage::DEFINED) > 0, it.text == *typed, it.postings.len(), &it.text)
+            });
+            let is_contested = |it: &&Spelling| match count(it, Usage::DEFINED) {
+                0 => count(it, Usage::DECLARED) > 1,
+                defining => defining > 1,
+            };
+            found.contested = likeliest.filter(is_contested).map(|it| it.text.clone());
         }
         let mut made = Vec::new();
         for Spelling { text, postings } in &spellings {

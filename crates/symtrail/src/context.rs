@@ -2,6 +2,7 @@
 
 use std::io;
 use std::ops::ControlFlow;
+use std::path::{Component, Path};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -77,6 +78,36 @@ impl Context {
         Ok(self.backend.insert(Rc::new(backend)).clone())
     }
 
+    /// Makes `.`, `./…` and `../…` start at the current directory, if that lies in a project. Other
+    /// paths start at a project's root.
+    pub fn resolve_paths(&mut self, paths: Vec<String>) -> Result<Vec<String>> {
+        let is_relative = |path: &String| matches!(path.split('/').next(), Some("." | ".."));
+        if !paths.iter().any(is_relative) {
+            return Ok(paths);
+        }
+        let (here, (projects, _)) =
+            (location::current_directory()?, self.backend()?.collect(&status::Projects {})?);
+        if !projects.iter().any(|project| here.starts_with(&project.source)) {
+            return Ok(paths);
+        }
+        // The file need not be on disk any longer, so `..` is resolved by name.
+        let absolute = |path: String| {
+            let mut whole = here.clone();
+            for component in Path::new(&path).components() {
+                match component {
+                    Component::ParentDir => drop(whole.pop()),
+                    Component::Normal(name) => whole.push(name),
+                    _ => {}
+                }
+            }
+            whole.to_string_lossy().into_owned()
+        };
+        Ok(paths
+            .into_iter()
+            .map(|path| if is_relative(&path) { absolute(path) } else { path })
+            .collect())
+    }
+
     pub fn page(&self) -> Page {
         let default = (self.output.layout == Layout::Terminal).then_some(SCREENFULS);
         let limit = self.options.limit.or(default).filter(|&limit| limit > 0);
@@ -115,6 +146,8 @@ impl Context {
         };
         let cut = match summary.coverage {
             Coverage::Complete => None,
+            // Another limit than that of the page has cut it, which its notes explain.
+            Coverage::Capped if !summary.notes.is_empty() && self.page().limit.is_none() => None,
             Coverage::Capped => Some(format!("… and {rest}; --limit 0 gives all")),
             Coverage::TimedOut => Some(format!("the time ran out, and there may be {rest}")),
         };

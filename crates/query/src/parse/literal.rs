@@ -1,31 +1,92 @@
-//! Reads text that is no valid query, such as `foo()` or a stack frame, as what it most likely is.
+//! Reads pasted text, such as `foo()`, `return -1;` or a stack frame, as what it most likely is.
 //!
 //! Fields and the words `AND`, `OR` and `NOT` keep their meaning. Each stretch between them is a
 //! query if it can be, and literal text if not.
 
 use std::ops::Range;
 
+use super::code::{has_signed_word, is_code};
 use super::grammar::{self, Settled};
 use super::terms::{phrase, words};
 use super::values::{Key, chunk_length};
-use super::{Fault, Input, Parsed};
-use crate::{Field, MAX_NESTING, Node, pasted, quote};
+use super::{Fault, Input, Parsed, Reading};
+use crate::{Field, MAX_NESTING, Node, Occur, PastedMessage, Term, pasted, quote};
 
 pub(super) fn read(input: Input<'_>) -> Result<Parsed, Fault> {
+    if input.field != Field::Full {
+        return read_stretches(input, Layout::of(input));
+    }
+    // Whatever follows the place in a diagnostic is prose, even `type:` or `NOT`.
+    let layout = match pasted::is_diagnostic(input.text) {
+        true => Layout::whole(input),
+        false => Layout::of(input),
+    };
+    let (is_plain, may_be_message) = (layout.fields.is_empty(), layout.may_be_message(input.text));
+    let mut parsed = read_stretches(input, layout)?;
+    if is_plain {
+        parsed.other_reading = other_reading(input, parsed.root.as_ref());
+    }
+    if may_be_message {
+        // A query that OpenGrok takes must find the same files, so it can only be put in another order.
+        let is_opengroks = input.reading == Reading::OpenGrok
+            && parsed.root.iter().flat_map(Node::wanted).all(|it| !matches!(it, Node::Text(_)));
+        parsed.message = Some(PastedMessage { text: input.text.into(), adds_files: !is_opengroks });
+    }
+    if input.reading == Reading::Precedence && is_ruby_name(input.text) {
+        let name = Node::Term(Field::Refs, Term::Word(input.text.into()));
+        parsed.root = Some(Node::any_of([name].into_iter().chain(parsed.root)));
+    }
+    Ok(parsed)
+}
+
+/// Such as `save!` or `empty?`.
+fn is_ruby_name(text: &str) -> bool {
+    text.strip_suffix(['!', '?']).is_some_and(|name| {
+        name.starts_with(char::is_alphabetic)
+            && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    })
+}
+
+/// For a text that is fair both as code and as a query: the query for the reading not taken.
+fn other_reading(input: Input<'_>, root: Option<&Node>) -> Option<String> {
+    let text = input.text;
+    if !matches!(root, Some(Node::Text(_))) {
+        let is_place =
+            root.iter().flat_map(|it| it.wanted()).any(|it| matches!(it, Node::Place(_)));
+        return (!is_place && (is_code(text) || has_signed_word(text)))
+            .then(|| format!("text:{}", quote(text)));
+    }
+    let Node::Group(clauses) = grammar::parse(input, &Settled::new()).ok()?.root? else {
+        return None;
+    };
+    let is_wanted = clauses.first().is_some_and(|first| first.occur != Occur::Forbidden);
+    (is_wanted && is_code(text)).then(|| format!("full:({text})"))
+}
+
+fn read_stretches(input: Input<'_>, layout: Layout) -> Result<Parsed, Fault> {
+    let Layout { stretches, fields } = layout;
+    let is_code = |stretch: &Stretch| {
+        input.reading == Reading::Precedence
+            && stretch.field == Field::Full
+            && !stretch.is_value
+            && is_code(&input.text[stretch.place.clone()])
+    };
+    let is_pasted = || input.field == Field::Full && pasted::parse(input.text).is_some();
     let fault = match grammar::parse(input, &Settled::new()) {
-        Ok(parsed) if input.field != Field::Full || pasted::parse(input.text).is_none() => {
+        Ok(parsed) if !stretches.iter().any(is_code) && !is_pasted() => {
             return Ok(or_literal(parsed, input));
         }
         Ok(_) => None,
         Err(fault) => Some(fault),
     };
-    let Layout { stretches, has_fields } = Layout::of(input);
     let mut hints = Vec::new();
     let mut settled = Settled::new();
-    for Stretch { place, field, is_value } in stretches {
+    for stretch in stretches {
+        let is_code = is_code(&stretch);
+        let Stretch { place, field, is_value } = stretch;
         let text = &input.text[place.clone()];
         let alone = grammar::parse(Input { text, ..input }, &Settled::new());
-        let is_query = !matches!(&alone, Err(fault) if fault.is_syntax);
+        let is_query = !is_code && !matches!(&alone, Err(fault) if fault.is_syntax);
         if is_value {
             // The stretch starts with the field's name.
             let value = text.find(':').map_or(0, |colon| colon + 1);
@@ -47,7 +108,7 @@ pub(super) fn read(input: Input<'_>) -> Result<Parsed, Fault> {
             Ok(parsed)
         }
         Err(last) if !last.is_syntax => Err(last),
-        Err(last) if has_fields => Err(fault.unwrap_or(last)),
+        Err(last) if !fields.is_empty() => Err(fault.unwrap_or(last)),
         Err(last) => {
             let hint = format!(
                 "{} As a query, {}. {}",
@@ -55,7 +116,8 @@ pub(super) fn read(input: Input<'_>) -> Result<Parsed, Fault> {
                 last.problem,
                 last.fix
             );
-            Ok(Parsed { root: literal(input.field, input.text), revision: None, hints: vec![hint] })
+            let root = literal(input.field, input.text);
+            Ok(Parsed { root, hints: vec![hint], ..Parsed::default() })
         }
     }
 }
@@ -103,13 +165,49 @@ struct Stretch {
 
 struct Layout {
     stretches: Vec<Stretch>,
-    has_fields: bool,
+    /// Each field with its sign and its value.
+    fields: Vec<(Key, Range<usize>)>,
+}
+
+/// The clauses of a query that only limit where it looks, such as `path:net` or `-in:comment`.
+/// Each comes with the rest of the query.
+pub fn limits(text: &str) -> Vec<(&str, String)> {
+    let layout = Layout::of(Input { text, field: Field::Full, reading: Reading::Precedence });
+    let is_limit = |key: &Key| {
+        use Field::{Defs, Full, Hist, Refs};
+        !matches!(key, Key::Text | Key::Regex | Key::Tokens(Full | Defs | Refs | Hist))
+    };
+    let limits =
+        layout.fields.into_iter().filter(|(key, _)| is_limit(key) && !pasted::is_diagnostic(text));
+    let with_rest = limits.map(|(_, place)| {
+        let rest = [text[..place.start].trim_end(), text[place.end..].trim_start()].join(" ");
+        (&text[place], rest.trim().to_owned())
+    });
+    with_rest.collect()
 }
 
 impl Layout {
+    fn whole(input: Input<'_>) -> Layout {
+        let stretch = Stretch { place: 0..input.text.len(), field: input.field, is_value: false };
+        Layout { stretches: vec![stretch], fields: Vec::new() }
+    }
+
+    /// Whether the text has enough words for a line of a log. Such a line may hold `type: 3`, but
+    /// a field without a space after its colon shows a query.
+    fn may_be_message(&self, text: &str) -> bool {
+        let words = text.split_whitespace().count();
+        let is_prose = |(_, place): &(Key, Range<usize>)| {
+            text[place.clone()].split_once(':').is_some_and(|(_, value)| value.starts_with(' '))
+        };
+        let is_phrase = text.starts_with('"') && closed_length(text, '"') == Some(text.len());
+        (words >= 3 || words == 2 && text.contains([':', '!', '=', ',']))
+            && !is_phrase
+            && self.fields.iter().all(is_prose)
+    }
+
     fn of(input: Input<'_>) -> Layout {
         let text = input.text;
-        let mut layout = Layout { stretches: Vec::new(), has_fields: false };
+        let mut layout = Layout { stretches: Vec::new(), fields: Vec::new() };
         let mut gaps = Vec::new();
         let (mut gap_start, mut at) = (0, 0);
         while let Some(c) = text[at..].chars().next() {
@@ -121,9 +219,9 @@ impl Layout {
                 gaps.push(gap_start..at);
                 let start = text.len() - bare.len();
                 let value = bare[length..].trim_start();
-                at = text.len() - value.len() + value_length(value, key);
-                gap_start = at;
-                layout.has_fields = true;
+                let end = text.len() - value.len() + value_length(value, key);
+                layout.fields.push((key, at..end));
+                (at, gap_start) = (end, end);
                 if let (Key::Tokens(field), false) =
                     (key, value.is_empty() || value.starts_with(['(', '"', '/', '[']))
                 {

@@ -1,5 +1,6 @@
 //! Reads the boxes of a search form into one query.
 
+mod code;
 mod grammar;
 mod literal;
 mod terms;
@@ -9,7 +10,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Clause, Field, MAX_LENGTH, Node, Occur, Query, QueryError};
+pub use self::literal::limits;
+pub use self::values::language_named;
+use crate::{Clause, Field, MAX_LENGTH, Node, Occur, PastedMessage, Query, QueryError};
 
 /// The text of a search form. A query on the command line is its `full` box.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,7 +79,7 @@ impl Query {
                 Fault::value(0..0, "the query is empty", "Give a word, or `*:*` for every file.");
             return Err(fault.in_query(""));
         }
-        let mut query = Query { root: Node::Group(Vec::new()), revision: None, hints: Vec::new() };
+        let mut query = Query::default();
         let mut roots = Vec::new();
         for (field, text) in boxes.filled() {
             let parsed =
@@ -84,6 +87,17 @@ impl Query {
             roots.extend(parsed.root);
             query.revision = parsed.revision.or(query.revision);
             query.hints.extend(parsed.hints);
+            if field == Field::Full {
+                query.other_reading = parsed.other_reading;
+                query.message = parsed.message.filter(|_| boxes.filled().count() == 1);
+            }
+        }
+        // The space that was typed after `size =` keeps `size ==` out.
+        if let [Node::Text(text)] = &mut roots[..]
+            && text.ends_with(['=', '<', '>', '&', '|', '+', '-'])
+            && boxes.full.trim_start().starts_with(&format!("{text} "))
+        {
+            text.push(' ');
         }
         if roots.is_empty() && query.revision.is_some() {
             roots.push(Node::Everything);
@@ -99,6 +113,14 @@ impl Query {
         }
         query.hints.dedup();
         Ok(query)
+    }
+
+    /// Adds the clauses of another query to [`Query::filters`].
+    pub fn narrow(&mut self, filter: &str) -> Result<(), QueryError> {
+        let Query { root, revision, .. } = Query::parse(filter)?;
+        self.revision = revision.or(self.revision.take());
+        self.filters.extend(clauses_of_box(root));
+        Ok(())
     }
 }
 
@@ -144,6 +166,8 @@ struct Parsed {
     root: Option<Node>,
     revision: Option<String>,
     hints: Vec<String>,
+    other_reading: Option<String>,
+    message: Option<PastedMessage>,
 }
 
 fn read_box(input: Input<'_>) -> Result<Parsed, Fault> {

@@ -100,6 +100,17 @@ impl<'a> Parser<'a> {
             ));
         }
         let text = unescape(raw);
+        // In Ruby a name may end with `!`.
+        let after = self.rest().strip_prefix('!').map(|rest| rest.chars().next());
+        if matches!(field, Field::Defs | Field::Refs)
+            && after.is_some_and(|next| next.is_none_or(|c| c.is_whitespace() || c == ')'))
+            && let Some(Node::Term(_, mut term)) = words(field, &text)
+            && let Term::Word(name) = &mut term
+        {
+            self.at += 1;
+            name.push('!');
+            return Ok(Some(Node::Term(field, term)));
+        }
         let closeness = self.closeness()?;
         if wildcard_literals(raw).concat() != text {
             let is_word = |run: &String| {

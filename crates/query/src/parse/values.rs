@@ -21,13 +21,14 @@ pub(super) enum Key {
     Kind,
     Role,
     Language,
+    Within,
     Revision,
     Author,
     Before,
     After,
 }
 
-const KEYS: [(&str, Key); 19] = [
+const KEYS: [(&str, Key); 20] = [
     ("full", Key::Tokens(Field::Full)),
     ("defs", Key::Tokens(Field::Defs)),
     ("refs", Key::Tokens(Field::Refs)),
@@ -43,6 +44,7 @@ const KEYS: [(&str, Key); 19] = [
     ("kind", Key::Kind),
     ("role", Key::Role),
     ("lang", Key::Language),
+    ("within", Key::Within),
     ("rev", Key::Revision),
     ("author", Key::Author),
     ("before", Key::Before),
@@ -176,10 +178,11 @@ impl Parser<'_> {
             Key::Language => {
                 let names = Language::ALL.iter().map(|it| it.name()).sorted();
                 Node::Language(
-                    language(&lower)
+                    language_named(&lower)
                         .ok_or_else(|| unknown("a language", names.format(", ").to_string()))?,
                 )
             }
+            Key::Within => Node::Within(text.trim_matches('/').to_owned()),
             Key::Author => Node::Commit(CommitFilter::Author(text)),
             Key::Before => Node::Commit(CommitFilter::Before(time()?)),
             Key::After => Node::Commit(CommitFilter::After(time()?)),
@@ -187,7 +190,7 @@ impl Parser<'_> {
                 return Err(Fault::value(
                     place,
                     "the query names two revisions",
-                    "Search one at a time.",
+                    "Use one glob, as in `rev:v6.*`, or `rev:*` for all.",
                 ));
             }
             Key::Revision | Key::Tokens(_) | Key::Scope => {
@@ -274,8 +277,10 @@ fn role(name: &str) -> Option<Role> {
     }
 }
 
-fn language(name: &str) -> Option<Language> {
-    let name = match name {
+/// The language that `lang:` means by a name, an alias or an extension.
+pub fn language_named(name: &str) -> Option<Language> {
+    let name = name.to_lowercase();
+    let name = match name.as_str() {
         "c#" => "csharp",
         "shell" => "sh",
         "objective-c" => "objc",

@@ -244,3 +244,63 @@ fn boxes_are_parsed_alone_and_all_required() {
     assert_eq!(shown("", "", "/ma.n/", ""), "path:/ma.n/");
     assert_eq!(shown("", "path:x", "", ""), "+defs:path +defs:x");
 }
+
+#[test]
+fn pasted_code_is_text_but_opengroks_queries_keep_their_meaning() {
+    for code in [
+        "return -ENOMEM;",
+        "== -1",
+        "->next",
+        "if (!inode)",
+        "->i_size = ",
+        "struct inode *inode",
+        "kfree(p->name)",
+        "a && !b || c >= 2",
+    ] {
+        check(Reading::Precedence, &[(code, &format!("text:\"{code}\""))]);
+    }
+    check(Reading::OpenGrok, &[("return -ENOMEM;", "+full:return -(+full:enomem +full:;)")]);
+    check_both(&[
+        ("a -b", "+full:a -full:b"),
+        ("a->b -c", "+(+full:a +full:- +full:> +full:b) -full:c"),
+        (r#""n << 1" -x"#, r#"+full:"n < < 1" -full:x"#),
+    ]);
+    check(Reading::Precedence, &[("== -1 path:fs", r#"+text:"== -1" +path:fs"#)]);
+}
+
+#[test]
+fn the_reading_not_taken_is_offered() {
+    let other = |text: &str| Query::parse(text).unwrap().other_reading;
+    assert_eq!(other("return -ENOMEM").as_deref(), Some(r#"text:"return -ENOMEM""#));
+    assert_eq!(other("return -ENOMEM;").as_deref(), Some("full:(return -ENOMEM;)"));
+    assert_eq!((other("->next"), other("a b")), (None, None));
+    check_both(&[("full:(return -ENOMEM;)", "+full:return -(+full:enomem +full:;)")]);
+}
+
+#[test]
+fn a_diagnostic_keeps_its_place_whatever_words_it_holds() {
+    for prose in ["bad type: x", "do NOT use kind:that", "a OR b"] {
+        let query = Query::parse(&format!("src/a.c:12:3: error: {prose}")).unwrap();
+        assert!(query.to_string().starts_with("src/a.c:12 "), "{query}");
+    }
+}
+
+#[test]
+fn names_and_words_of_other_scripts() {
+    check_both(&[
+        ("defs:seal! x", "+defs:seal! +full:x"),
+        ("密码", r#"full:"密 码""#),
+        ("defs:密码", "defs:密码"),
+    ]);
+}
+
+#[test]
+fn each_limit_is_found_with_the_rest_of_its_query() {
+    assert_eq!(
+        symtrail_query::limits("defs:a -path:\"x y\" b type:foo"),
+        [
+            ("-path:\"x y\"", "defs:a b type:foo".into()),
+            ("type:foo", "defs:a -path:\"x y\" b".into())
+        ]
+    );
+}

@@ -14,21 +14,54 @@ use symtrail_snapshot::{FileRules, Snapshot};
 use symtrail_vcs::{CommitId, summary};
 
 /// As many digits as git shows of an id. Fewer would be found in every history by chance.
-const SHORTEST_ID: usize = 7;
+pub(super) const SHORTEST_ID: usize = 7;
 
 pub struct CommitIndex<'a> {
     snapshot: &'a Snapshot,
-    blocks: Blocks<'a>,
+    pub(super) blocks: Blocks<'a>,
     /// The commits behind the revision, by the directories of their repositories.
     repositories: Vec<(String, RoaringBitmap)>,
-    all: RoaringBitmap,
+    pub(super) all: RoaringBitmap,
+}
+
+pub(super) fn unsupported() -> Error {
+    Error::BadRequest(
+        "commits are found by words, phrases, ids, author:, before: and after:".into(),
+    )
+}
+
+/// An empty word stands for any.
+pub(super) fn has_phrase(text: &str, words: &[String], slop: u32) -> bool {
+    let wanted = words.iter().map(|word| fold(word)).enumerate();
+    let wanted: Vec<_> = wanted.filter(|(_, word)| !word.is_empty()).collect();
+    let mut indexes = vec![Vec::new(); wanted.len()];
+    for (index, (span, _)) in tokens(text).enumerate() {
+        let token = fold(span.of(text));
+        let fitting = wanted.iter().zip(&mut indexes).filter(|((_, word), _)| *word == token);
+        fitting.for_each(|(_, indexes)| indexes.push(index));
+    }
+    let positions = wanted.iter().zip(&indexes).map(|((at, _), it)| (*at, &it[..]));
+    !phrase_places(&positions.collect::<Vec<_>>(), slop).is_empty()
+}
+
+/// The newest commit that is indexed for a revision, in the repository at a directory.
+pub fn indexed_tip(snapshot: &Snapshot, repository: &str) -> Result<Option<String>> {
+    let mut tips = table_of(snapshot)?.tips.into_iter();
+    let own =
+        tips.find(|tip| tip.revision == snapshot.revision.name && tip.repository == repository);
+    Ok(own.map(|tip| tip.commit))
+}
+
+fn table_of(snapshot: &Snapshot) -> Result<CommitTable> {
+    let reader = &*snapshot.reader;
+    let project = reader.catalogue().projects.get(&snapshot.project);
+    Ok(project.map(|it| CommitTable::of(reader, it)).transpose()?.unwrap_or_default())
 }
 
 impl<'a> CommitIndex<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Result<CommitIndex<'a>> {
         let (reader, mut repositories) = (&*snapshot.reader, Vec::new());
-        let project = reader.catalogue().projects.get(&snapshot.project);
-        let table = project.map(|it| CommitTable::of(reader, it)).transpose()?.unwrap_or_default();
+        let table = table_of(snapshot)?;
         for tip in table.tips.iter().filter(|tip| tip.revision == snapshot.revision.name) {
             repositories.push((tip.repository.clone(), tip.reach()?));
         }
@@ -68,9 +101,7 @@ impl<'a> CommitIndex<'a> {
             Node::Commit(CommitFilter::After(start)) => {
                 self.dated(commits, |it| it >= start.as_second())
             }
-            _ => Err(Error::BadRequest(
-                "commits are found by words, phrases, ids, author:, before: and after:".into(),
-            )),
+            _ => Err(unsupported()),
         }
     }
 
@@ -129,20 +160,9 @@ impl<'a> CommitIndex<'a> {
         if words.len() == 1 {
             return Ok(candidates);
         }
-        let wanted = words.iter().map(|word| fold(word)).enumerate();
-        let wanted: Vec<_> = wanted.filter(|(_, word)| !word.is_empty()).collect();
-        let has_phrase = |text: &str| {
-            let mut indexes = vec![Vec::new(); wanted.len()];
-            for (index, (span, _)) in tokens(text).enumerate() {
-                let token = fold(span.of(text));
-                let fitting =
-                    wanted.iter().zip(&mut indexes).filter(|((_, word), _)| *word == token);
-                fitting.for_each(|(_, indexes)| indexes.push(index));
-            }
-            let positions = wanted.iter().zip(&indexes).map(|((at, _), it)| (*at, &it[..]));
-            !phrase_places(&positions.collect::<Vec<_>>(), slop).is_empty()
-        };
-        self.verified(&candidates, |description| description.texts().into_iter().any(has_phrase))
+        self.verified(&candidates, |it| {
+            it.texts().into_iter().any(|text| has_phrase(text, words, slop))
+        })
     }
 
     /// A whole id, such as Subversion's number, or the start of a long one.

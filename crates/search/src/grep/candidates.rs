@@ -5,7 +5,6 @@ use std::sync::Arc;
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::types::{Types, TypesBuilder};
 use itertools::Itertools;
-use roaring::RoaringBitmap;
 use symtrail_api::{Error, Result};
 use symtrail_facts::{FileId, Language};
 use symtrail_query::Plan;
@@ -13,32 +12,20 @@ use symtrail_snapshot::{File, View, read_header};
 use symtrail_store::Part;
 
 use super::Grep;
+use crate::NamedPaths;
+
+/// The most globs and types in one question, and the most bytes in all of them. They are checked
+/// first, since compiling a glob takes some forty times its size in memory.
+const MAX_FILTERS: usize = 1024;
+const MAX_FILTER_BYTES: usize = 64 << 10;
 
 /// In order of project and path.
 pub fn candidates<'a>(grep: &Grep, plan: &Plan, view: &'a View) -> Result<Vec<File<'a>>> {
     let filter = PathFilter::new(grep)?;
-    let mut named = Vec::new();
-    for path in &grep.paths {
-        let readings = view.readings(path).into_iter();
-        let mut found = readings.map(|(snapshot, path)| Ok((snapshot, snapshot.files_at(&path)?)));
-        let found = found.find(
-            |it| !matches!(it, Result::<(_, RoaringBitmap)>::Ok((_, files)) if files.is_empty()),
-        );
-        match found {
-            Some(found) => named.push(found?),
-            None if matches!(path.as_str(), "." | "./") => {
-                named.extend(view.snapshots().iter().map(|it| (it, it.files().clone())));
-            }
-            None => return Err(view.no_path(path)),
-        }
-    }
+    let named = NamedPaths::new(view, &grep.paths)?;
     let mut files = Vec::new();
     for snapshot in view.snapshots() {
-        let own = named.iter().filter(|(it, _)| it.project == snapshot.project);
-        let within = match grep.paths.is_empty() {
-            true => snapshot.files().clone(),
-            false => own.fold(RoaringBitmap::new(), |all, (_, files)| all | files),
-        };
+        let within = named.files_of(snapshot);
         let ids = snapshot.satisfying(plan, &within)?.iter().collect_vec();
         snapshot.reader.prefetch(&ids, &[Part::Header])?;
         let first = files.len();
@@ -64,6 +51,14 @@ struct PathFilter {
 
 impl PathFilter {
     fn new(grep: &Grep) -> Result<PathFilter> {
+        let all = grep.globs.iter().chain(&grep.types).chain(&grep.not_types);
+        if all.clone().count() > MAX_FILTERS
+            || all.map(String::len).sum::<usize>() > MAX_FILTER_BYTES
+        {
+            return Err(Error::BadRequest(format!(
+                "a search has at most {MAX_FILTERS} globs and types, with {MAX_FILTER_BYTES} bytes in all"
+            )));
+        }
         let bad = |error: ignore::Error| Error::BadRequest(error.to_string());
         let mut globs = OverrideBuilder::new(".");
         for glob in &grep.globs {

@@ -118,8 +118,8 @@ impl Question for GrepFiles {
         let (pattern, files) = grep.prepare(view)?;
         let read = |file: &File| {
             let count = grep.each_passage(&pattern, file, usize::MAX, |_, _, _| Ok(()))? as u32;
-            Ok((count > 0)
-                .then(|| FileMatch { matching_lines: Some(count), ..FileMatch::of(file) }))
+            let found = (count > 0).then(|| FileMatch::of(file)).transpose()?;
+            Ok(found.map(|found| FileMatch { matching_lines: Some(count), ..found }))
         };
         let mut pager = Pager::new(grep.page, sink);
         let _: ControlFlow<()> =

@@ -132,8 +132,12 @@ pub async fn suggest(
     let after = after.iter().skip_while(|c| is_in_word(c));
     let query_text = format!("{}{SPOT}{}", String::from_iter(before), String::from_iter(after));
 
-    let complete =
-        Complete { text: word.iter().collect(), among, page: Page::first(MAX_SUGGESTIONS) };
+    let complete = Complete {
+        text: word.iter().collect(),
+        among,
+        each_symbol: false,
+        page: Page::first(MAX_SUGGESTIONS),
+    };
     let projects: Vec<String> = parameters.all("projects[]").map(str::to_owned).collect();
     let find = move |view: &View| {
         let view = narrowed(view, &projects)?.filter(|_| !complete.text.is_empty());

@@ -136,7 +136,7 @@ impl Grep {
         })
     }
 
-    fn question(&self, context: &Context) -> Result<grep::Grep> {
+    fn question(&self, context: &mut Context) -> Result<grep::Grep> {
         let (mut patterns, mut paths) = (self.patterns.clone(), self.arguments.clone());
         for path in &self.files {
             let bytes =
@@ -161,7 +161,7 @@ impl Grep {
             whole_line: self.line_regexp,
             multiline: self.multiline,
             invert: self.invert_match,
-            paths,
+            paths: context.resolve_paths(paths)?,
             globs: self.globs.clone(),
             types: self.types.clone(),
             not_types: self.not_types.clone(),

@@ -35,7 +35,7 @@ impl Query {
 /// Search with the query language: OpenGrok's, and more
 ///
 /// A query selects files, and its clauses may match on different lines. Fields: defs: refs: path:
-/// type: hist: text: regex: case: in: scope: kind: role: lang: project: rev:. --limit and --offset
+/// type: hist: text: regex: case: in: scope: kind: role: lang: within: project: rev:. --limit and --offset
 /// count files.
 #[derive(Args)]
 pub struct Search {
@@ -59,6 +59,9 @@ pub struct Search {
     /// Read `a b OR c` as OpenGrok does, where an operator changes only its two neighbours
     #[arg(long)]
     opengrok_operators: bool,
+    /// Keep only what this further query also selects, such as role:call; it may be repeated
+    #[arg(long = "filter", value_name = "QUERY", allow_hyphen_values = true)]
+    filters: Vec<String>,
     /// Print the plan, the candidates and the number of files read, to stderr
     #[arg(long)]
     explain: bool,
@@ -76,8 +79,11 @@ enum Order {
 
 impl Search {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
-        let form =
-            Form { opengrok_operators: self.opengrok_operators, ..Form::from(&*self.query.text()) };
+        let form = Form {
+            opengrok_operators: self.opengrok_operators,
+            filters: self.filters.clone(),
+            ..Form::from(&*self.query.text())
+        };
         let layout = context.output.layout;
         let lists_files = self.files_with_matches || self.count;
         let is_cut = layout == Layout::Terminal && context.options.limit.is_none() && !lists_files;
@@ -112,6 +118,12 @@ impl Search {
         let outcome = context.conclude(&summary, shown)?;
         if outcome == Outcome::NothingFound && summary.total == Some(0) {
             suggest(context, form)?;
+        } else if let Some(other) =
+            form.parse()?.other_reading.filter(|_| layout == Layout::Terminal)
+        {
+            context
+                .output
+                .note(&format!("It can also be read as: symtrail search {}", quoted(&other)))?;
         }
         Ok(outcome)
     }
@@ -143,11 +155,16 @@ fn commits(output: &mut Output, found: &FileMatch) -> io::Result<()> {
     })
 }
 
+/// As one argument of a shell.
+fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
 fn suggest(context: &mut Context, form: Form) -> Result<()> {
     // A suggestion is a courtesy: that none can be made is no error of the search.
     let suggestions = context.backend()?.collect(&search::Suggest { form }).unwrap_or_default().0;
     for search::Suggestion { form, message } in suggestions {
-        let query = format!("'{}'", form.query.replace('\'', r"'\''"));
+        let query = quoted(&form.query);
         context.output.note(&match message {
             true => format!("If this is a line of a log, try: symtrail message {query}"),
             false => format!("Did you mean: symtrail search {query}"),
@@ -223,14 +240,17 @@ impl Message {
     }
 }
 
-/// Complete the start or an abbreviation of a symbol or a path
+/// Complete a part or an abbreviation of a symbol or a path
 #[derive(Args)]
 pub struct Complete {
-    /// Such as CGBuil, emitbuiltexp or fs/ext4/su
+    /// Such as CGBuil, emitbuiltexp, llvm::value, 'ext4 super' or fs/ext4/su
     text: String,
     /// What to complete
     #[arg(long, value_name = "WHAT", default_value = "all")]
     among: Completed,
+    /// List each symbol of a name, and not only the one that is used most
+    #[arg(long)]
+    each_symbol: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -249,7 +269,12 @@ impl Complete {
             Completed::Paths => Among::Paths,
             Completed::Words => Among::Words,
         };
-        let question = search::Complete { text: self.text, among, page: short_page(context) };
+        let question = search::Complete {
+            text: self.text,
+            among,
+            each_symbol: self.each_symbol,
+            page: short_page(context),
+        };
         context.answer(&question, |output, found| {
             if found.among == Among::Paths {
                 return output.line(PATH, &output.label(&found.project, &found.text));
