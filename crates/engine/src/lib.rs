@@ -15,6 +15,7 @@ pub use symtrail_api::{
     Scope, Sink, Summary,
 };
 pub use symtrail_indexer as index;
+pub use symtrail_match as shape;
 pub use symtrail_navigate::{self as navigate, trail};
 pub use symtrail_search::{self as search, grep};
 pub use symtrail_semantics::{Meaning, OpenFile, Opened};
@@ -37,6 +38,7 @@ pub fn each_question(service: &mut impl Service) {
     service.offer::<search::Message>();
     service.offer::<grep::Grep>();
     service.offer::<grep::GrepFiles>();
+    service.offer::<shape::Match>();
     service.offer::<navigate::Definitions>();
     service.offer::<navigate::References>();
     service.offer::<navigate::Symbols>();

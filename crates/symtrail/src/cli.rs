@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use clap::builder::{StyledStr, Styles};
 use clap::{Args, ColorChoice, Parser, Subcommand};
 use symtrail_config::Config;
 
@@ -16,6 +17,7 @@ use crate::context::{Context, Outcome};
 /// Code search and cross-reference for huge source trees, with no build.
 #[derive(Parser)]
 #[command(name = "symtrail", version, max_term_width = 100, after_help = EXIT_STATUS)]
+#[command(help_template = help_template())]
 pub struct Cli {
     #[command(flatten)]
     pub options: Options,
@@ -23,6 +25,13 @@ pub struct Cli {
     pub command: Command,
 }
 
+const EXAMPLES: &str = "  symtrail index .                      index the tree that you are in
+  symtrail serve .                      read and search it in a browser
+  symtrail def Order::add               show a definition
+  symtrail refs count                   list the uses of a name
+  symtrail callers checkout --depth 2   follow calls upwards
+  symtrail search 'out of memory'       search for words, pasted code or a line of a log
+  symtrail help refs                    explain one command";
 const EXIT_STATUS: &str = "Exit status: 0 found or done, 1 nothing found, 2 error.";
 
 #[derive(Args, Clone)]
@@ -93,68 +102,102 @@ fn seconds(text: &str) -> Result<std::time::Duration> {
 }
 
 macro_rules! commands {
-    ($($variant:ident($arguments:ty),)*) => {
+    ($($heading:literal { $($variant:ident($arguments:ty),)* })*) => {
         #[derive(Subcommand)]
         pub enum Command {
-            $($variant($arguments),)*
+            $($($variant($arguments),)*)*
         }
+
+        /// The headings of the help, each with the number of commands under it.
+        const GROUPS: &[(&str, usize)] = &[$(($heading, [$(stringify!($variant)),*].len()),)*];
 
         impl Command {
             pub fn run(self, context: &mut Context) -> Result<Outcome> {
                 match self {
-                    $(Command::$variant(command) => command.run(context),)*
+                    $($(Command::$variant(command) => command.run(context),)*)*
                 }
             }
         }
     };
 }
 
+/// The layout of `--help`. Clap has no groups of commands, so their list is made here.
+fn help_template() -> StyledStr {
+    let all = Command::augment_subcommands(clap::Command::new(""));
+    let (mut commands, styles) = (all.get_subcommands(), Styles::default());
+    let (heading, literal) = (styles.get_header(), styles.get_literal());
+    let mut text = String::from("{about-with-newline}\n{usage-heading} {usage}\n");
+    text += &format!("\n{heading}Examples:{heading:#}\n{EXAMPLES}\n");
+    for (title, count) in GROUPS {
+        text += &format!("\n{heading}{title}:{heading:#}\n");
+        for command in commands.by_ref().take(*count) {
+            let (name, about) =
+                (command.get_name(), command.get_about().cloned().unwrap_or_default());
+            text += &format!("  {literal}{name:16}{literal:#}{about}\n");
+        }
+    }
+    text += &format!("\n{heading}Options for every command:{heading:#}\n{{options}}{{after-help}}");
+    text.into()
+}
+
 // In the order of the help. Each command's doc comment is its help.
 commands! {
-    Index(index::Index),
-    Serve(crate::commands::serve::Serve),
-
-    Status(status::Status),
-
-    Search(search::Search),
-    Grep(grep::Grep),
-    Lines(search::Lines),
-    Message(search::Message),
-    Complete(search::Complete),
-
-    Def(navigate::Def),
-    Refs(navigate::Refs),
-    Describe(navigate::Describe),
-    Symbols(navigate::Symbols),
-    Callers(calls::Callers),
-    Callees(calls::Callees),
-    Bases(navigate::Bases),
-    Derived(navigate::Derived),
-    Overrides(navigate::Overrides),
-    Assignments(navigate::Assignments),
-    Includes(navigate::Includes),
-    Trail(trail::Trail),
-
-    Log(history::Log),
-    Blame(history::Blame),
-    Diff(history::Diff),
-    Show(history::Show),
-    Since(history::Since),
-    DiffRefs(history::DiffRefs),
-
-    Lsp(editors::Lsp),
-    Mcp(editors::Mcp),
-    Export(exchange::Export),
-    Import(exchange::Import),
-
-    Remove(index::Remove),
-    Verify(upkeep::Verify),
-    Backup(upkeep::Backup),
-    Config(config::Configuration),
-    Token(config::Token),
-    ImportOpengrok(config::ImportOpengrok),
-    CopyIndex(copy::CopyIndex),
-
-    Completions(manual::Completions),
-    Man(manual::Man),
+    "Index and serve" {
+        Index(index::Index),
+        Serve(crate::commands::serve::Serve),
+        Status(status::Status),
+    }
+    "Search text" {
+        Search(search::Search),
+        Grep(grep::Grep),
+        Match(crate::commands::shape::Match),
+        Lines(search::Lines),
+        Message(search::Message),
+        Complete(search::Complete),
+    }
+    "Navigate code" {
+        Def(navigate::Def),
+        Refs(navigate::Refs),
+        Describe(navigate::Describe),
+        Symbols(navigate::Symbols),
+    }
+    "Follow calls" {
+        Callers(calls::Callers),
+        Callees(calls::Callees),
+    }
+    "Follow other relations" {
+        Bases(navigate::Bases),
+        Derived(navigate::Derived),
+        Overrides(navigate::Overrides),
+        Assignments(navigate::Assignments),
+        Includes(navigate::Includes),
+        Trail(trail::Trail),
+    }
+    "Read history" {
+        Log(history::Log),
+        Blame(history::Blame),
+        Diff(history::Diff),
+        Show(history::Show),
+        Since(history::Since),
+        DiffRefs(history::DiffRefs),
+    }
+    "Work with editors, agents and other tools" {
+        Lsp(editors::Lsp),
+        Mcp(editors::Mcp),
+        Export(exchange::Export),
+        Import(exchange::Import),
+    }
+    "Administer" {
+        Remove(index::Remove),
+        Verify(upkeep::Verify),
+        Backup(upkeep::Backup),
+        Config(config::Configuration),
+        Token(config::Token),
+        ImportOpengrok(config::ImportOpengrok),
+        CopyIndex(copy::CopyIndex),
+    }
+    "Set up your shell" {
+        Completions(manual::Completions),
+        Man(manual::Man),
+    }
 }

@@ -13,6 +13,7 @@ pub mod manual;
 pub mod navigate;
 pub mod search;
 pub mod serve;
+pub mod shape;
 pub mod sources;
 pub mod status;
 pub mod trail;

@@ -10,7 +10,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use symtrail_documents::words;
 use symtrail_engine::grep::{Case, Grep};
-use symtrail_engine::search::{FacetField, Facets, Form, Search, Sort};
+use symtrail_engine::search::{Facet, FacetField, Facets, Form, Search, Sort};
 use symtrail_engine::{Engine, OpenFile, Opened, Page, View};
 use symtrail_facts::text::Span;
 use symtrail_facts::{Class, Role, function_at};
@@ -251,7 +251,7 @@ fn a_facet_counts_the_files_that_its_clause_leaves() {
         let form = Form::from(&*format!("lock {}", facet.clause));
         let files = view.collect(&Search { form, ..Search::default() }).unwrap().0.len() as u64;
         assert!(
-            files == facet.files || !facet.exact && files > facet.files,
+            files == facet.files || !facet.exact && files < facet.files,
             "{files} for {facet:?}"
         );
     }
@@ -293,6 +293,25 @@ proptest! {
         let found = view.collect(&Search { form, sort: Sort::Path, ..Search::default() }).unwrap().0;
         let found = found.into_iter().map(|it| (it.path, it.lines.iter().map(|it| it.record.line).collect_vec()));
         prop_assert_eq!(found.collect_vec(), expected.collect_vec());
+    }
+
+    #[test]
+    fn every_facet_counts_or_bounds_what_a_click_gives(query in queries(), first_click: prop::sample::Index) {
+        let view = &TREE.0;
+        let mut form = Form::from(&*query);
+        for _ in 0..2 {
+            let facets = view.collect(&Facets { form: form.clone(), limit: None }).unwrap().0;
+            let clicked = |facet: &Facet| Form { filters: [form.filters.clone(), vec![facet.clause.clone()]].concat(), ..form.clone() };
+            for facet in &facets {
+                let search = Search { form: clicked(facet), lines_per_file: Some(0), ..Search::default() };
+                let files = view.collect(&search).unwrap().0.len() as u64;
+                prop_assert!(files == facet.files || !facet.exact && files < facet.files, "{} for {:?} in {:?}", files, facet, form);
+                prop_assert!(files > 0, "nothing for {:?} in {:?}", facet, form);
+            }
+            if !facets.is_empty() {
+                form = clicked(first_click.get(&facets));
+            }
+        }
     }
 
     #[test]

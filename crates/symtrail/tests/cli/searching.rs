@@ -1,5 +1,8 @@
 //! `search`, `lines`, `complete` and `message`.
 
+mod meaning;
+mod shapes;
+
 use crate::project::Project;
 
 /// Each file is named for what it is there to be found by.
@@ -240,7 +243,9 @@ print(f"cannot open {path!r} for {who}: no room")
         let found = project.run_with(&["message", "--json", message]).fields("path line");
         assert_eq!(found.first().map(String::as_str), Some(place), "{message}");
     }
-    let printed = project.run("search read 12 blocks in 3 seconds").prints(&[]);
+    assert_eq!(project.fields("search read 12 blocks in 3 seconds", "path line"), ["disk.c 5"]);
+    let printed =
+        project.run("search --opengrok-operators read 12 blocks in 3 seconds").prints(&[]);
     assert!(printed.stderr.contains("symtrail message"), "{printed:?}");
 }
 
