@@ -60,7 +60,8 @@ impl Frame {
 
     /// The request's address without the base path. None if it lies outside.
     fn inner_address(&self, uri: &Uri) -> Option<Uri> {
-        let path = single_slashes(uri.path());
+        // Tomcat has put this into addresses that people have kept as bookmarks.
+        let path = single_slashes(uri.path().split(";jsessionid=").next().unwrap_or_default());
         let inner = path.strip_prefix(&self.base).filter(|rest| rest.starts_with('/'))?;
         uri.query().map_or_else(|| inner.parse(), |query| format!("{inner}?{query}").parse()).ok()
     }

@@ -39,17 +39,37 @@ export function recall(storage, key) {
   }
 }
 
+/** Browsers refuse to change a history entry many times a second. */
+const SAVE_AFTER = 100;
+
 /**
- * Brings an element back to where it was scrolled when the reader goes back, which browsers do
- * only for whole pages.
- * @param {HTMLElement} scroller
+ * Keeps a value with the page's entry in the history, so that Back, Forward and Reload find it.
+ * @param {string} key
+ * @param {unknown} value
  */
-export function keepScrollPlace(scroller) {
-  const save = () => history.replaceState({ ...history.state, top: scroller.scrollTop }, "");
-  const restore = () => {
-    const top = history.state?.top;
-    if (top !== undefined) requestAnimationFrame(() => scroller.scrollTo({ top }));
+export function keepInHistory(key, value) {
+  history.replaceState({ ...history.state, [key]: value }, "");
+}
+
+/**
+ * Calls a function whenever the reader's place in an element must be saved. Browsers restore only
+ * the scrolling of whole pages, and give no notice before they go back or forward.
+ * @param {HTMLElement} scroller
+ * @param {(event?: Event) => void} save
+ */
+export function onNewPlace(scroller, save) {
+  let timer = 0;
+  const later = () => {
+    clearTimeout(timer);
+    timer = setTimeout(save, SAVE_AFTER);
   };
-  for (const type of ["click", "submit", "pagehide"]) addEventListener(type, save, true);
-  for (const type of ["pageshow", "popstate"]) addEventListener(type, restore);
+  scroller.addEventListener("scroll", later, { passive: true });
+  /** @param {Event} event */
+  const now = (event) => {
+    clearTimeout(timer);
+    save(event);
+  };
+  for (const type of ["click", "submit"]) addEventListener(type, now, true);
+  // By then another entry is the current one.
+  for (const type of ["popstate", "pagehide"]) addEventListener(type, () => clearTimeout(timer));
 }

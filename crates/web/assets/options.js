@@ -1,7 +1,7 @@
 // A list of choices below a field, which follows what is typed.
 
 import { make } from "./dom.js";
-import { ask, fileUrl, latestOnly } from "./server.js";
+import { ask, explained, fileUrl, latestOnly } from "./server.js";
 
 /**
  * @typedef {object} Option
@@ -32,7 +32,7 @@ const KINDS = {
 /**
  * Symbols and files that fit a text, as links.
  * @param {string} text
- * @param {import("./server.js").Scope & {among: string, limit: number}} question
+ * @param {import("./server.js").Scope & {among: string, each_symbol?: boolean, limit: number}} question
  * @param {AbortSignal} signal
  * @returns {Promise<Option[]>}
  */
@@ -116,7 +116,7 @@ export function offerOptions(field, find, insert) {
       const found = await find(signal);
       if (!signal.aborted) show(found, field.value ? "Nothing has such a name." : "");
     } catch (error) {
-      if (!signal.aborted) show([], String(error));
+      if (!signal.aborted) show([], explained(error));
     }
   }
 

@@ -26,10 +26,10 @@ for (const [name, own] of Object.entries(AMONG)) {
     field,
     async (signal) => {
       const { among, word } = typed();
-      if (word.length < 2) return [];
-      const found = await complete(word, { ...chosenScope(), among, limit: 10 }, signal);
+      if (word.length < 2 || new FormData(form).has("mode")) return [];
       // Within a longer query, a choice completes the word. Alone, it leads to what it names.
       const isAlone = name === "full" && word === field.value.trim();
+      const found = await complete(word, { ...chosenScope(), among, limit: 10 }, signal);
       return isAlone ? found : found.map((option) => ({ ...option, href: undefined }));
     },
     (text) => {
@@ -42,12 +42,15 @@ for (const [name, own] of Object.entries(AMONG)) {
 // What makes no difference would only lengthen a URL that people pass on.
 form.addEventListener("formdata", ({ formData }) => {
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
-  if (!/OR|\|\|/.test([...formData.values()].join())) formData.delete("precedence");
+  const boxes = ["full", "defs", "refs", "path", "hist"].map((name) => formData.get(name) ?? "");
+  if (!/\W/.test(boxes.join(""))) formData.delete("precedence");
 });
 
 for (const picker of all(".picker", form)) {
+  // A file's page ticks its own project. Only what the reader has chosen is kept for later.
+  let isChosen = false;
   form.addEventListener("submit", () => {
-    setCookie("OpenGrokProject", chosenScope().projects.join(","));
+    if (isChosen) setCookie("OpenGrokProject", chosenScope().projects.join(","));
   });
   const labels = all("label", picker);
   filterRows(one(".field", picker), labels);
@@ -58,6 +61,7 @@ for (const picker of all(".picker", form)) {
       const box = /** @type {HTMLInputElement} */ (one("input", label));
       box.checked = action === "invert" ? !box.checked : action === "all" || members.includes(box.value);
     }
+    isChosen ||= Boolean(action || around(event, "label"));
     const { projects } = chosenScope();
     const isAll = projects.length === 0 || projects.length === labels.length;
     const some = projects.length === 1 ? projects[0] : `${projects.length} projects`;

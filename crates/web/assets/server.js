@@ -19,9 +19,40 @@ export async function ask(name, question, signal) {
   const headers = { "content-type": "application/json" };
   const body = JSON.stringify(question);
   const response = await fetch(`${base}/api/v2/${name}`, { method: "POST", headers, body, signal });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.message ?? response.statusText);
+  // A proxy in front of the server sends pages of its own.
+  const answer = await response.json().catch(() => ({}));
+  if (!response.ok || !answer.items) throw new Refusal(answer.message ?? unavailable(response));
   return answer.items;
+}
+
+/** An answer of the server that says why it cannot answer. */
+class Refusal extends Error {}
+
+/** @param {Response} response */
+const unavailable = (response) =>
+  response.ok
+    ? "Another page came in the place of the answer. Reload to sign in again."
+    : `The server is not available (${response.status}). Try again in a moment.`;
+
+/**
+ * Why a request failed, in words for the reader.
+ * @param {unknown} error
+ */
+export function explained(error) {
+  return error instanceof Refusal ? error.message : "The server cannot be reached. Check your connection.";
+}
+
+/**
+ * The nodes of a piece of a page that the server has rendered.
+ * @param {string} href
+ * @param {AbortSignal} signal
+ * @returns {Promise<Node[]>}
+ */
+export async function fragment(href, signal) {
+  const response = await fetch(href, { signal });
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (response.ok && !page.title) return [...page.body.childNodes];
+  throw new Refusal(page.querySelector("#results.empty p")?.textContent ?? unavailable(response));
 }
 
 /**

@@ -3,12 +3,36 @@
 import { command } from "./commands.js";
 import { all, one } from "./dom.js";
 import "./finder.js";
-import { keepScrollPlace, setCookie } from "./memory.js";
+import { keepInHistory, onNewPlace, setCookie } from "./memory.js";
 
 const searchBox = /** @type {HTMLInputElement} */ (one("#search-box"));
 const scroller = all("#file-view, main.scroller, main .scroller:not(nav *)")[0] ?? one("main");
 
-keepScrollPlace(scroller);
+// A file's page keeps its place by line, since folding moves every pixel.
+if (scroller.id !== "file-view") {
+  const focusedRow = () => all("[data-row]").findIndex((row) => row === document.activeElement);
+  onNewPlace(scroller, () => keepInHistory("place", { top: scroller.scrollTop, row: focusedRow() }));
+  const restore = () => {
+    /** @type {{top: number, row: number} | undefined} */
+    const place = history.state?.place;
+    if (!place) return;
+    all("[data-row]")[place.row]?.focus({ preventScroll: true });
+    requestAnimationFrame(() => scroller.scrollTo({ top: place.top }));
+  };
+  for (const type of ["pageshow", "popstate"]) addEventListener(type, restore);
+}
+
+// Two versions on different pages of a log can be compared, since the choice travels with the link.
+addEventListener("click", () => {
+  for (const link of /** @type {HTMLAnchorElement[]} */ (all("#revisions ~ .turn a"))) {
+    const url = new URL(link.href);
+    for (const box of /** @type {HTMLInputElement[]} */ (all('[form="compare-form"]:checked'))) {
+      url.searchParams.set(box.name === "r1" ? "old" : "new", box.value);
+    }
+    link.href = url.href;
+  }
+});
+
 document.querySelector(".graph .root")?.scrollIntoView({ block: "center", inline: "center" });
 // The arrow and page keys scroll what has the focus.
 if (document.activeElement === document.body) {

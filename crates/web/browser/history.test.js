@@ -67,3 +67,34 @@ for (const colorScheme of ["light", "dark"]) {
     visit(`${path} is accessible in the ${colorScheme} theme`, path, check, { colorScheme });
   }
 }
+
+visit("the open panel follows a switch of revision", "/xref/shop/src/basket.cpp#604", async (page) => {
+  await page.locator(".chosen a.d").first().click();
+  await page.locator("#symbol-panel .file", { hasText: "basket.cpp" }).first().waitFor();
+  await page.locator(".place summary").click();
+  await page.getByRole("link", { name: "v1" }).click();
+  await page.locator("#symbol-panel .file", { hasText: "cart.cpp" }).first().waitFor();
+});
+
+visit("a search names its revision, and still covers the other projects", "/xref/shop/?rev=v1", async (page) => {
+  await page.locator(".picker summary").click();
+  await page.getByRole("button", { name: "All", exact: true }).click();
+  await page.fill("#search-box", "checkout");
+  await page.locator("#search-box").press("Enter");
+  await page.locator(".filters a", { hasText: "at v1" }).waitFor();
+  assert.deepEqual((await page.locator("td.f > a").allTextContents()).sort(), ["cart.cpp", "report.py"]);
+});
+
+visit(
+  "versions on different pages of a log are compared, also on a phone",
+  "/history/shop/src/basket.cpp?n=1",
+  async (page) => {
+    await page.getByRole("link", { name: "Older" }).click();
+    await page.getByLabel("Compare from").check();
+    await page.getByRole("button", { name: "Compare" }).click();
+    await page.waitForURL(/\/diff\//);
+    assert.deepEqual(await page.locator("mark").allTextContents(), ["2", "3"]);
+    assert.ok((await page.locator("td.added").last().boundingBox()).width > 340);
+  },
+  { viewport: { width: 400, height: 800 } },
+);

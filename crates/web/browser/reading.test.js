@@ -152,6 +152,82 @@ visit("an anchor finds its part of a long file", "/xref/shop/src/long.h#LONG_654
   await inView(page, 65432);
 });
 
+visit("the finder and ranges cover all parts of a long file", "/xref/shop/src/long.h#9999-10002", async (page) => {
+  await page.locator('.chosen[id="10002"]').waitFor();
+  assert.equal(await page.locator(".chosen").count(), 4);
+  await press(page, "@");
+  await page.keyboard.type("LONG_54321");
+  await press(page, "Enter");
+  await inView(page, 54321);
+});
+
+visit("stepping goes past the end of a page of places, and drops no press", "/xref/shop/src/many.c#3", async (page) => {
+  await name(page, 3, "tick").focus();
+  await press(page, "c", ...Array(205).fill("]"));
+  await page.waitForURL("**/many.c#207");
+  await press(page, ...Array(30).fill("]"));
+  await page.getByText("This is the last place.").waitFor();
+});
+
+visit("a search from a file's page does not limit later ones", "/xref/shop/src/cart.cpp", async (page) => {
+  await page.fill("#search-box", "checkout");
+  await press(page, "Enter");
+  await page.locator(".filters a", { hasText: "in shop" }).waitFor();
+  await page.goto(`${server.url}/search?full=checkout&xrd=1`);
+  await page.getByRole("link", { name: "report.py" }).first().waitFor();
+});
+
+visit("editing a query keeps its filters and its order", "/search?full=add&filter=role:call&sort=fullpath&xrd=1", async (page) => {
+  await page.fill("#search-box", "checkout");
+  await press(page, "Enter");
+  await page.waitForURL(/full=checkout.*filter=role%3Acall&sort=fullpath/);
+});
+
+visit("the finder offers each symbol of a name", "/xref/shop/", async (page) => {
+  await press(page, "t");
+  await page.keyboard.type("add");
+  for (const symbol of ["Order::add", "Rush::add"]) await page.getByRole("option", { name: symbol }).waitFor();
+});
+
+test("a failing proxy and a lost connection are explained", async () => {
+  const page = await browser.newPage();
+  await page.goto(`${server.url}/xref/shop/src/cart.cpp#602`);
+  await focused(page, "checkout");
+  await page.route(/api|fragment/, (route) => route.fulfill({ status: 502, body: "<title>502</title>Bad gateway" }));
+  await press(page, "r", "1");
+  for (const part of ["#symbol-panel", "#hover-card"]) await page.locator(part, { hasText: "not available (502)" }).waitFor();
+  await page.route(/api|fragment/, (route) => route.abort());
+  await press(page, "c");
+  await page.locator("#symbol-panel", { hasText: "cannot be reached" }).waitFor();
+  await page.close();
+});
+
+visit(
+  "a phone has room for the box, the facets and the code",
+  "/",
+  async (page) => {
+    assert.ok((await page.locator("#search-box").boundingBox()).width > 280);
+    await page.goto(`${server.url}/search?full=count`);
+    assert.ok((await page.locator(".facets").boundingBox()).y < 200);
+    await page.goto(`${server.url}/xref/shop/src/cart.cpp`);
+    await page.getByLabel("Show or hide the outline").click();
+    await page.locator("#file-outline a", { hasText: "main" }).click();
+    await page.locator("#file-outline").waitFor({ state: "hidden" });
+  },
+  { viewport: { width: 400, height: 800 } },
+);
+
+visit(
+  "every tab of the panel is whole",
+  "/xref/shop/src/order.cpp#452",
+  async (page) => {
+    await name(page, 452, "add").click();
+    await page.locator("#symbol-panel .tabs").waitFor();
+    assert.ok(await page.locator("#symbol-panel .tabs").evaluate((tabs) => tabs.scrollWidth <= tabs.clientWidth));
+  },
+  { viewport: { width: 1280, height: 800 } },
+);
+
 visit("the call graph leads on", "/symbol?target=Order::add&show=graph", async (page) => {
   await page.locator(".graph a", { hasText: "checkout" }).click();
   await page.locator(".graph a", { hasText: "main" }).waitFor();
@@ -186,7 +262,7 @@ visit(
     for (const path of [...pages, `/search?full=${query}&xrd=1`, `/more/${odd}?full=${query}`]) {
       await page.goto(server.url + path);
       assert.match(await page.textContent("body"), /<script>document\.title/, path);
-      assert.equal(await page.locator('body script, img[src=x], [href^="javascript"]').count(), 0);
+      assert.equal(await page.locator('body script, img[src=x], [onload], [href^="javascript"]').count(), 0);
     }
     await page.goto(`${server.url}/xref/shop/odd/logo.svg`);
     assert.equal(await page.locator(".picture img").evaluate((image) => image.naturalWidth), 9);

@@ -13,7 +13,7 @@ const padding = (lines) => "// padding\n".repeat(lines);
 const HOSTILE = `<img src=x onerror="document.title='ran'"><script>document.title='ran'</script>`;
 
 const FILES = {
-  "shop/README.md": `# Shop\n\nSee [the cart](src/cart.cpp).\n\n${HOSTILE}\n\n[a](javascript:alert(1))\n`,
+  "shop/README.md": `# Shop\n\nSee [the cart](src/cart.cpp).\n\n${HOSTILE.replace("src=x", "src=odd/logo.svg").replace("onerror", "onload")}\n\n[a](javascript:alert(1))\n`,
   "shop/src/order.h": `#pragma once
 ${padding(300)}struct Order {
   /// Puts one item in.
@@ -51,6 +51,7 @@ int main() {
   "shop/src/long.h": Array.from({ length: 70_000 }, (_, at) => `#define LONG_${at + 1} 1\n`).join(""),
   "shop/odd/<b>&\"x\".html": HOSTILE,
   "shop/odd/logo.svg": `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><script>document.title='ran'</script></svg>`,
+  "shop/src/many.c": `int tick(void);\nvoid clock(void) {\n${"  tick();\n".repeat(230)}}\n`,
   "tools/report.py": "def checkout():\n    return 1\n",
 };
 
@@ -82,9 +83,11 @@ export async function startServer(script, ...settings) {
   return { url, stop };
 }
 
-export function startBrowser() {
+/** Playwright turns the back/forward cache off, unless it is told not to. */
+export function startBrowser({ hasPageCache = false } = {}) {
   const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"]).toString().trim();
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  const ignoreDefaultArgs = hasPageCache ? ["--disable-back-forward-cache"] : [];
+  return chromium.launch({ executablePath, ignoreDefaultArgs, args: ["--disable-gpu", "--disable-quic"] });
 }
 
 export async function withPage(browser, options, steps) {

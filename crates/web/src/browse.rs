@@ -1,12 +1,14 @@
 //! Finds what a URL's path names, and leads `/xref` to the page of a file or a directory.
 
+use axum::http::StatusCode;
 use axum::response::Response;
 use itertools::Itertools;
-use symtrail_engine::{Error, File, Result, Scope, Snapshot, View};
+use symtrail_engine::{Error, Fault, File, Result, Scope, Snapshot, View};
 
 use crate::layout::Layout;
 use crate::links::{Link, Links};
-use crate::request::{Request, redirect};
+use crate::params::Params;
+use crate::request::{Request, error_page, redirect};
 use crate::{directory, file, history};
 
 /// A path in one revision of one project, whether or not anything is there.
@@ -16,7 +18,7 @@ pub struct BrowsedPath<'a> {
     pub view: View,
     /// Without the project, and without a slash at either end.
     pub path: String,
-    /// A revision that is not indexed. The view then holds the default one.
+    /// A revision that is not indexed. The view then holds that of `rev`, or the default one.
     pub commit: Option<String>,
 }
 
@@ -39,13 +41,16 @@ impl<'a> BrowsedPath<'a> {
         };
         // OpenGrok's `r` is a commit. One that is indexed is shown with all its links.
         let revisions = request.view.project(name).into_iter().flat_map(|it| &it.revisions);
-        let wanted = request.params.get("r").or(request.params.get("rev"));
-        let indexed = wanted.and_then(|r| {
+        let indexed = |r: &str| {
             let is_commit = |commit: &str| r.len() >= 7 && commit.starts_with(r);
-            revisions.clone().find(|it| it.name == r || it.commit.as_deref().is_some_and(is_commit))
-        });
-        let rev = indexed.map(|it| it.name.as_str());
-        let commit = wanted.filter(|_| indexed.is_none()).map(str::to_owned);
+            let mut all = revisions.clone();
+            let found = all.find(|it| it.name == r || it.commit.as_deref().is_some_and(is_commit));
+            found.map(|it| it.name.as_str())
+        };
+        let wanted = request.params.get("r").or(request.params.get("rev"));
+        let commit = wanted.filter(|r| indexed(r).is_none()).map(str::to_owned);
+        // Beside a commit that is not indexed, `rev` stays the revision that is searched.
+        let rev = wanted.and_then(indexed).or_else(|| indexed(request.params.get("rev")?));
         let view = request.view.with_scope(&Scope::of(name, rev))?;
         if view.snapshots().is_empty() {
             return Err(Error::NoProject { name: name.to_owned() });
@@ -67,6 +72,28 @@ impl<'a> BrowsedPath<'a> {
         Links::new(self.request.base(), self.snapshot())
     }
 
+    /// Its path as questions take it, where a directory that is named like the project is not
+    /// mistaken for the project.
+    pub fn exact_path(&self) -> String {
+        exact(&self.path)
+    }
+
+    /// The page for a path that this revision lacks. Its picker leads to the other revisions.
+    pub fn or_not_found(&self, route: &str, page: Result<Response>) -> Result<Response> {
+        match page {
+            Err(error) if error.fault() == Fault::NotFound => {
+                let is_directory = self.request.path.ends_with('/');
+                let layout = Layout { actions: Vec::new(), ..self.layout("", route, is_directory) };
+                Ok(error_page(
+                    &layout,
+                    StatusCode::NOT_FOUND,
+                    &error.to_string().replace("\"./", "\""),
+                ))
+            }
+            page => page,
+        }
+    }
+
     pub fn file(&self) -> Result<File<'_>> {
         self.snapshot().file_at(&self.path)?.ok_or_else(|| self.view.no_path(&self.path))
     }
@@ -85,10 +112,16 @@ impl<'a> BrowsedPath<'a> {
         }
         let slash = if is_directory && !self.path.is_empty() { "/" } else { "" };
         let all = self.view.project(links.project).into_iter().flat_map(|it| &it.revisions);
+        // The server finds where a file has moved to, if it is told which revision the link is from.
+        let own = self.commit.as_ref().unwrap_or(&snapshot.revision.name);
+        let origin = Params::default().and("of", if is_directory { "" } else { own });
         let revisions = all.enumerate().map(|(number, revision)| {
             let there = Links { rev: (number > 0).then_some(revision.name.as_str()), ..links };
-            Link::new(&revision.name, there.to(route, &format!("{}{slash}", self.path)))
-                .current_if(revision.name == snapshot.revision.name && self.commit.is_none())
+            Link::new(
+                &revision.name,
+                there.with(route, &format!("{}{slash}", self.path), origin.clone()),
+            )
+            .current_if(revision.name == snapshot.revision.name && self.commit.is_none())
         });
         let unindexed = self.commit.iter().map(|commit| {
             Link::new(history::short(commit), links.to(route, &self.path)).current_if(true)
@@ -118,19 +151,28 @@ impl<'a> BrowsedPath<'a> {
 
 pub fn show(request: &Request) -> Result<Response> {
     let place = BrowsedPath::in_history(request)?;
-    if let Some(redirect) = history::follow_line(&place)? {
+    place.or_not_found("xref", show_place(&place))
+}
+
+pub fn exact(path: &str) -> String {
+    if path.is_empty() { String::new() } else { format!("./{path}") }
+}
+
+fn show_place(place: &BrowsedPath) -> Result<Response> {
+    let request = place.request;
+    if let Some(redirect) = history::follow_line(place, "xref")? {
         return Ok(redirect);
     }
     if place.commit.is_some() {
-        return history::show_old(&place);
+        return history::show_old(place);
     }
     if let Some(file) = place.snapshot().file_at(&place.path)? {
-        return file::show(&place, &file);
+        return file::show(place, &file);
     }
-    let children = directory::children(&place)?;
+    let children = directory::children(place)?;
     if !request.path.ends_with('/') {
         let path = if place.path.is_empty() { String::new() } else { format!("{}/", place.path) };
         return redirect(place.links().with("xref", &path, request.params.clone()));
     }
-    directory::show(&place, children)
+    directory::show(place, children)
 }

@@ -7,7 +7,7 @@ use axum::response::Response;
 use symtrail_engine::Result;
 use symtrail_engine::browse::{Child, List};
 
-use crate::browse::BrowsedPath;
+use crate::browse::{BrowsedPath, exact};
 use crate::layout::Layout;
 use crate::links::Link;
 use crate::request::render;
@@ -41,7 +41,7 @@ pub fn children(place: &BrowsedPath) -> Result<Vec<Child>> {
 }
 
 fn list(place: &BrowsedPath, path: &str) -> Result<Vec<Child>> {
-    Ok(place.view.collect(&List { path: path.to_owned(), ..List::default() })?.0)
+    Ok(place.view.collect(&List { path: exact(path), ..List::default() })?.0)
 }
 
 pub fn show(place: &BrowsedPath, mut children: Vec<Child>) -> Result<Response> {

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use askama::Template;
-use axum::response::Response;
+use axum::response::{Html, IntoResponse, Response};
 use symtrail_engine::{File, OpenFile, Opened, Result, Text};
 use symtrail_facts::Analysis;
 
@@ -14,7 +14,7 @@ use crate::layout::Layout;
 use crate::links::{Link, encoded};
 use crate::params::Params;
 use crate::request::{redirect, render};
-use crate::{history, html, raw};
+use crate::{history, html, raw, readme};
 
 #[derive(Template)]
 #[template(path = "file.html")]
@@ -52,7 +52,20 @@ pub fn show(place: &BrowsedPath, file: &File) -> Result<Response> {
     if let Some(fragment) = params.get("h") {
         return goto(fragment, params.clone().without("h"));
     }
+    if let Some(section) = params.get("section") {
+        let line = readme::line_of_section(&opened.text, section).unwrap_or(1);
+        return goto(&line.to_string(), params.clone().without("section"));
+    }
+    if let Some(letters) = params.get("outline") {
+        return Ok(
+            Html(code::outline_links(&opened, letters.trim_start_matches('@'))).into_response()
+        );
+    }
     let mut page = FilePage::new(place, &opened)?;
+    if params.is_on("uncommitted") {
+        let text = "This is not committed yet, so it has no permanent link. This address follows the file on disk.";
+        page.layout.add_banner("warning", text.into());
+    }
     history::add_gutter(place, &mut page);
     render(&page)
 }
@@ -97,21 +110,27 @@ impl FilePage {
         layout.actions.push(Link::new("Download", links.to("download", path)));
 
         let parts = text.map(|(text, _)| code::parts(text)).unwrap_or_default();
-        let wanted = params.get("fi").and_then(|anchor| line_of(text?.1, anchor)).unwrap_or(1);
-        let shown =
-            parts.partition_point(|part| *part.end() < wanted).min(parts.len().saturating_sub(1));
+        let part_of = |line: u32| {
+            parts.partition_point(|part| *part.end() < line).min(parts.len().saturating_sub(1))
+        };
+        let (first, last) =
+            params.get("fi").and_then(|anchor| lines_of(text?.1, anchor)).unwrap_or((1, 1));
+        // A range may lie across the edge between two parts, which are then shown together.
+        let shown = part_of(first)..=part_of(last).min(part_of(first) + 1);
+        let lines =
+            parts.get(*shown.start()).map(|part| *part.start()..=*parts[*shown.end()].end());
         let part_links =
             parts.iter().enumerate().filter(|_| parts.len() > 1).map(|(number, part)| {
                 let href = links.with("xref", path, params.clone().with("fi", part.start()));
                 let [first, last] =
                     [part.start(), part.end()].map(|line| html::grouped((*line).into()));
-                Link::new(format!("{first}–{last}"), href).current_if(number == shown)
+                Link::new(format!("{first}–{last}"), href).current_if(shown.contains(&number))
             });
         Ok(FilePage {
             layout,
             gutter: Vec::new(),
             path: path.to_owned(),
-            listing: parts.get(shown).cloned().map(list).transpose()?,
+            listing: lines.map(list).transpose()?,
             parts: part_links.collect(),
             image: raw::image_type(path).map(|_| links.to("raw", path)),
             note: None,
@@ -123,9 +142,11 @@ impl FilePage {
 }
 
 /// An anchor is a line, a range of lines, or a name that the file declares.
-fn line_of(analysis: &Analysis, anchor: &str) -> Option<u32> {
-    anchor.split('-').next()?.parse().ok().or_else(|| {
-        let declared = analysis.declarations.iter().find(|it| it.name == anchor)?;
-        Some(declared.position.line)
+fn lines_of(analysis: &Analysis, anchor: &str) -> Option<(u32, u32)> {
+    let (first, last) = anchor.split_once('-').unwrap_or((anchor, anchor));
+    let numbers = first.parse::<u32>().ok().zip(last.parse().ok());
+    numbers.map(|(first, last)| (first.min(last), first.max(last))).or_else(|| {
+        let line = analysis.declarations.iter().find(|it| it.name == anchor)?.position.line;
+        Some((line, line))
     })
 }

@@ -9,7 +9,7 @@ use crate::layout::Layout;
 use crate::params::Params;
 use crate::request::{Request, render};
 
-pub const QUERIES: [(&str, &str); 20] = [
+pub const QUERIES: [(&str, &str); 23] = [
     ("socket close", "both words"),
     ("\"out of memory\"", "the words side by side"),
     ("read OR write", "either word; parentheses group"),
@@ -29,6 +29,9 @@ pub const QUERIES: [(&str, &str); 20] = [
     ("main lang:rust", "files in one language"),
     ("main project:shop", "files of one project"),
     ("main rev:v2.0", "files of another indexed revision"),
+    ("main rev:v2.*", "files of several revisions, with those that have each"),
+    ("return -ENOMEM;", "pasted code, exactly as it stands"),
+    ("error: no such device: sda", "for a line of a log, first the line that prints it"),
     ("hist:overflow author:ann after:2024", "files by the commits that changed them"),
 ];
 
@@ -56,7 +59,8 @@ pub fn opensearch(request: &Request) -> Result<Response> {
     let projects = request.params.all("project");
     let params = projects.fold(Params::default(), |all, it| all.and("project", it)).to_string();
     let joint = if params.is_empty() { '?' } else { '&' };
-    let url = format!("{scheme}://{host}{}/search{params}{joint}full=", request.base());
+    let url =
+        format!("{scheme}://{host}{}/search{params}{joint}precedence=1&full=", request.base());
     let descriptor = render(&Descriptor { title: &request.layout.site_title, url })?;
     Ok(([(CONTENT_TYPE, "application/opensearchdescription+xml")], descriptor).into_response())
 }

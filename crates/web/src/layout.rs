@@ -30,6 +30,9 @@ pub struct Layout {
     /// The directory that the form offers to keep to, with its project.
     pub directory: String,
     pub is_within: bool,
+    pub is_by_shape: bool,
+    /// Further parameters that the form passes on.
+    pub kept: Vec<(String, String)>,
 
     /// The bar below the search form, which a page without crumbs lacks.
     pub crumbs: Vec<Link>,
@@ -62,6 +65,11 @@ impl Layout {
 
     pub fn titled(&self, title: &str) -> Layout {
         Layout { title: title.to_owned(), ..self.clone() }
+    }
+
+    /// `level` is `info` or `warning`.
+    pub fn add_banner(&mut self, level: &str, text: String) {
+        self.all_banners.push(Banner { text, level: level.into(), projects: Vec::new() });
     }
 
     pub fn asset(&self, name: &str) -> String {

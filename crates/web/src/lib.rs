@@ -32,6 +32,7 @@ use symtrail_server::Routes;
 pub fn router() -> Routes {
     Routes::default()
         .get("/", page(home::show))
+        .get("/index.jsp", page(home::show))
         .get("/xref", page(home::show))
         .get("/xref/", page(home::show))
         .get("/xref/{*path}", page(browse::show))

@@ -34,6 +34,11 @@ impl Params {
         self.get(name).map(|value| value.trim().parse().map_err(|_| refuse(value))).transpose()
     }
 
+    /// For the hidden fields of a form that passes them on.
+    pub fn pairs(self) -> Vec<(String, String)> {
+        self.0
+    }
+
     pub fn and(mut self, name: &str, value: impl Display) -> Params {
         self.0.push((name.to_owned(), value.to_string()));
         self

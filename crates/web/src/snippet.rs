@@ -7,13 +7,20 @@ use symtrail_engine::Record;
 use crate::html::push_text;
 
 /// How much of a long line stays before its first match.
-const LEAD: usize = 60;
+const LEAD: usize = 40;
+/// A row is cut off by its right edge, so a match that ends past this column is brought forward.
+const VISIBLE_COLUMNS: usize = 96;
 pub const LONGEST: usize = 300;
 
 /// Ranges are bytes of the text, in order. Past `longest` bytes it is cut around the first.
 fn snippet(text: &str, ranges: &[Range<usize>], lead: usize, longest: usize) -> String {
     let first = ranges.first().map_or(0..0, Range::clone);
-    let start = if first.end <= longest { 0 } else { first.start.saturating_sub(lead) };
+    let before = &text[..text.floor_char_boundary(first.end.min(first.start + lead))];
+    let columns = before.len() + 7 * before.bytes().filter(|&byte| byte == b'\t').count();
+    let is_visible = longest == usize::MAX || first.end <= longest && columns <= VISIBLE_COLUMNS;
+    let indent = text.len() - text.trim_start().len();
+    let start =
+        if is_visible { 0 } else { first.start.saturating_sub(lead).max(indent.min(first.start)) };
     let start = text.floor_char_boundary(start);
     let end = text.floor_char_boundary(start.saturating_add(longest));
     let (mut html, mut done) = (String::from(if start > 0 { "…" } else { "" }), start);

@@ -12,6 +12,7 @@ use super::HistoryTarget;
 
 /// Larger files are not compared line by line.
 const MAX_BYTES: usize = 32 << 20;
+const MAX_KEPT_BYTES: usize = 1 << 20;
 
 /// The differences at or below a path, file by file. A file is followed across a rename.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -45,10 +46,13 @@ pub struct FileDiff {
     pub hunks: Vec<Hunk>,
     /// Why there are no hunks, if there are none.
     pub note: Option<String>,
+    /// The old and the new bytes of a file that is small enough for a page to colour.
+    #[serde(skip)]
+    pub versions: Versions,
 }
 
 /// The old and the new bytes of a file.
-type Versions = [Option<Vec<u8>>; 2];
+pub type Versions = [Option<Vec<u8>>; 2];
 
 impl Question for Diff {
     const NAME: &'static str = "diff";
@@ -97,25 +101,19 @@ fn rename_between(old: &HistoryTarget, new: &HistoryTarget) -> Result<Option<Cha
         return Ok(None);
     };
     let changes = match new.history().changes(&new.repository.under, from, to) {
-        Err(HistoryError::FilesOnly) => return earlier_name(new, from, to),
+        Err(HistoryError::FilesOnly) => Vec::new(),
         changes => new.shown_changes(&changes?),
     };
     let is_it =
         |it: &Change| it.old_path.as_ref().is_some_and(|old| [old, &it.path].contains(&&new.path));
-    Ok(changes.into_iter().find(is_it))
-}
-
-/// Where whole commits cannot be compared, a file's log tells the names that it has had.
-fn earlier_name(new: &HistoryTarget, from: &CommitId, to: &CommitId) -> Result<Option<Change>> {
-    let log = symtrail_vcs::collect(|visit| new.history().log(&new.own_path, to, visit))?;
-    let changes = log.iter().flat_map(|commit| new.shown_changes(&commit.changes));
-    for name in changes.filter_map(|change| change.old_path) {
-        if new.bytes_at(&name, Some(from))?.is_some() {
-            let (kind, path) = (ChangeKind::Renamed, new.path.clone());
-            return Ok(Some(Change { kind, path, old_path: Some(name) }));
-        }
+    if let Some(change) = changes.into_iter().find(is_it) {
+        return Ok(Some(change));
     }
-    Ok(None)
+    let paths = match old.bytes()? {
+        Some(_) => old.path_at(to)?.map(|path| (old.path.clone(), path)),
+        None => new.path_at(from)?.map(|path| (path, new.path.clone())),
+    };
+    Ok(paths.map(|(old, path)| Change { kind: ChangeKind::Renamed, path, old_path: Some(old) }))
 }
 
 impl Diff {
@@ -175,13 +173,13 @@ impl Diff {
         commits: [Option<&CommitId>; 2],
         versions: Result<Versions>,
     ) -> Result<FileDiff> {
-        let (hunks, note) = match versions {
-            Err(Error::History(HistoryError::TooLarge { .. })) => (Vec::new(), Some(TOO_LARGE)),
-            versions => match self.hunks(&versions?) {
-                Ok(hunks) => (hunks, None),
-                Err(note) => (Vec::new(), Some(note)),
-            },
+        let (hunks, versions) = match versions {
+            Err(Error::History(HistoryError::TooLarge { .. })) => {
+                (Err(TOO_LARGE), Versions::default())
+            }
+            versions => versions.map(|versions| (self.hunks(&versions), versions))?,
         };
+        let (note, hunks) = (hunks.as_ref().err().copied(), hunks.unwrap_or_default());
         let count = |sign| {
             hunks.iter().flat_map(|it| &it.lines).filter(|line| line.sign() == sign).count() as u32
         };
@@ -195,6 +193,7 @@ impl Diff {
             removed: count('-'),
             note: note.map(str::to_owned),
             hunks,
+            versions: versions.map(|bytes| bytes.filter(|it| it.len() <= MAX_KEPT_BYTES)),
         })
     }
 

@@ -7,13 +7,16 @@
 mod blame;
 mod contents;
 mod diff;
+mod filter;
 mod log;
+mod renames;
 mod symbol;
 mod target;
 
 pub use blame::{Blame, BlamedLine, Previous};
 pub use contents::{ListAt, OldChild, OldLine, ReadAt, analysed};
 pub use diff::{Diff, FileDiff};
+pub use filter::FilterLog;
 pub use log::{Log, ShowCommit};
 pub use symbol::{Lifetime, Presence, ReferenceChange, ReferenceChanges, SymbolLog};
 pub use symtrail_api::CommitRecord;
@@ -26,6 +29,7 @@ pub(crate) fn each_question(service: &mut impl crate::Service) {
     service.offer::<Log>();
     service.offer::<ShowCommit>();
     service.offer::<SearchCommits>();
+    service.offer::<FilterLog>();
     service.offer::<Blame>();
     service.offer::<Diff>();
     service.offer::<ReadAt>();

@@ -1,6 +1,7 @@
 //! The history of a symbol: who changed it, which revisions have it, and how its uses differ.
 
 use std::cmp::Ordering;
+use std::ops::ControlFlow;
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -72,11 +73,74 @@ impl Question for SymbolLog {
     }
 }
 
-/// A place means nothing in another revision, so it becomes the name of its symbol.
-fn portable(view: &View, target: &str) -> Result<String> {
-    let selections = select(view, target)?;
-    let resolution = selections.iter().find_map(|selection| selection.resolution());
-    Ok(resolution.map_or_else(|| target.to_owned(), |it| it.symbol.to_string()))
+/// A target in a form that means the same symbol in other revisions, where a place means nothing.
+struct PortableTarget {
+    name: String,
+    /// If the target is one symbol: its id, and the path of its definition.
+    own: Option<(String, String)>,
+    /// The files that define other symbols of that qualified name, as each program has a `main`.
+    namesakes: Vec<String>,
+}
+
+impl PortableTarget {
+    fn new(view: &View, target: &str) -> Result<PortableTarget> {
+        let selections = select(view, target)?;
+        let found = selections.iter().find_map(|it| Some((it.snapshot, it.resolution()?)));
+        let Some((snapshot, resolution)) = found else {
+            return Ok(PortableTarget {
+                name: target.to_owned(),
+                own: None,
+                namesakes: Vec::new(),
+            });
+        };
+        let (name, path) =
+            (resolution.symbol.to_string(), snapshot.location(resolution.target).path);
+        let paths = all_definitions(view, &name)?.into_iter().map(|it| it.path);
+        let namesakes = paths.filter(|other| *other != path).collect();
+        Ok(PortableTarget { name, own: Some((format!("{:016x}", resolution.id), path)), namesakes })
+    }
+
+    /// One symbol is sought in its own file, then in a file of that name elsewhere. If its name
+    /// is its own, a definition in any file will do.
+    fn definition_in(&self, view: &View) -> Result<Option<Record>> {
+        let Some((id, path)) = &self.own else {
+            return Ok(best_definitions(view, &self.name)?.into_iter().next());
+        };
+        let ranked = all_definitions(view, &self.name)?.into_iter().filter_map(|record| {
+            let distance = match () {
+                _ if record.path == *path => 0,
+                _ if self.namesakes.contains(&record.path) => return None,
+                _ if record.path.rsplit('/').next() == path.rsplit('/').next() => 1,
+                _ if self.namesakes.is_empty() => 2,
+                _ => return None,
+            };
+            let is_other = record.named.as_ref().and_then(|it| it.id.as_ref()) != Some(id);
+            Some(((distance, is_other), record))
+        });
+        Ok(ranked.min_by_key(|(rank, _)| *rank).map(|(_, record)| record))
+    }
+
+    /// What to ask for its references. Returns `None` if the revision has only its namesakes.
+    fn target_in(&self, view: &View) -> Result<Option<String>> {
+        if self.namesakes.is_empty() {
+            return Ok(Some(self.name.clone()));
+        }
+        Ok(self.definition_in(view)?.map(|record| format!("./{}", record.place())))
+    }
+}
+
+/// Without those of locals, which come last and take longest to find.
+fn all_definitions(view: &View, name: &str) -> Result<Vec<Record>> {
+    let (question, mut found) =
+        (Definitions { target: name.into(), ..Default::default() }, Vec::new());
+    let summary = view.ask(&question, &mut |record| {
+        if record.named.as_ref().and_then(|it| it.kind).is_some_and(Kind::is_local) {
+            return ControlFlow::Break(());
+        }
+        found.push(record);
+        ControlFlow::Continue(())
+    })?;
+    whole(found, &summary)
 }
 
 /// Each indexed revision, oldest first, with the target's best definition in it.
@@ -117,7 +181,7 @@ impl Question for Lifetime {
     type Item = Presence;
 
     fn answer(&self, view: &View, sink: Sink<Presence>) -> Result<Summary> {
-        let target = portable(view, &self.target)?;
+        let target = PortableTarget::new(view, &self.target)?;
         let mut pager = Pager::new(Page::default(), sink);
         for project in view.snapshots().iter().map(|snapshot| &snapshot.project) {
             let revisions = view.project(project).into_iter().flat_map(|it| &it.revisions);
@@ -127,7 +191,7 @@ impl Question for Lifetime {
                     return Err(Error::TimedOut);
                 }
                 let view = view.with_scope(&Scope::of(project, Some(&revision.name)))?;
-                let definition = best_definitions(&view, &target)?.into_iter().next();
+                let definition = target.definition_in(&view)?;
                 let is_local = |it: &Record| {
                     it.named.as_ref().and_then(|it| it.kind).is_some_and(|it| it.is_local())
                 };
@@ -180,9 +244,10 @@ impl Question for ReferenceChanges {
     type Item = ReferenceChange;
 
     fn answer(&self, view: &View, sink: Sink<ReferenceChange>) -> Result<Summary> {
-        let target = portable(view, &self.target)?;
+        let target = PortableTarget::new(view, &self.target)?;
         let references = |view: &View| {
-            let all = References { target: target.clone(), unresolved: true, ..Default::default() };
+            let Some(target) = target.target_in(view)? else { return Ok(Vec::new()) };
+            let all = References { target, unresolved: true, ..Default::default() };
             view.collect(&all).and_then(|(records, summary)| whole(records, &summary))
         };
         // A project that lacks either revision has nothing to compare.

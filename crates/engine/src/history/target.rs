@@ -135,6 +135,11 @@ impl HistoryTarget {
         self.repository.prefix.as_str()
     }
 
+    /// Whether its project is only a directory of the repository.
+    pub fn is_part_of_repository(&self) -> bool {
+        !self.repository.under.is_root()
+    }
+
     pub(super) fn history(&self) -> &dyn History {
         &*self.repository.history
     }

@@ -26,7 +26,7 @@ fn day(date: Timestamp) -> String {
 /// List the commits that changed a file, a directory or a definition, newest first
 ///
 /// A file is followed across renames. --rev takes any branch, tag or commit, indexed or not, except
-/// with --symbol and --grep.
+/// with --symbol.
 #[derive(Args)]
 pub struct Log {
     /// [default: the whole project]
@@ -59,11 +59,11 @@ impl Log {
         if let Some(target) = symbol {
             return context.answer(&history::SymbolLog { target, page }, commit_row);
         }
+        let at = any_revision(context)?;
         if let Some(query) = grep {
             return context
-                .answer(&history::SearchCommits { query, path, files, page }, commit_row);
+                .answer(&history::FilterLog { query, path, at, files, page }, commit_row);
         }
-        let at = any_revision(context)?;
         context.answer(&history::Log { path, at, lines, files, page }, commit_row)
     }
 }

@@ -56,8 +56,7 @@ fn a_log_is_paged_filtered_and_fed() {
 fn differences_have_the_views_that_clients_read() {
     let (_project, server) = served();
     let diff = "/diff/tree/shop/basket.c?r1=/tree/shop/cart.c@v1&r2=/tree/shop/basket.c@v2";
-    let hooks =
-        ["<del class=\"d\">5</del>", "<span class=\"a it\">5</span>", "<mark> + tax()</mark>"];
+    let hooks = ["<del class=\"d\">5</del>", "<span class=\"a it\">5</span>", "tax</a>()</mark>"];
     page(&server, diff, &hooks);
     page(&server, &format!("{diff}&format=u"), &hooks);
     assert!(!page(&server, &format!("{diff}&format=old"), &hooks[..1]).contains(hooks[1]));
@@ -131,4 +130,115 @@ fn opengroks_api_gives_history_and_annotations() {
         Project::with("//= a.c\n").serve("").get("/api/v1/history?path=/tree/a.c").status,
         204
     );
+}
+
+/// A project `tree` whose `tree/app.c` is moved, and then rewritten past recognition.
+fn moved() -> (Project, Server) {
+    let project = Project::unindexed("");
+    project.shell(
+        "git init -qb main; mkdir tree
+         for n in $(seq 40); do echo \"int old_$n;\"; done > tree/app.c
+         echo 'int main(void) { return 1; }' > a.c; echo 'int main(void) { return 2; }' > z.c
+         git add -A; git commit -qm 'Fix the start'; git tag v1
+         git mv tree src; git commit -qm 'Move it'
+         for n in $(seq 40); do echo \"long new_$n(void);\"; done > src/app.c; git commit -qam 'Fix the rest'
+         echo 'int main(void) { return 3; }' > z.c; git commit -qam 'Change z'",
+    );
+    project.run("index . --rev v1").succeeds();
+    let server = project.serve("--read-only");
+    (project, server)
+}
+
+fn location(server: &Server, path: &str) -> String {
+    server.get(path).headers["location"].to_str().unwrap().to_owned()
+}
+
+#[test]
+fn the_picker_follows_a_file_that_moved_and_changed() {
+    let (_project, server) = moved();
+    page(&server, "/xref/tree/src/app.c", &["/xref/tree/src/app.c?of=worktree&#38;rev=v1"]);
+    for route in ["xref", "history"] {
+        let to_old = location(&server, &format!("/{route}/tree/src/app.c?of=worktree&rev=v1"));
+        assert_eq!(to_old, format!("/{route}/tree/tree/app.c?rev=v1"));
+    }
+    assert_eq!(location(&server, "/xref/tree/tree/app.c?of=v1"), "/xref/tree/src/app.c");
+    let missing = server.get("/xref/tree/src/app.c?rev=v1");
+    assert!(missing.status == 404 && missing.body.contains("title=\"Revision\""), "{missing:?}");
+}
+
+#[test]
+fn a_filtered_log_reaches_past_a_move_and_stays_at_its_commit() {
+    let (project, server) = moved();
+    page(&server, "/history/tree/src/app.c", &["moved from <code>tree/app.c"]);
+    page(&server, "/history/tree/src/app.c?q=fix", &["Fix the start", "Fix the rest"]);
+    let at = id(&project, "HEAD~2");
+    let earlier = page(
+        &server,
+        &format!("/history/tree/?r={at}&q=fix"),
+        &["Fix the start", &format!("name=\"rev\" value=\"{at}")],
+    );
+    assert!(!earlier.contains("Fix the rest"));
+    assert_eq!(
+        project.fields("log src/app.c --grep fix", "summary"),
+        ["Fix the rest", "Fix the start"]
+    );
+    project.shell("git commit -q --allow-empty -m 'Not yet indexed'");
+    page(&server, "/history/tree/?q=indexed", &["Not yet indexed"]);
+}
+
+#[test]
+fn a_symbols_history_stays_with_that_symbol() {
+    let (project, server) = moved();
+    assert_eq!(project.fields("since z.c:1:5", "definition/path"), ["z.c", "z.c"]);
+    page(&server, "/history/tree/?symbol=z.c:1:5", &["Change z", "symbol=z.c%3A1%3A5&#38;rev=v1"]);
+}
+
+#[test]
+fn what_is_not_committed_gets_no_permalink() {
+    let (project, server) = moved();
+    project.shell("echo 'int fresh;' > new.c; (echo 'int top;'; git show HEAD:a.c) > a.c");
+    project.index();
+    assert_eq!(location(&server, "/xref/tree/new.c?pin=true"), "/xref/tree/new.c?uncommitted=1");
+    assert_eq!(
+        location(&server, "/xref/tree/a.c?pin=true&line=1"),
+        "/xref/tree/a.c?uncommitted=1#1"
+    );
+    assert!(
+        location(&server, "/xref/tree/a.c?pin=true&line=2")
+            .ends_with(&format!("{}#1", id(&project, "HEAD")))
+    );
+    page(&server, "/xref/tree/a.c?uncommitted=1", &["not committed yet"]);
+}
+
+#[test]
+fn a_commit_lists_its_files_opens_at_one_and_keeps_the_revision() {
+    let project = Project::unindexed("");
+    project.shell("git init -qb main; for n in $(seq 100 224); do echo \"int v$n; // n\" > f$n.c; done; git add -A; git commit -qm All; git tag v1");
+    project.run("index . --rev v1").succeeds();
+    let (server, id) = (project.serve("--read-only"), id(&project, "HEAD"));
+    page(
+        &server,
+        "/xref/tree/f222.c?a=true&rev=v1",
+        &[&format!("r={id}&amp;file=f222.c&amp;rev=v1#f-f222.c")],
+    );
+    let parts = [
+        "id=\"f-f222.c\"",
+        "file=f100.c#f-f100.c",
+        "name=\"rev\" value=\"v1\"",
+        "<span class=\"c\">// n",
+        "/s?defs=v222",
+    ];
+    page(&server, &format!("/commit/tree/?r={id}&file=f222.c&rev=v1"), &parts);
+}
+
+#[test]
+fn in_a_larger_repository_a_parent_is_the_last_commit_of_the_project() {
+    let project = Project::unindexed("//= sub/a.c\nint a;\n//= other.c\n");
+    project.shell(
+        "git init -qb main; git add -A; git commit -qm One; echo x > other.c; git commit -qam Other
+         echo 'int b;' > sub/a.c; git commit -qam Two",
+    );
+    project.run("index sub").succeeds();
+    let first = format!("/commit/sub/?r={}", id(&project, "HEAD~2"));
+    page(&project.serve("--read-only"), "/commit/sub/?r=HEAD", &[&first]);
 }

@@ -163,3 +163,95 @@ fn a_huge_file_or_line_is_shown_in_part() {
     assert!(!last.contains("name=\"70000\""));
     page(&server, "/xref/tree/line.txt", 200, &["10,000 more bytes"]);
 }
+
+#[test]
+fn a_name_starts_with_its_definition_and_a_files_name_with_that_file() {
+    let (_project, server) = site();
+    let card = ["class=\"card definition\"", "<pre>int ring_push(int value)</pre>", "Adds one."];
+    page(&server, "/search?full=ring_push&xrd=1", 200, &card);
+    page(&server, "/search?full=RING_PUSH&xrd=1", 200, &card);
+    page(&server, "/search?full=Main.c&xrd=1", 200, &["named-files", ">app/deep/er/main.c</a>"]);
+}
+
+#[test]
+fn an_empty_answer_names_each_limit_and_a_doubtful_query_its_other_reading() {
+    let (_project, server) = site();
+    let path = "/search?full=count+path:.cc&type=foo&within=tree/app&filter=role:call";
+    let chips = [
+        ">tree/app</a>",
+        ">role:call</a>",
+        ">path:.cc</a>",
+        ">type:foo</a>",
+        "name=\"filter\" value=\"role:call\"",
+    ];
+    page(&server, path, 200, &chips);
+    page(&server, "/search?full=return+-count&xrd=1", 200, &["exactly this text instead"]);
+    page(
+        &server,
+        "/search?full=return+count;&xrd=1&precedence=1",
+        200,
+        &["<b>return count;</b>", "as a query instead"],
+    );
+    page(&server, "/search?full=ring_push(&xrd=1&within=tree/lib", 200, &["1–2 of 2"]);
+}
+
+#[test]
+fn the_box_searches_by_shape() {
+    let (_project, server) = site();
+    page(
+        &server,
+        "/search?full=ring_push($X)&mode=match",
+        200,
+        &["Matches 1–1 of 1", "<b>ring_push(7)</b>"],
+    );
+    page(&server, "/search?full=ring_push($X&mode=match", 400, &["is not closed"]);
+}
+
+#[test]
+fn results_come_as_csv_whose_cells_stay_text() {
+    let project = Project::with("//= =a.txt\n =word(\"1\", 2)\n@word\n");
+    let reply = project.serve("--read-only").get("/search?full=word&format=csv");
+    let rows = [
+        "\u{feff}project,revision,path,line,column,function,text",
+        "tree,,'=a.txt,1,3,,\"' =word(\"\"1\"\", 2)\"",
+        "tree,,'=a.txt,2,2,,'@word",
+    ];
+    assert_eq!(reply.body.lines().collect::<Vec<_>>(), rows);
+}
+
+#[test]
+fn a_match_far_to_the_right_is_brought_forward() {
+    let project = Project::with(&format!("//= a.txt\n{}needle\n", "hay ".repeat(50)));
+    let shown = format!("…{}<b>needle</b>", "hay ".repeat(10));
+    page(&project.serve("--read-only"), "/search?full=needle&xrd=1", 200, &[&shown]);
+}
+
+#[test]
+fn a_readme_keeps_harmless_html_and_its_links_keep_their_places() {
+    let project = Project::with(
+        "//= README.md
+<p align=\"center\" onclick=\"x()\"><img src=\"logo.svg\"><img src=\"//far/a.png\"><b>Hi</b></p>
+
+[a](docs/guide.md#set-up) [b](a.c#L10-L20) [c](docs#intro) <a href=\"javascript:x()\">d</a>
+//= docs/guide.md
+# Guide
+
+## Set `up`
+",
+    );
+    let server = project.serve("--read-only");
+    let parts = [
+        "<p align=\"center\"><img src=\"/raw/tree/logo.svg\"><img><b>Hi</b></p>",
+        "/xref/tree/docs/guide.md?section=set-up\"",
+        "/xref/tree/a.c#10-20\"",
+        "/xref/tree/docs#readme-intro\"",
+        "<a>d</a>",
+    ];
+    page(&server, "/xref/tree/", 200, &parts);
+    assert_eq!(
+        server.get("/xref/tree/docs/guide.md?section=set-up").headers["location"],
+        "/xref/tree/docs/guide.md#3"
+    );
+    page(&server, "/index.jsp", 200, &["search-box"]);
+    page(&server, "/xref/tree/;jsessionid=0A1B", 200, &["dirlist"]);
+}

@@ -2,7 +2,7 @@
 
 import { command } from "../commands.js";
 import { all, around, make, one } from "../dom.js";
-import { ask, latestOnly } from "../server.js";
+import { ask, explained, latestOnly } from "../server.js";
 import { code, placeOf, project, rev, view } from "./lines.js";
 import { NAME, setSubject, subject } from "./names.js";
 
@@ -74,7 +74,7 @@ async function show(name) {
     fill(name, found, "No definition is indexed.");
   } catch (error) {
     if (signal.aborted) return;
-    fill(name, undefined, String(error));
+    fill(name, undefined, explained(error));
   }
   card.hidden = false;
   const { left, top, bottom } = name.getBoundingClientRect();

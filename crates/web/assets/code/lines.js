@@ -1,6 +1,7 @@
 // The lines of the file: finding them, choosing them, and linking to them.
 
 import { all, around, one } from "../dom.js";
+import { keep, recall } from "../memory.js";
 
 export const view = one("#file-view");
 export const code = one(".code", view);
@@ -60,8 +61,8 @@ export function placeOf(name) {
   return `${path}:${numberOf(name)}:${new TextEncoder().encode(before).length + 1}`;
 }
 
-/** The line from which Shift and a click extend a range. */
-let anchor = 0;
+/** The line from which Shift and a click extend a range. It may be in another part of the file. */
+let anchor = /** @type {Record<string, number> | null} */ (recall("sessionStorage", "anchor"))?.[location.pathname] ?? 0;
 
 /** Marks the lines that the URL names, and gives the first. */
 export function chooseFromUrl() {
@@ -72,12 +73,13 @@ export function chooseFromUrl() {
   const lines = linesBetween(Math.min(...ends), Math.max(...ends));
   for (const line of all(".chosen", code)) line.classList.remove("chosen");
   for (const line of lines) line.classList.add("chosen");
-  anchor = ends[0];
+  anchor = ends[0] || anchor;
 
   const here = new URL(location.href);
-  const isElsewhere = !lines.length && fragment && !document.getElementById(fragment);
+  const isElsewhere = from ? !ends.every(lineAt) : !lines.length && fragment && !document.getElementById(fragment);
   if (isElsewhere && all("#file-parts").length && here.searchParams.get("fi") !== fragment) {
     here.searchParams.set("fi", fragment);
+    history.replaceState(null, "");
     location.replace(here);
   }
   return lines.at(0);
@@ -93,4 +95,5 @@ code.addEventListener("click", (event) => {
   history.replaceState(history.state, "", `#${range}`);
   chooseFromUrl();
   anchor = from;
+  keep("sessionStorage", "anchor", { [location.pathname]: anchor });
 });

@@ -19,8 +19,8 @@ const FEWEST_NAMES: usize = 2000;
 /// Tells the states of revisions apart: a change to any file can move the target of a link.
 struct Generation(u64);
 
-/// The generation, the file, its first line, and the URL that shows what links look like.
-type Key = (u64, FileId, u32, String);
+/// The generation, the file, its lines, and the URL that shows what links look like.
+type Key = (u64, FileId, RangeInclusive<u32>, String);
 
 #[derive(Clone)]
 struct Bytes;
@@ -42,7 +42,7 @@ static LISTINGS: LazyLock<Cache<Key, Arc<Listing>, Bytes, FxBuildHasher>> = Lazy
 
 pub fn listing(opened: &Opened, links: Links, lines: RangeInclusive<u32>) -> Result<Arc<Listing>> {
     static GENERATIONS: AtomicU64 = AtomicU64::new(0);
-    let (file, first_line) = (&opened.file, *lines.start());
+    let (file, shown) = (&opened.file, lines.clone());
     let make = || {
         let listing = Listing::new(opened, links, lines);
         file.snapshot.check().map(|()| Arc::new(listing))
@@ -51,6 +51,6 @@ pub fn listing(opened: &Opened, links: Links, lines: RangeInclusive<u32>) -> Res
         return make();
     }
     let next = || Ok(Generation(GENERATIONS.fetch_add(1, Ordering::Relaxed)));
-    let key = (file.snapshot.memo(next)?.0, file.id, first_line, links.file(""));
+    let key = (file.snapshot.memo(next)?.0, file.id, shown, links.file(""));
     LISTINGS.get_or_insert_with(&key, make)
 }

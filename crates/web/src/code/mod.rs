@@ -1,9 +1,10 @@
-//! QueryLimiter an opened file into lines of HTML.
+//! Turns an opened file into lines of HTML.
 //!
 //! Invariant: the text of a line's markup is the line itself, byte for byte, so that a script can
 //! tell the column of a name.
 
 mod cache;
+mod coloured;
 mod names;
 mod parts;
 mod scopes;
@@ -13,9 +14,10 @@ use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 
 pub use cache::listing;
+pub use coloured::Coloured;
 pub use names::kind_class;
 pub use parts::parts;
-pub use scopes::Entry;
+pub use scopes::{Entry, outline_links};
 use symtrail_engine::{Opened, Text};
 use symtrail_facts::Analysis;
 

@@ -106,6 +106,28 @@ pub fn find(opened: &Opened, lines: &RangeInclusive<u32>) -> (Vec<Entry>, FxHash
     (outline, scopes)
 }
 
+/// Links to the declarations of a whole file that have some letters in order, those that hold them
+/// together first. The finder asks for these where a page has only a part of the file.
+pub fn outline_links(opened: &Opened, letters: &str) -> String {
+    const MAX_LINKS: usize = 100;
+    let letters = letters.to_lowercase();
+    let fitting = opened.analysis.declarations.iter().filter_map(|declaration| {
+        let name = declaration.name.to_lowercase();
+        let mut rest = name.chars();
+        let rank = (!name.ends_with(&letters), !name.contains(&letters), declaration.position);
+        letters.chars().all(|letter| rest.contains(&letter)).then_some((rank, declaration))
+    });
+    let links = fitting.k_smallest_by_key(MAX_LINKS, |(rank, _)| *rank).map(|(_, it)| {
+        format!(
+            "<a href=\"#{}\"><i data-kind=\"{}\"></i>{}</a>",
+            it.position.line,
+            it.kind,
+            escaped(&it.name)
+        )
+    });
+    links.collect()
+}
+
 fn signature(text: &str, span: Span) -> String {
     let source = text.get(span.range()).unwrap_or_default();
     let source = &source[..source.floor_char_boundary(4 * LONGEST_LABEL)];

@@ -119,7 +119,7 @@ fn pieces(opened: &Opened, links: Links, shown: &[Span]) -> Vec<(Span, Piece<Mea
     pieces
 }
 
-fn token(html: &mut String, class: Class, mut source: &str) {
+pub(super) fn token(html: &mut String, class: Class, mut source: &str) {
     html.push_str(match class {
         Class::Comment => "<span class=\"c\">",
         Class::String => "<span class=\"q\">",

@@ -5,7 +5,6 @@ use std::fmt::Write;
 use itertools::Itertools;
 use symtrail_engine::history::BlamedLine;
 use symtrail_engine::{Error, Result};
-use symtrail_server::Banner;
 
 use super::short;
 use crate::browse::BrowsedPath;
@@ -22,13 +21,7 @@ pub fn add_gutter(place: &BrowsedPath, page: &mut FilePage) {
     if !place.request.params.is_on("a") {
         return;
     }
-    let mut warn = |text| {
-        page.layout.all_banners.push(Banner {
-            text,
-            level: "warning".into(),
-            projects: Vec::new(),
-        });
-    };
+    let mut warn = |text| page.layout.add_banner("warning", text);
     let blamed = || -> Result<_, Error> {
         let past = place.past()?;
         Ok((gutter(&past.blame()?, place.links(), past.repository()), past.notes()?))
@@ -53,7 +46,9 @@ fn gutter(lines: &[BlamedLine], links: Links, repository: &str) -> Vec<String> {
         let age = (dates.len() - dates.partition_point(|it| *it <= time)) * SHADES / dates.len();
         let [author, summary] =
             [&line.author, &line.summary].map(|it| escaped(it.as_deref().unwrap_or_default()));
-        let (href, day) = (escaped(&links.commit_page(repository, id)), date(time.as_second()));
+        let path = line.original_path.as_ref().unwrap_or(&line.path);
+        let (href, day) =
+            (escaped(&links.commit_page_at(repository, id, path)), date(time.as_second()));
         let mut html = format!(
             "<span class=\"blame {run} age-{age}\"><a class=\"r\" href=\"{href}\" \
              title=\"changeset: {id}&#10;summary: {summary}&#10;user: {author}&#10;date: {day}\"{}>{}</a>",

@@ -10,7 +10,8 @@ use symtrail_engine::{Coverage, Error, Page, Result};
 
 use super::log::Row;
 use super::short;
-use crate::browse::BrowsedPath;
+use crate::browse::{BrowsedPath, exact};
+use crate::code::Coloured;
 use crate::html::{self, push_text};
 use crate::layout::Layout;
 use crate::links::{Link, Links};
@@ -18,7 +19,7 @@ use crate::params::Params;
 use crate::raw::image_type;
 use crate::request::{Request, render};
 
-const FILES_ON_A_PAGE: usize = 40;
+pub const FILES_ON_A_PAGE: usize = 40;
 /// How many lines of differences a file shows: among others, and on a page of its own.
 const MAX_LINES: [usize; 2] = [1500, 40_000];
 
@@ -56,6 +57,8 @@ pub struct DiffPage {
 pub struct Described {
     pub row: Row,
     pub parents: Vec<Link>,
+    /// Each leads to that file's changes, on this page or another.
+    pub files: Vec<Link>,
     /// Whether the page leaves out some of its files.
     pub is_partial: bool,
 }
@@ -89,7 +92,8 @@ pub fn show(request: &Request) -> Result<Response> {
     let place = BrowsedPath::in_history(request)?;
     let ((old_path, from), (path, to)) = (side(&place, "r1")?, side(&place, "r2")?);
     let to = to.or(place.commit.clone());
-    let question = Diff { path, from, to, old_path: Some(old_path), ..Diff::default() };
+    let question =
+        Diff { path: exact(&path), from, to, old_path: Some(exact(&old_path)), ..Diff::default() };
     if request.params.get("action") == Some("download") {
         let (files, _) = place.view.collect(&Diff { context: Some(0), ..question })?;
         let headers = [
@@ -99,7 +103,13 @@ pub fn show(request: &Request) -> Result<Response> {
         return Ok((headers, plain_diff(&files)).into_response());
     }
     let title = format!("Differences in /{}/{}", place.snapshot().project, place.path);
-    let mut page = DiffPage::new(&place, question, &title, "diff")?;
+    let mut page = DiffPage::new(
+        &place,
+        question,
+        request.params.number("start")?.unwrap_or(0),
+        &title,
+        "diff",
+    )?;
     if let Some(Compared { diff, .. }) = page.files.first() {
         let end = |commit: &Option<String>, otherwise| match commit {
             Some(id) => Link::new(short(id), place.links().commit_page(&place.path, id)),
@@ -113,12 +123,18 @@ pub fn show(request: &Request) -> Result<Response> {
 }
 
 impl DiffPage {
-    pub fn new(place: &BrowsedPath, question: Diff, title: &str, route: &str) -> Result<DiffPage> {
-        let (links, params) = (place.links(), &place.request.params);
+    pub fn new(
+        place: &BrowsedPath,
+        question: Diff,
+        offset: usize,
+        title: &str,
+        route: &str,
+    ) -> Result<DiffPage> {
+        let (links, params) = (place.indexed_links(), &place.request.params);
         let chosen = params.get("format").unwrap_or("s");
         let (format, ..) =
             FORMATS.into_iter().find(|it| it.1.starts_with(chosen)).unwrap_or(FORMATS[0]);
-        let (is_full, offset) = (params.is_on("full"), params.number("start")?.unwrap_or(0));
+        let is_full = params.is_on("full");
         let page = Page { offset, limit: Some(FILES_ON_A_PAGE) };
         let context = Some(if is_full { u32::MAX } else { 4 });
         let (diffs, summary) = place.view.collect(&Diff { context, page, ..question })?;
@@ -162,7 +178,6 @@ impl DiffPage {
 impl Compared {
     fn new(diff: FileDiff, links: Links, format: Format, is_alone: bool) -> Compared {
         let (change, project) = (&diff.change, links.project);
-        let links = Links { rev: None, ..links };
         let old = change.path_before().zip(diff.old_commit.as_deref());
         let new = (change.kind != ChangeKind::Deleted)
             .then_some(Links { rev: diff.new_commit.as_deref(), ..links });
@@ -186,10 +201,16 @@ impl Compared {
         let has_one_side = matches!(change.kind, ChangeKind::Added | ChangeKind::Deleted);
         let format =
             if has_one_side && format == Format::SideBySide { Format::Unified } else { format };
+        let paths = [change.path_before().unwrap_or(&change.path), &change.path];
+        let rows = || {
+            let sides =
+                [0, 1].map(|side| Coloured::new(paths[side], diff.versions[side].as_ref()?, links));
+            rows(&diff.hunks, format, &sides)
+        };
         let lines: usize = diff.hunks.iter().map(|hunk| hunk.lines.len()).sum();
         Compared {
             href: url("xref").into_iter().flatten().last().unwrap_or_default(),
-            rows: (lines <= MAX_LINES[usize::from(is_alone)]).then(|| rows(&diff.hunks, format)),
+            rows: (lines <= MAX_LINES[usize::from(is_alone)]).then(rows),
             elsewhere: Link::new(text, links.with("diff", &change.path, sides)),
             pictures: pictures.filter(|_| image_type(&change.path).is_some()).collect(),
             diff,
@@ -197,7 +218,8 @@ impl Compared {
     }
 }
 
-fn rows(hunks: &[Hunk], format: Format) -> String {
+/// `sides` are the old and the new text, where they can be coloured.
+fn rows(hunks: &[Hunk], format: Format, sides: &[Option<Coloured>; 2]) -> String {
     let (mut html, mut next) = (String::new(), 1);
     let columns = if format == Format::SideBySide { 2 } else { 1 };
     for hunk in hunks {
@@ -215,7 +237,9 @@ fn rows(hunks: &[Hunk], format: Format) -> String {
         next = hunk.old_start + hunk.old_count;
         let mut row = |cells: &[(Option<&DiffLine>, bool)]| {
             html.push_str("<tr>");
-            cells.iter().for_each(|&(line, is_old)| cell(&mut html, line, is_old, format));
+            cells.iter().for_each(|&(line, is_old)| {
+                cell(&mut html, line, is_old, format, sides[usize::from(!is_old)].as_ref())
+            });
             html.push_str("</tr>\n");
         };
         if format == Format::SideBySide {
@@ -236,7 +260,13 @@ fn rows(hunks: &[Hunk], format: Format) -> String {
     html
 }
 
-fn cell(html: &mut String, line: Option<&DiffLine>, is_old: bool, format: Format) {
+fn cell(
+    html: &mut String,
+    line: Option<&DiffLine>,
+    is_old: bool,
+    format: Format,
+    side: Option<&Coloured>,
+) {
     let Some(line) = line else { return html.push_str("<td class=\"void\"></td>") };
     let (class, tag, marker) = match line.sign() {
         '-' => ("removed", "del", "d"),
@@ -249,9 +279,14 @@ fn cell(html: &mut String, line: Option<&DiffLine>, is_old: bool, format: Format
         _ => write!(html, "<td class=\"{class}\"><{tag} class=\"{marker}\">{number}</{tag}>"),
     };
     html.push_str("<code>");
+    let mut column = 0;
     for (text, is_marked) in line.pieces() {
         html.push_str(if is_marked { "<mark>" } else { "" });
-        push_text(html, text);
+        match side.filter(|_| format != Format::Text) {
+            Some(side) => side.write(html, number, column..column + text.len()),
+            None => push_text(html, text),
+        }
+        column += text.len();
         html.push_str(if is_marked { "</mark>" } else { "" });
     }
     html.push_str(if line.has_line_end { "" } else { "<i class=\"unended\"></i>" });

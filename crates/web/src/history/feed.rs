@@ -50,7 +50,7 @@ pub fn show(request: &Request) -> Result<Response> {
         files: true,
         page: Page::first(ITEMS),
     };
-    let (mut commits, _) = place.view.collect(&log(&place.path, place.commit.clone()))?;
+    let (mut commits, _) = place.view.collect(&log(&place.exact_path(), place.commit.clone()))?;
     for path in request.params.all("also").flat_map(str::split_whitespace).take(ITEMS) {
         commits.append(&mut request.view.collect(&log(path, None))?.0);
         commits.sort_by_key(|commit| Reverse(commit.date));

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::response::Response;
-use symtrail_engine::history::{CommitRecord, Log, SearchCommits, SymbolLog};
+use symtrail_engine::history::{CommitRecord, FilterLog, Log, SymbolLog};
 use symtrail_engine::{Coverage, Page, Result};
 
 use super::message::Linker;
@@ -29,10 +29,18 @@ struct LogPage<'a> {
     rows: Vec<Row>,
     /// Where two chosen commits are compared.
     diff: String,
-    old_row: usize,
-    new_row: usize,
+    /// The old and the new side that are chosen, as [`Row::side`] has them.
+    chosen: [String; 2],
+    /// Those of them that are on another page, each with the name of its parameter.
+    elsewhere: Vec<(&'static str, Link)>,
     notes: Vec<String>,
     pager: Vec<Link>,
+}
+
+impl LogPage<'_> {
+    fn is_chosen(&self, row: &Row, side: usize) -> bool {
+        row.side == self.chosen[side]
+    }
 }
 
 /// A commit, as logs and its own page show it.
@@ -48,6 +56,8 @@ pub struct Row {
     pub summary: String,
     pub body: String,
     pub files: Vec<Link>,
+    /// In the log of a file, the path from which this commit moved it.
+    pub moved_from: Option<String>,
 }
 
 impl Row {
@@ -57,15 +67,17 @@ impl Row {
         let author = format!("author:{}", symtrail_query::quote(&commit.author));
         let files = commit.changes.iter().take(MAX_FILES).filter(|_| commit.path.is_none());
         Row {
-            href: links.commit_page(&commit.repository, id),
+            href: match &commit.path {
+                Some(path) => links.commit_page_at(&commit.repository, id, path),
+                None => links.commit_page(&commit.repository, id),
+            },
+            moved_from: commit.path.as_ref().and_then(|_| commit.changes.first()?.old_path.clone()),
             contents: links.at(id).file(own),
             side: format!("/{}/{own}@{id}", links.project),
             by_author: links.with("history", "", Params::default().and("q", author)),
             summary: linker.html(&commit.summary),
             body: linker.html(body.trim_start_matches('\n')),
-            files: files
-                .map(|it| Link::new(&it.path, links.at(id).to("commit", &it.path)))
-                .collect(),
+            files: files.map(|it| Link::new(&it.path, links.commit_page(&it.path, id))).collect(),
             commit,
         }
     }
@@ -80,7 +92,15 @@ impl Row {
 }
 
 pub fn show(request: &Request) -> Result<Response> {
-    let (place, params) = (BrowsedPath::in_history(request)?, &request.params);
+    let place = BrowsedPath::in_history(request)?;
+    match super::follow_line(&place, "history")? {
+        Some(redirect) => Ok(redirect),
+        None => place.or_not_found("history", show_log(&place)),
+    }
+}
+
+fn show_log(place: &BrowsedPath) -> Result<Response> {
+    let (request, params) = (place.request, &place.request.params);
     let (links, past, path) = (place.links(), place.past()?, place.path.clone());
     let offset = params.number("start")?.unwrap_or(0);
     let count = params.number("n")?.unwrap_or(50).clamp(1, MAX_ROWS);
@@ -88,26 +108,32 @@ pub fn show(request: &Request) -> Result<Response> {
     let (commits, summary) = match (params.get("symbol"), params.get("q")) {
         (Some(target), _) => place.view.collect(&SymbolLog { target: target.into(), page })?,
         (_, Some(query)) => {
-            let (query, path) = (query.to_owned(), path.clone());
-            place.view.collect(&SearchCommits { query, path, files: true, page })?
+            let (query, path, at) = (query.to_owned(), place.exact_path(), place.commit.clone());
+            place.view.collect(&FilterLog { query, path, at, files: true, page })?
         }
         _ => {
-            let (path, at) = (path.clone(), place.commit.clone());
+            let (path, at) = (place.exact_path(), place.commit.clone());
             place.view.collect(&Log { path, at, lines: None, files: true, page })?
         }
     };
     let is_file = commits.first().is_some_and(|commit| commit.path.is_some())
         || place.snapshot().file_at(&path)?.is_some();
-    let life = params.get("symbol").map(|target| Life::of(&place, target)).transpose()?;
+    let life = params.get("symbol").map(|target| Life::of(place, target)).transpose()?;
     let subject = life.as_ref().map_or(format!("/{}/{path}", links.project), |it| it.name.clone());
     let title = format!("History of {subject}");
     let mut layout = place.layout(&title, "history", !is_file);
-    super::keep_crumbs_within(&mut layout, &place, &past);
+    super::keep_crumbs_within(&mut layout, place, &past);
     if let Some(life) = &life {
-        let here = Params::default().and("symbol", &life.name);
         for (number, link) in layout.revisions.iter_mut().enumerate() {
+            // A revision that lacks the symbol opens at its root, and never at a namesake's log.
+            let Some(target) = life.targets.get(&link.text) else {
+                link.href =
+                    Links { rev: (number > 0).then_some(&link.text), ..links }.directory("");
+                continue;
+            };
+            let here = Params::default().and("symbol", target);
             let rev = (number > 0).then_some(link.text.as_str());
-            link.href = Links { rev, ..links }.with("history", "", here.clone());
+            link.href = Links { rev, ..links }.with("history", "", here);
         }
     }
     layout.facts.extend(summary.total.map(|total| html::count(total, "commit")));
@@ -121,15 +147,30 @@ pub fn show(request: &Request) -> Result<Response> {
     let is_late = summary.coverage == Coverage::TimedOut;
     let late = is_late.then(|| "The time ran out, so older commits are missing.".to_owned());
     let linker = Linker::new(&request.site);
+    let rows: Vec<Row> =
+        commits.into_iter().map(|commit| Row::new(commit, links, &path, &linker)).collect();
+    // OpenGrok's `r1` and `r2` are numbers of rows here. `old` and `new` last from page to page.
+    let side = |name, number_name, default: usize| {
+        let row = rows.get(params.number(number_name)?.unwrap_or(default)).or(rows.first());
+        Result::<_>::Ok(
+            params.get(name).or(row.map(|row| &*row.side)).unwrap_or_default().to_owned(),
+        )
+    };
+    let chosen = [side("old", "r1", 1)?, side("new", "r2", 0)?];
+    let elsewhere = ["r1", "r2"].into_iter().zip(&chosen).filter_map(|(name, side)| {
+        let (_, commit) =
+            side.rsplit_once('@').filter(|_| rows.iter().all(|row| row.side != *side))?;
+        Some((name, Link::new(short(commit), side.clone())))
+    });
     render(&LogPage {
         layout,
-        kept: Vec::from_iter(place.indexed_links().rev.map(|rev| ("rev", rev))),
+        kept: Vec::from_iter(links.rev.map(|rev| ("rev", rev))),
+        elsewhere: elsewhere.collect(),
+        chosen,
         query: params.get("q").unwrap_or_default(),
         life,
-        rows: commits.into_iter().map(|commit| Row::new(commit, links, &path, &linker)).collect(),
+        rows,
         diff: Links { rev: None, ..links }.to("diff", &path),
-        old_row: params.number("r1")?.unwrap_or(1),
-        new_row: params.number("r2")?.unwrap_or(0),
         notes: summary.notes.into_iter().chain(late).collect(),
         pager: newer.into_iter().chain(older).collect(),
     })

@@ -21,7 +21,7 @@ use symtrail_server::Routes;
 
 use crate::browse::BrowsedPath;
 use crate::layout::Layout;
-use crate::links::{Link, Links};
+use crate::links::{Link, Links, encoded};
 use crate::params::Params;
 use crate::request::page;
 
@@ -46,13 +46,19 @@ impl<'a> Links<'a> {
 
     /// The page of a commit. Any path in its repository will do.
     pub fn commit_page(self, repository: &str, commit: &str) -> String {
-        Links { rev: None, ..self }.with("commit", repository, Params::default().and("r", commit))
+        self.with("commit", repository, Params::default().and("r", commit))
+    }
+
+    /// The same, opened at the changes of one file.
+    pub fn commit_page_at(self, repository: &str, commit: &str, file: &str) -> String {
+        let params = Params::default().and("r", commit).and("file", file);
+        format!("{}#f-{}", self.with("commit", repository, params), encoded(file))
     }
 }
 
 impl BrowsedPath<'_> {
     pub fn past(&self) -> Result<HistoryTarget> {
-        HistoryTarget::find(&self.view, &self.path, self.commit.as_deref())
+        HistoryTarget::find(&self.view, &self.exact_path(), self.commit.as_deref())
     }
 
     /// The buttons that lead from its page on some route to the others.

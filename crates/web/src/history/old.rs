@@ -3,7 +3,6 @@
 use askama::Template;
 use axum::response::Response;
 use symtrail_engine::{OpenFile, Result};
-use symtrail_server::Banner;
 
 use crate::browse::BrowsedPath;
 use crate::file::FilePage;
@@ -23,7 +22,8 @@ pub fn show(place: &BrowsedPath) -> Result<Response> {
     let (links, past) = (place.links(), place.past()?);
     let finish = |layout: &mut Layout| {
         super::keep_crumbs_within(layout, place, &past);
-        let commit = past.commit().map(|id| links.commit_page(past.repository(), id));
+        let commit =
+            past.commit().map(|id| place.indexed_links().commit_page(past.repository(), id));
         layout.actions.splice(0..0, commit.map(|href| Link::new("Commit", href)));
     };
     let Some(bytes) = past.bytes()? else {
@@ -44,11 +44,7 @@ pub fn show(place: &BrowsedPath) -> Result<Response> {
                 "This version is not indexed, so its names are looked up in {}.",
                 place.snapshot().revision.name
             );
-            page.layout.all_banners.push(Banner {
-                text,
-                level: "info".into(),
-                projects: Vec::new(),
-            });
+            page.layout.add_banner("info", text);
             page
         }
     };

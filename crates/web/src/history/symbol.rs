@@ -1,5 +1,6 @@
 //! What stands above the log of a definition: the revisions that have it, and how its uses differ.
 
+use rustc_hash::FxHashMap;
 use symtrail_engine::history::{ChangeKind, Lifetime, ReferenceChanges};
 use symtrail_engine::{Page, Result};
 
@@ -15,6 +16,8 @@ pub struct Life {
     pub name: String,
     /// Oldest first. One that lacks the symbol has no URL.
     pub revisions: Vec<Link>,
+    /// For each revision that has the symbol, the place of its definition there.
+    pub targets: FxHashMap<String, String>,
     /// The first and the last revision that have it.
     pub span: Option<(String, String)>,
     /// The revision that references are compared with, and how many of them differ.
@@ -45,6 +48,10 @@ impl Life {
             name: named.unwrap_or(target).to_owned(),
             target: target.to_owned(),
             revisions: revisions.collect(),
+            targets: presences
+                .iter()
+                .filter_map(|it| Some((it.rev.clone(), it.definition.as_ref()?.place())))
+                .collect(),
             span: first.zip(last).map(|(first, last)| (first.rev.clone(), last.rev.clone())),
             compared: None,
             changes: Vec::new(),

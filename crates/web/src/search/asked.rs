@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 use symtrail_engine::search::{Form, Sort};
-use symtrail_engine::{Error, Result};
+use symtrail_engine::{Error, Result, Scope, View};
 use symtrail_server::Group;
 
+use crate::layout::Layout;
 use crate::params::Params;
 use crate::request::{Request, cookie};
 
@@ -16,7 +17,8 @@ pub const ORDERS: [(Sort, &str, &str); 3] = [
 ];
 
 /// The boxes as they were typed. `q` is the old name of `full`. The site's own form asks for
-/// `precedence`, so that only addresses made for OpenGrok are read as it reads `a b OR c`.
+/// `precedence`, so that only addresses made for OpenGrok are read as it reads `a b OR c` and
+/// `return -1;`.
 pub fn typed(params: &Params) -> Form {
     let text = |name| params.get(name).unwrap_or_default().to_owned();
     Form {
@@ -31,33 +33,40 @@ pub fn typed(params: &Params) -> Form {
     }
 }
 
-fn has_or(query: &str) -> bool {
-    query.contains("OR") || query.contains("||")
-}
-
-/// The parameters with other boxes.
+/// The parameters with other boxes. Filters that they have stay.
 pub fn with_form(params: Params, form: &Form) -> Params {
     let params = params.without("q").with("full", &form.query).with("defs", &form.defs);
     let params = params.with("refs", &form.refs).with("path", &form.path);
-    let has_choice =
-        [&form.query, &form.defs, &form.refs, &form.path, &form.hist].map(|it| has_or(it));
-    let precedence = if has_choice.contains(&true) && !form.opengrok_operators { "1" } else { "" };
+    // One plain word means the same in both readings, and its address stays short.
+    let is_plain = [&form.query, &form.defs, &form.refs, &form.path, &form.hist]
+        .iter()
+        .all(|text| text.chars().all(|c| c.is_alphanumeric() || c == '_'));
+    let precedence = if is_plain || form.opengrok_operators { "" } else { "1" };
     params.with("precedence", precedence).with("hist", &form.hist).with("type", &form.file_type)
 }
 
 /// The boxes, with the facets and the directory that narrow them.
 pub fn narrowed(params: &Params) -> Form {
-    let mut form = typed(params);
-    let within = params.get("within").map(|directory| {
-        format!("path:/{}/**", directory.split('/').map(symtrail_query::escape).join("/"))
-    });
-    let clauses = params.all("filter").chain(within.as_deref()).join(" ");
-    if !clauses.is_empty() {
-        let query =
-            if has_or(&form.query) { format!("({})", form.query) } else { form.query.clone() };
-        form.query = format!("{query} {clauses}");
+    let within = params.get("within").map(|it| format!("within:{}", symtrail_query::quote(it)));
+    Form {
+        filters: params.all("filter").map(str::to_owned).chain(within).collect(),
+        ..typed(params)
     }
-    form
+}
+
+/// The view of some projects at a revision, and a note if some of them lack it. Those are searched
+/// at their default revisions, since a revision's name mostly belongs to one project.
+pub fn view(request: &Request, layout: &Layout) -> Result<(View, Option<String>)> {
+    let scope = Scope { projects: layout.projects.clone(), ..Scope::default() };
+    let defaults = request.view.with_scope(&scope)?;
+    let Some(rev) = &layout.rev else { return Ok((defaults, None)) };
+    let view = defaults.at_revision(rev)?;
+    let chosen = defaults.snapshots().iter().map(|default| {
+        view.snapshots().iter().find(|it| it.project == default.project).unwrap_or(default).clone()
+    });
+    let lacking = defaults.snapshots().len() - view.snapshots().len();
+    let note = format!("Projects without the revision {rev} are searched at their default one.");
+    Ok((view.clone().with_snapshots(chosen.collect()), (lacking > 0).then_some(note)))
 }
 
 /// With none, all projects are searched. Names that are unknown are dropped, unless all are.

@@ -39,7 +39,7 @@ fn id(line: &Line) -> Option<&str> {
 pub fn show(request: &Request) -> Result<Response> {
     let (place, params) = (BrowsedPath::of(request)?, &request.params);
     let (links, path) = (place.links(), place.file()?.path().to_owned());
-    let (form, with_uses) = (asked::typed(params), params.is_on("uses"));
+    let (form, with_uses) = (asked::narrowed(params), params.is_on("uses"));
     if form.is_empty() {
         return redirect(links.file(&path));
     }

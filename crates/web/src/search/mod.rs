@@ -1,10 +1,13 @@
 //! The page of search results, and OpenGrok's redirects past it.
 
 pub mod asked;
+mod card;
+mod csv;
 mod facets;
 pub mod matching;
 pub mod message;
 mod rows;
+mod shape;
 
 use std::ops::ControlFlow;
 
@@ -12,8 +15,10 @@ use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use symtrail_engine::search::{FileMatch, Form, Search, Suggest};
-use symtrail_engine::{Coverage, Error, Page, Result, Scope, Summary, View};
+use symtrail_engine::{Coverage, Error, Page, Record, Result, Summary, View};
 
+use self::card::Card;
+use self::csv::Table;
 use self::facets::FacetGroup;
 use self::rows::FileRows;
 use crate::html;
@@ -25,10 +30,14 @@ use crate::request::{Request, notes, redirect, render};
 const FILES_PER_PAGE: usize = 25;
 const MAX_FILES: usize = 10_000;
 const LINES_PER_FILE: usize = 10;
-const MAX_LINES: usize = 200_000;
+/// A page ends early once its lines have taken this much memory.
+const MAX_BYTES: usize = 64 << 20;
 const MAX_CONTEXT: u32 = 10;
 /// Only a program asks for a page of so many files. It gets every line whole, and no redirect.
 const BULK: usize = 1000;
+
+/// The parameters that stay when the query is edited.
+const KEPT: [&str; 3] = ["filter", "sort", "context"];
 
 #[derive(Default, Template)]
 #[template(path = "search.html")]
@@ -37,12 +46,19 @@ struct SearchPage {
     /// Why the query cannot be answered.
     mistake: Option<String>,
     parsed: String,
-    range: String,
-    total: String,
-    is_exact: bool,
+    heading: String,
+    /// Leads to the reading of the query that was not taken.
+    other_reading: Option<Link>,
+    card: Option<Card>,
+    /// The files whose names are the query.
+    named_files: Vec<Link>,
+    csv: Option<String>,
+    /// Only in a search by shape.
+    constraints: Option<shape::Constraints>,
     is_bulk: bool,
     choices: Vec<(&'static str, Vec<Link>)>,
-    filters: Vec<Link>,
+    /// Each lifts one limit.
+    limits: Vec<Link>,
     facets: Vec<FacetGroup>,
     files: Vec<FileRows>,
     notes: Vec<String>,
@@ -61,6 +77,13 @@ pub fn show(request: &Request) -> Result<Response> {
         rev: params.get("rev").map(str::to_owned),
         directory: params.get("within").unwrap_or_default().to_owned(),
         is_within: true,
+        is_by_shape: params.get("mode") == Some("match"),
+        kept: params
+            .clone()
+            .pairs()
+            .into_iter()
+            .filter(|(name, _)| KEPT.contains(&name.as_str()))
+            .collect(),
         ..request.layout.titled("Search Error")
     };
     match answer(request, &layout) {
@@ -74,9 +97,13 @@ pub fn show(request: &Request) -> Result<Response> {
 
 fn answer(request: &Request, layout: &Layout) -> Result<Response> {
     let (params, base) = (&request.params, request.base());
-    let scope =
-        Scope { projects: layout.projects.clone(), rev: layout.rev.clone(), ..Scope::default() };
-    let (view, form) = (request.view.with_scope(&scope)?, asked::narrowed(params));
+    let ((view, note), form) = (asked::view(request, layout)?, asked::narrowed(params));
+    if layout.is_by_shape {
+        return shape::answer(request, layout, &view);
+    }
+    if params.get("format") == Some("csv") {
+        return as_csv(&view, &Search { form, sort: asked::order(request), ..Search::default() });
+    }
     let start = params.number::<u32>("start")?.unwrap_or(0) as usize;
     let size = params.number("n")?.filter(|&n| n > 0).unwrap_or(FILES_PER_PAGE).min(MAX_FILES);
     let is_bulk = size >= BULK;
@@ -88,11 +115,12 @@ fn answer(request: &Request, layout: &Layout) -> Result<Response> {
         page: Page { offset: start, limit: Some(size) },
         ..Search::default()
     };
-    let (mut found, mut lines) = (Vec::new(), 0);
+    let (mut found, mut bytes) = (Vec::new(), 0);
     let summary = view.ask(&search, &mut |file: FileMatch| {
-        lines += file.lines.len();
+        let texts = file.lines.iter().filter_map(|line| line.record.text.as_ref());
+        bytes += size_of_val(&*file.lines) + texts.map(String::len).sum::<usize>();
         found.push(file);
-        if lines < MAX_LINES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if bytes < MAX_BYTES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     let may_leave = !is_bulk && start == 0 && params.get("xrd").is_none() && form.hist.is_empty();
     if let ([only], Coverage::Complete, true) = (&found[..], summary.coverage, may_leave)
@@ -113,22 +141,63 @@ fn answer(request: &Request, layout: &Layout) -> Result<Response> {
     });
     let is_empty = found.is_empty() && start == 0;
     let end = start + found.len();
+    let (query, is_first) = (form.parse()?, start == 0 && !is_bulk);
+    let total = summary.total.unwrap_or(end as u64);
+    let or_fewer = if summary.total_is_exact { "" } else { " or fewer" };
+    let mut limits = facets::limits(layout, &here);
+    if is_empty {
+        limits.extend(facets::typed_limits(layout, &here));
+    }
     render(&SearchPage {
         layout: layout.titled(&format!("{} - Search", as_one_query(&layout.form))),
         mistake: None,
-        parsed: form.parse()?.to_string(),
-        range: format!("{}–{end}", (start + 1).min(end)),
-        total: summary.total.unwrap_or(end as u64).to_string(),
+        parsed: query.to_string(),
+        heading: format!("Files {}–{end} of {total}{or_fewer}", (start + 1).min(end)),
+        other_reading: other_reading(layout, query.other_reading, &here),
+        card: if is_first { card::definition(&view, base, &form, found.first())? } else { None },
+        named_files: if is_first { card::files(&view, layout, &form, &here)? } else { Vec::new() },
+        csv: Some(href(here.clone().with("format", "csv"))),
+        constraints: None,
         is_bulk,
         choices: vec![("Sort", orders.into()), ("Context", contexts.into())],
-        filters: facets::chosen(base, &here),
+        limits,
         facets: if is_bulk || is_empty { Vec::new() } else { facets::find(&view, base, &here)? },
         files: rows::of(layout, &form, &found, is_bulk),
         suggestions: if is_empty { suggestions(&view, base, &here)? } else { Vec::new() },
         pages: pages(search.page, end, &summary, |start| href(here.clone().with("start", start))),
-        notes: notes(&summary),
-        is_exact: summary.total_is_exact,
+        notes: notes(&summary).into_iter().chain(note).collect(),
     })
+}
+
+fn as_csv(view: &View, search: &Search) -> Result<Response> {
+    let mut table = Table::new();
+    let summary = view.ask(
+        search,
+        &mut |FileMatch { project, rev, path, lines, .. }| match lines.is_empty() {
+            true => table.push(&Record { project, rev, path, ..Record::default() }),
+            false => lines.iter().try_for_each(|line| table.push(&line.record)),
+        },
+    )?;
+    table.finish(&summary)
+}
+
+fn other_reading(layout: &Layout, query: Option<String>, params: &Params) -> Option<Link> {
+    let href = |params: Params| format!("{}/search{params}", layout.base);
+    let mut after_dollars = layout.form.query.split('$').skip(1);
+    if after_dollars.any(|rest| rest.starts_with(char::is_uppercase))
+        || layout.form.query.contains("$$$")
+    {
+        return Some(Link::new(
+            "Search for code of this shape",
+            href(params.clone().with("mode", "match")),
+        ));
+    }
+    let form = Form { query: query?, ..layout.form.clone() };
+    let text = match form.query.starts_with("text:") {
+        true => "Search for exactly this text instead",
+        false => "Read it as a query instead",
+    };
+    Some(Link::new(text, href(asked::with_form(params.clone(), &form))))
 }
 
 /// Where a search that finds one file leads, if there is no doubt of the place in it.
@@ -154,7 +223,7 @@ fn as_one_query(form: &Form) -> String {
 }
 
 fn suggestions(view: &View, base: &str, params: &Params) -> Result<Vec<Link>> {
-    let (found, _) = view.collect(&Suggest { form: asked::typed(params) })?;
+    let (found, _) = view.collect(&Suggest { form: asked::narrowed(params) })?;
     let links = found.into_iter().map(|it| match it.message {
         true => {
             let params = asked::with_form(params.clone(), &Form::default());

@@ -1,5 +1,6 @@
 //! Found files and lines, as templates show them.
 
+use symtrail_engine::Record;
 use symtrail_engine::search::{FileMatch, Form, Line};
 use symtrail_facts::Kind;
 
@@ -17,6 +18,8 @@ pub struct FileRows {
     pub file: Link,
     /// Leads to the Lines Matching page.
     pub more: Option<Link>,
+    /// In a search of several revisions, those that have this version of the file.
+    pub revisions: Vec<Link>,
     pub rows: Vec<Row>,
     /// Those that `hist:` found it for, each with its author and its day.
     pub commits: Vec<(Link, String)>,
@@ -56,6 +59,21 @@ impl Row {
     }
 }
 
+/// Gathers neighbouring lines of one file.
+pub fn files_of(lines: impl IntoIterator<Item = Line>) -> Vec<FileMatch> {
+    let mut files = Vec::<FileMatch>::new();
+    for line in lines {
+        let Record { project, rev, path, .. } = &line.record;
+        if files.last().is_none_or(|last| (&last.project, &last.path) != (project, path)) {
+            let (project, rev, path) = (project.clone(), rev.clone(), path.clone());
+            files.push(FileMatch { project, rev, path, ..FileMatch::default() });
+        }
+        let last = files.len() - 1;
+        files[last].lines.push(line);
+    }
+    files
+}
+
 pub fn of(layout: &Layout, form: &Form, found: &[FileMatch], is_whole: bool) -> Vec<FileRows> {
     let longest = if is_whole { usize::MAX } else { snippet::LONGEST };
     let mut last_directory = String::new();
@@ -72,7 +90,9 @@ pub fn of(layout: &Layout, form: &Form, found: &[FileMatch], is_whole: bool) -> 
         let shown = rows.iter().filter(|row| !row.is_context).count();
         let more = file.matching_lines.filter(|&count| count > 0).map(|count| {
             let all = if count as usize > shown { "All " } else { "" };
-            let href = links.with("more", &file.path, asked::with_form(Params::default(), form));
+            let filters =
+                form.filters.iter().fold(Params::default(), |all, it| all.and("filter", it));
+            let href = links.with("more", &file.path, asked::with_form(filters, form));
             Link::new(format!("{all}{}", html::count(count.into(), "line")), href)
         });
         let commits = file.commits.iter().map(|it| {
@@ -81,6 +101,11 @@ pub fn of(layout: &Layout, form: &Form, found: &[FileMatch], is_whole: bool) -> 
         });
         FileRows {
             commits: commits.collect(),
+            revisions: file
+                .revs
+                .iter()
+                .map(|rev| Link::new(rev, links.at(rev).file(&file.path)))
+                .collect(),
             new_directory: is_new.then(|| Link::new(format!("/{directory}"), links.file(parent))),
             directory: if layout.all_projects.len() > 1 { directory } else { parent.to_owned() },
             file: Link::new(name, links.file(&file.path)),

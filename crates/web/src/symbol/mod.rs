@@ -116,7 +116,11 @@ pub fn show(request: &Request) -> Result<Response> {
         symtrail_engine::history::has_history(&view, snapshot, &record.path)
             .then(|| (Link::new("History", href), false))
     });
-    let tabs = tabs.chain(history);
+    let trail = description.as_ref().filter(|it| it.has_trail).map(|it| {
+        let asked = Params::default().and("target", target);
+        (Link::new("Trail", links_of(request.base(), &it.record).asking("trail", asked)), false)
+    });
+    let tabs = tabs.chain(trail).chain(history);
     let mut page = SymbolPage {
         layout: Layout { projects: scope.projects, rev: scope.rev, ..request.layout.titled(&name) },
         is_panel,

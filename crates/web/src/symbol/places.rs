@@ -4,7 +4,7 @@ use itertools::Itertools;
 use symtrail_engine::navigate::{
     Assignments, Callees, Callers, Definitions, Hierarchy, References, Relation,
 };
-use symtrail_engine::{Page, Record, Result, Summary, View};
+use symtrail_engine::{Coverage, Page, Record, Result, Summary, View};
 use symtrail_facts::Role;
 
 use super::{Tab, links_of};
@@ -90,8 +90,11 @@ pub fn find(view: &View, tab: Tab, target: &str, page: Page) -> Result<(Vec<Foun
             for (relation, title) in [(Relation::Bases, "Bases"), (Relation::Derived, "Derived")] {
                 let question =
                     Hierarchy { target: target.clone(), relation, depth: Some(GENERATIONS), page };
-                let relatives;
-                (relatives, summary) = view.collect(&question)?;
+                let (relatives, own) = view.collect(&question)?;
+                // If either list is cut, so is the tab.
+                if summary.coverage == Coverage::Complete {
+                    summary = own;
+                }
                 found.extend(relatives.into_iter().map(|it| Found {
                     heading: it.record.named.as_ref().and_then(|named| named.symbol.clone()),
                     ..Found::new(title, it.record)
