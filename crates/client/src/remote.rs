@@ -11,7 +11,7 @@ use ureq::http::Uri;
 
 use crate::{Error, Result};
 
-const PATIENCE_TO_CONNECT: Duration = Duration::from_secs(10);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub struct Remote {
@@ -32,7 +32,7 @@ enum Line<T> {
 impl Remote {
     pub fn new(url: &str, token: Option<String>) -> Result<Remote> {
         let config = Agent::config_builder().http_status_as_error(false).max_redirects(0);
-        let agent = config.timeout_connect(Some(PATIENCE_TO_CONNECT)).build().into();
+        let agent = config.timeout_connect(Some(CONNECT_TIMEOUT)).build().into();
         let remote = Remote { agent, url: url.trim_end_matches('/').to_owned(), token };
         match url.parse::<Uri>().as_ref().map(Uri::scheme_str) {
             Ok(Some("http" | "https")) => Ok(remote),

@@ -9,8 +9,8 @@ use symtrail_updater::IndexUpdater;
 use crate::Backend;
 
 /// How long a question waits for the updater: until it has first caught up, and afterwards.
-const PATIENCE_AT_FIRST: Duration = Duration::from_secs(5);
-const PATIENCE: Duration = Duration::from_millis(300);
+const FIRST_WAIT: Duration = Duration::from_secs(5);
+const LATER_WAIT: Duration = Duration::from_millis(300);
 
 pub struct Workspace {
     pub backend: Backend,
@@ -38,9 +38,9 @@ impl Workspace {
     /// state to answer from, it waits for the whole budget, and is false if that was not enough.
     pub fn catch_up(&self, budget: &Budget) -> bool {
         let Some(updater) = &self.updater else { return true };
-        while !updater.settle(PATIENCE) {
-            let is_patient = self.is_incomplete || self.started.elapsed() < PATIENCE_AT_FIRST;
-            if self.has_caught_up.load(Ordering::Relaxed) || !is_patient {
+        while !updater.settle(LATER_WAIT) {
+            let keeps_waiting = self.is_incomplete || self.started.elapsed() < FIRST_WAIT;
+            if self.has_caught_up.load(Ordering::Relaxed) || !keeps_waiting {
                 return true;
             }
             if budget.is_spent() {
@@ -54,6 +54,6 @@ impl Workspace {
     /// Abandons the indexing that is under way, which leaves the index as it was.
     pub fn stop(&self) {
         self.has_caught_up.store(true, Ordering::Relaxed);
-        self.updater.iter().for_each(|updater| _ = updater.stop(PATIENCE_AT_FIRST));
+        self.updater.iter().for_each(|updater| _ = updater.stop(FIRST_WAIT));
     }
 }

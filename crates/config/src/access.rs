@@ -57,7 +57,7 @@ pub struct Token {
     pub admin: bool,
 }
 
-/// The default is someone who has no name.
+/// The default is an anonymous user.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct User {
     pub name: Option<String>,
@@ -102,7 +102,7 @@ impl Access {
     }
 
     pub fn audience(&self, project: &str, groups: &Groups) -> Audience {
-        let around: Vec<&String> = groups.around(project).collect();
+        let around: Vec<&String> = groups.containing(project).collect();
         let covers = |rule: &&Rule| {
             rule.projects.iter().any(|name| name == project)
                 || rule.groups.iter().any(|group| around.contains(&group))
@@ -126,7 +126,7 @@ impl Access {
         }
     }
 
-    pub(crate) fn complete(&mut self, key: &Key, directory: &Path, groups: &Groups) -> Checked {
+    pub(crate) fn validate(&mut self, key: &Key, directory: &Path, groups: &Groups) -> Checked {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
         let is_name = |header: &String| !header.is_empty() && header.chars().all(is_plain);
         let headers = [("user_header", &self.user_header), ("groups_header", &self.groups_header)];

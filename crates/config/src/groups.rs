@@ -17,10 +17,10 @@ pub struct Group {
 }
 
 impl Group {
-    /// Without the groups in it.
+    /// Whether the group itself lists or matches a project. Its subgroups do not count.
     pub fn names(&self, project: &str) -> bool {
         self.projects.iter().any(|name| name == project)
-            || self.pattern.as_ref().is_some_and(|pattern| pattern.fits(project))
+            || self.pattern.as_ref().is_some_and(|pattern| pattern.matches(project))
     }
 
     /// A regular expression that fits all the names that it [names](Group::names).
@@ -46,11 +46,11 @@ impl Groups {
     /// The groups that hold a project, themselves or through a group in them.
     pub fn around<'a>(&'a self, project: &'a str) -> impl Iterator<Item = &'a String> {
         let naming = self.iter().filter(|(_, group)| group.names(project));
-        naming.flat_map(|(name, _)| self.lineage(name))
+        naming.flat_map(|(name, _)| self.ancestors(name))
     }
 
     /// A group, its parent, and so on.
-    fn lineage<'a>(&'a self, name: &'a String) -> impl Iterator<Item = &'a String> {
+    fn ancestors<'a>(&'a self, name: &'a String) -> impl Iterator<Item = &'a String> {
         std::iter::successors(Some(name), |name| self.0.get(*name)?.parent.as_ref())
     }
 
@@ -59,7 +59,7 @@ impl Groups {
             let Some(parent) = &group.parent else { continue };
             let key = key.at(name).at("parent");
             key.ensure(self.has(parent), format!("there is no group {parent:?}"))?;
-            let has_end = self.lineage(name).nth(self.0.len()).is_none();
+            let has_end = self.ancestors(name).nth(self.0.len()).is_none();
             key.ensure(has_end, "the parents of this group go round in a circle")?;
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! The configuration file, and what OpenGrok's becomes.
+//! Reads the configuration file, and converts OpenGrok's configuration.
 //!
 //! Invariant: a [`Config`] has been checked in full, so one that is wrong never comes into force.
 //! Each error names its key and line. `docs/configuration.md` describes the keys.
@@ -57,25 +57,25 @@ impl Config {
             toml::from_str(text).map_err(|error| Error::of_toml(path, text, &error))?;
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let directory = absolute.parent().unwrap_or(Path::new(""));
-        config.complete(directory).map_err(|problem| problem.locate(path, text))?;
+        config.validate(directory).map_err(|problem| problem.locate(path, text))?;
         Ok(Config { path: Some(path.to_owned()), ..config })
     }
 
     /// Checks what types cannot, makes paths absolute, and reads the files that are named.
-    fn complete(&mut self, directory: &Path) -> Checked {
+    fn validate(&mut self, directory: &Path) -> Checked {
         let top = Key::default();
         if let Some(index) = self.index.as_mut().filter(|index| !index.contains("://")) {
             *index = directory.join(&index).display().to_string();
         }
         self.source_root = self.source_root.as_ref().map(|root| directory.join(root));
-        self.server.complete(&top.at("server"), directory)?;
+        self.server.validate(&top.at("server"), directory)?;
         self.limits.check(&top.at("limits"))?;
         for (number, link) in self.links.iter().enumerate() {
             link.check(&top.at("links").at(number))?;
         }
         let key = top.at("defaults");
         key.at("source").ensure(self.defaults.source.is_none(), "only a project has a source")?;
-        self.defaults.complete(&key, directory)?;
+        self.defaults.validate(&key, directory)?;
         for (name, project) in &mut self.projects {
             let key = top.at("projects").at(name);
             key.check(
@@ -84,10 +84,10 @@ impl Config {
             let in_root = self.source_root.as_ref().map(|it| it.join(name).display().to_string());
             project.source = project.source.take().or(in_root);
             key.ensure(project.source.is_some(), "it needs a source, as there is no source_root")?;
-            project.complete(&key, directory)?;
+            project.validate(&key, directory)?;
         }
         self.groups.check(&top.at("groups"))?;
-        self.access.complete(&top.at("access"), directory, &self.groups)?;
+        self.access.validate(&top.at("access"), directory, &self.groups)?;
         access::check_tokens(&self.tokens, &top.at("tokens"))
     }
 
@@ -100,21 +100,21 @@ impl Config {
         self.projects.get(name).cloned().unwrap_or_default().or(&self.defaults)
     }
 
-    /// What is allowed but probably a mistake, given the projects that there are.
-    pub fn doubts(&self, exists: impl Fn(&str) -> bool) -> Vec<String> {
+    /// Lists the names of projects in rules, groups and banners that do not exist.
+    pub fn warnings(&self, exists: impl Fn(&str) -> bool) -> Vec<String> {
         let in_rules = self.access.rules.iter().map(|it| ("an access rule".into(), &it.projects));
         let in_groups =
             self.groups.iter().map(|(name, it)| (format!("the group {name}"), &it.projects));
         let in_banners = self.banners.iter().map(|it| ("a banner".into(), &it.projects));
-        let mut doubts = Vec::new();
+        let mut warnings = Vec::new();
         for (place, names) in in_rules.chain(in_groups).chain(in_banners) {
             let is_known =
                 |name: &str| exists(name) || place == "a banner" && self.groups.has(name);
             let unknown = names.iter().filter(|name| !is_known(name));
-            doubts
+            warnings
                 .extend(unknown.map(|name| format!("{place} names {name:?}, which is no project")));
         }
-        doubts
+        warnings
     }
 }
 

@@ -37,7 +37,7 @@ pub struct Project {
 }
 
 impl Project {
-    pub(crate) fn complete(&mut self, key: &Key, directory: &Path) -> Checked {
+    pub(crate) fn validate(&mut self, key: &Key, directory: &Path) -> Checked {
         if let Some(source) = &mut self.source {
             key.at("source").ensure(!source.is_empty(), "it is a directory or a URL")?;
             // `name:more` is an SSH address, unless a directory of that name exists.

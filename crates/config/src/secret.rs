@@ -40,7 +40,7 @@ pub fn new_token() -> std::io::Result<String> {
     Ok(format!("symtrail_{}", hex::encode(bytes)))
 }
 
-/// It cannot be printed.
+/// A shared secret. It is kept only as an HMAC key, so it cannot be printed.
 #[derive(Clone, Debug)]
 pub struct Secret {
     key: hmac::Key,
@@ -48,16 +48,16 @@ pub struct Secret {
 }
 
 impl Secret {
-    const SHORTEST: usize = 16;
+    const MIN_LENGTH: usize = 16;
 
     pub(crate) fn read(path: &Path) -> Result<Secret, String> {
         let text = crate::read_text(path)?;
         let secret = text.trim().as_bytes();
-        if secret.len() < Secret::SHORTEST {
+        if secret.len() < Secret::MIN_LENGTH {
             return Err(format!(
                 "{} needs at least {} characters",
                 path.display(),
-                Secret::SHORTEST
+                Secret::MIN_LENGTH
             ));
         }
         let key = hmac::Key::new(hmac::HMAC_SHA256, secret);

@@ -48,7 +48,7 @@ impl Default for Server {
 }
 
 impl Server {
-    pub(crate) fn complete(&mut self, key: &Key, directory: &Path) -> Checked {
+    pub(crate) fn validate(&mut self, key: &Key, directory: &Path) -> Checked {
         let parts = self.listen.rsplit_once(':');
         let is_address = parts.is_some_and(|it| !it.0.is_empty() && it.1.parse::<u16>().is_ok());
         key.at("listen").ensure(is_address, "it is an address and a port, as in 127.0.0.1:8080")?;

@@ -106,7 +106,7 @@ impl TryFrom<String> for NamePattern {
 }
 
 impl NamePattern {
-    pub fn fits(&self, name: &str) -> bool {
+    pub fn matches(&self, name: &str) -> bool {
         self.whole.is_match(name)
     }
 }

@@ -34,7 +34,7 @@ pub fn check_host(headers: &HeaderMap, config: &Config, on_loopback: bool) -> Re
     Err(Failure::new(StatusCode::FORBIDDEN, message))
 }
 
-/// A token comes before what a proxy says.
+/// A token takes precedence over the user that a proxy names.
 pub fn identify(
     headers: &HeaderMap,
     config: &Config,
@@ -78,7 +78,7 @@ fn bearer_token(headers: &HeaderMap) -> Result<Option<&str>, Failure> {
     Ok(scheme.eq_ignore_ascii_case("bearer").then(|| token.trim()))
 }
 
-/// Comparing hashes tells nothing of a token by the time it takes.
+/// Hashes are compared, so the time that this takes reveals nothing about a token.
 fn owner(token: &str, config: &Config) -> Option<User> {
     let digest = Digest::of(token);
     let (name, token) = config.tokens.iter().find(|(_, token)| token.sha256 == digest)?;
@@ -105,7 +105,7 @@ fn named_by_proxy(headers: &HeaderMap, config: &Config) -> Result<User, Failure>
     Ok(User { name, groups: groups.map(str::to_owned).collect(), is_admin: false })
 }
 
-/// Those between commas, in all headers of one name.
+/// Returns the comma-separated values of all headers with one name.
 fn values<'a>(headers: &'a HeaderMap, name: &str) -> impl Iterator<Item = &'a str> + use<'a> {
     let lines = headers.get_all(name).iter().filter_map(|it| str::from_utf8(it.as_bytes()).ok());
     lines.flat_map(|line| line.split(',')).map(str::trim)

@@ -1,4 +1,4 @@
-//! Puts a configuration into force: it tells the updater what to keep, and makes the policy.
+//! Applies a configuration: it tells the updater which projects to follow, and builds the policy.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -22,18 +22,18 @@ pub struct ConfigManager {
     pub updater: Option<IndexUpdater>,
     planner: Planner,
     policy: RwLock<Arc<Policy>>,
-    /// Held through a whole review, so that an older one never undoes a newer one.
-    memory: Mutex<Memory>,
+    /// The lock is held through a whole refresh, so that an older one never undoes a newer one.
+    tracked: Mutex<Tracked>,
 }
 
 #[derive(Default)]
-struct Memory {
-    /// The last that could be read.
+struct Tracked {
+    /// The last catalogue that could be read.
     catalogue: Catalogue,
-    charges: Vec<ProjectSpec>,
+    specs: Vec<ProjectSpec>,
     /// Projects that an administrator has deleted, and whose sources may still be there.
-    withdrawn: BTreeSet<String>,
-    /// Each is logged once, when it first holds.
+    deleted: BTreeSet<String>,
+    /// The current warnings. Each is logged once, when it first appears.
     warnings: BTreeSet<String>,
 }
 
@@ -44,10 +44,10 @@ impl ConfigManager {
         planner: Planner,
         config: Arc<Config>,
     ) -> ConfigManager {
-        let turns = Arc::new(QueryLimiter::new(config.limits));
-        let policy = RwLock::new(Arc::new(Policy::new(config, turns, &BTreeSet::new(), true)));
-        let manager = ConfigManager { engine, updater, planner, policy, memory: Mutex::default() };
-        manager.review();
+        let limiter = Arc::new(QueryLimiter::new(config.limits));
+        let policy = RwLock::new(Arc::new(Policy::new(config, limiter, &BTreeSet::new(), true)));
+        let manager = ConfigManager { engine, updater, planner, policy, tracked: Mutex::default() };
+        manager.refresh();
         manager
     }
 
@@ -59,8 +59,8 @@ impl ConfigManager {
         self.updater.as_ref().map(IndexUpdater::statuses).unwrap_or_default()
     }
 
-    pub(crate) fn charges(&self) -> Vec<ProjectSpec> {
-        self.memory.lock().charges.clone()
+    pub(crate) fn specs(&self) -> Vec<ProjectSpec> {
+        self.tracked.lock().specs.clone()
     }
 
     /// Empty before there is an index.
@@ -72,15 +72,15 @@ impl ConfigManager {
     }
 
     /// Notices projects that have come or gone, in a source root or in the index.
-    pub(crate) fn review(&self) {
-        let mut memory = self.memory.lock();
-        self.apply(self.policy().config.clone(), &mut memory);
+    pub(crate) fn refresh(&self) {
+        let mut tracked = self.tracked.lock();
+        self.apply(self.policy().config.clone(), &mut tracked);
     }
 
     /// Reads the configuration file again. If it is wrong, the old one stays in force. The answer
     /// lists the keys whose change needs a restart.
     pub(crate) fn reload(&self) -> Result<Vec<&'static str>, String> {
-        let mut memory = self.memory.lock();
+        let mut tracked = self.tracked.lock();
         let old = self.policy().config.clone();
         let path = old.path.as_ref().ok_or("the server was started without --config")?;
         let new = Config::load(path).map_err(|error| error.to_string()).and_then(|new| {
@@ -103,39 +103,39 @@ impl ConfigManager {
         ];
         let waiting: Vec<_> = fixed.iter().filter(|it| it.1).map(|(key, _)| *key).collect();
         waiting.iter().for_each(|key| tracing::warn!("{key} changes only with a restart"));
-        self.apply(Arc::new(new), &mut memory);
+        self.apply(Arc::new(new), &mut tracked);
         tracing::info!("the configuration was reloaded");
         Ok(waiting)
     }
 
-    /// Stops or resumes keeping a project.
-    pub(crate) fn withdraw(&self, project: &str, is_withdrawn: bool) {
-        let mut memory = self.memory.lock();
-        match is_withdrawn {
-            true => memory.withdrawn.insert(project.to_owned()),
-            false => memory.withdrawn.remove(project),
+    /// Stops or resumes the updates of a project.
+    pub(crate) fn set_deleted(&self, project: &str, is_deleted: bool) {
+        let mut tracked = self.tracked.lock();
+        match is_deleted {
+            true => tracked.deleted.insert(project.to_owned()),
+            false => tracked.deleted.remove(project),
         };
-        self.apply(self.policy().config.clone(), &mut memory);
+        self.apply(self.policy().config.clone(), &mut tracked);
     }
 
-    fn apply(&self, config: Arc<Config>, memory: &mut Memory) {
+    fn apply(&self, config: Arc<Config>, tracked: &mut Tracked) {
         let mut warnings = BTreeSet::new();
         match self.catalogue() {
-            Ok(catalogue) => memory.catalogue = catalogue,
+            Ok(catalogue) => tracked.catalogue = catalogue,
             Err(error) => drop(warnings.insert(error.to_string())),
         }
-        memory.charges.clear();
-        for planned in (self.planner)(&config, &memory.catalogue) {
+        tracked.specs.clear();
+        for planned in (self.planner)(&config, &tracked.catalogue) {
             match planned {
-                Ok(charge) if memory.withdrawn.contains(&charge.source.name) => {}
-                Ok(charge) => memory.charges.push(charge),
+                Ok(spec) if tracked.deleted.contains(&spec.source.name) => {}
+                Ok(spec) => tracked.specs.push(spec),
                 Err(warning) => drop(warnings.insert(warning)),
             }
         }
         let mut projects: BTreeSet<String> =
-            memory.charges.iter().map(|charge| charge.source.name.clone()).collect();
+            tracked.specs.iter().map(|spec| spec.source.name.clone()).collect();
         let mut hides_some = false;
-        for (name, project) in &memory.catalogue.projects {
+        for (name, project) in &tracked.catalogue.projects {
             // Its access rules may have been deleted with its table.
             let is_dropped = config.path.is_some()
                 && !config.projects.contains_key(name)
@@ -149,13 +149,13 @@ impl ConfigManager {
                 false => projects.insert(name.clone()),
             };
         }
-        warnings.extend(config.doubts(|name| projects.contains(name)));
-        warnings.difference(&memory.warnings).for_each(|warning| tracing::warn!("{warning}"));
-        memory.warnings = warnings;
+        warnings.extend(config.warnings(|name| projects.contains(name)));
+        warnings.difference(&tracked.warnings).for_each(|warning| tracing::warn!("{warning}"));
+        tracked.warnings = warnings;
 
-        let turns = Some(self.policy().turns.clone()).filter(|it| it.limits == config.limits);
-        let turns = turns.unwrap_or_else(|| Arc::new(QueryLimiter::new(config.limits)));
-        *self.policy.write() = Arc::new(Policy::new(config, turns, &projects, hides_some));
-        self.updater.iter().for_each(|updater| updater.keep(memory.charges.clone()));
+        let limiter = Some(self.policy().limiter.clone()).filter(|it| it.limits == config.limits);
+        let limiter = limiter.unwrap_or_else(|| Arc::new(QueryLimiter::new(config.limits)));
+        *self.policy.write() = Arc::new(Policy::new(config, limiter, &projects, hides_some));
+        self.updater.iter().for_each(|updater| updater.keep(tracked.specs.clone()));
     }
 }

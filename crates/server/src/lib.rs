@@ -1,4 +1,4 @@
-//! The frame of the HTTP server, and its JSON interfaces. Pages and MCP bring routes of their own.
+//! The HTTP server and its JSON interfaces. The `web` and `mcp` crates add routes of their own.
 //!
 //! Invariant: a handler reaches the engine only through [`RequestContext`], which applies the user's access,
 //! sets a deadline, and stops the work when the client leaves.
@@ -6,8 +6,7 @@
 mod auth;
 mod config_manager;
 mod failure;
-mod frame;
-mod lifetime;
+mod middleware;
 pub mod native;
 mod openapi;
 pub mod opengrok;
@@ -16,15 +15,16 @@ mod policy;
 mod query_limiter;
 mod request_context;
 mod routes;
+mod serve;
 mod site;
 
 pub use config_manager::{ConfigManager, Planner};
 pub use failure::Failure;
-use frame::Frame;
-pub use frame::MAX_BODY_BYTES;
-pub use lifetime::serve;
+pub use middleware::MAX_BODY_BYTES;
+use middleware::ServerState;
 pub use request_context::RequestContext;
 pub use routes::Routes;
+pub use serve::serve;
 pub use site::{Banner, Group, Site};
 pub use symtrail_config::{Limits, Link};
 

@@ -26,7 +26,7 @@ pub const PREFIX: &str = "/api/v2";
 pub const NDJSON: &str = "application/x-ndjson";
 
 /// The most bytes of items in an answer that is not streamed.
-const LARGEST_ANSWER: usize = 16 << 20;
+const MAX_ANSWER_BYTES: usize = 16 << 20;
 const CHUNK: usize = 32 << 10;
 
 /// What every request may hold beside its question.
@@ -83,16 +83,16 @@ async fn ask(
     body: Bytes,
 ) -> Result<Response, Failure> {
     let RequestOptions { scope, timeout_ms } = parse(&body)?;
-    let (limits, wish) =
+    let (limits, timeout) =
         (context.policy.config.limits, timeout_ms.map_or(Duration::MAX, Duration::from_millis));
     if headers.get(header::ACCEPT).is_some_and(|accepted| accepted == NDJSON) {
-        return stream(answerer, context, scope, wish.min(limits.stream_time), body).await;
+        return stream(answerer, context, scope, timeout.min(limits.stream_time), body).await;
     }
     let whole = move |view: &View| {
         let mut json = br#"{"items":["#.to_vec();
         let mut is_cut = false;
         let mut summary = answerer(view, &body, &mut |item| {
-            is_cut = json.len() > LARGEST_ANSWER;
+            is_cut = json.len() > MAX_ANSWER_BYTES;
             if is_cut {
                 return ControlFlow::Break(());
             }
@@ -103,13 +103,13 @@ async fn ask(
         if is_cut {
             summary.coverage = Coverage::Capped;
             summary.notes.push(format!(
-                "the answer is cut at {LARGEST_ANSWER} bytes; page it, or accept {NDJSON}"
+                "the answer is cut at {MAX_ANSWER_BYTES} bytes; page it, or accept {NDJSON}"
             ));
         }
         json.extend(format!(r#"],"summary":{}}}"#, json!(summary)).bytes());
         Ok(json)
     };
-    let json = context.run_within(wish.min(limits.query_time), scope, whole).await?;
+    let json = context.run_within(timeout.min(limits.query_time), scope, whole).await?;
     Ok(([(header::CONTENT_TYPE, "application/json")], json).into_response())
 }
 

@@ -28,7 +28,7 @@ impl Description {
     }
 
     fn operation(&mut self, name: &str, about: Value, question: Value, item: Value) {
-        let (circumstances, summary) = (self.schema::<RequestOptions>(), self.schema::<Summary>());
+        let (options, summary) = (self.schema::<RequestOptions>(), self.schema::<Summary>());
         let object = |properties: Value| {
             let required: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).collect();
             json!({ "type": "object", "required": required, "properties": properties })
@@ -43,7 +43,7 @@ impl Description {
             "description": about.as_str().unwrap_or(name),
             "requestBody": {
                 "required": true,
-                "content": { "application/json": { "schema": { "allOf": [question, circumstances] } } },
+                "content": { "application/json": { "schema": { "allOf": [question, options] } } },
             },
             "responses": {
                 "200": {

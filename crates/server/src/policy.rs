@@ -1,4 +1,5 @@
-//! A configuration, applied to the projects that there are. A request keeps one from start to end.
+//! The access rules and groups, worked out for the current projects. A request uses one policy from
+//! start to end, even if the configuration is reloaded meanwhile.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use crate::{Banner, Group, Site};
 
 pub struct Policy {
     pub config: Arc<Config>,
-    pub turns: Arc<QueryLimiter>,
+    pub limiter: Arc<QueryLimiter>,
     /// Unless the site is open, a project that is not among these is hidden from all.
     audiences: BTreeMap<String, Audience>,
     members: BTreeMap<String, BTreeSet<String>>,
@@ -22,13 +23,13 @@ impl Policy {
     /// `hides_some` says that the index has projects that are not to be served.
     pub fn new(
         config: Arc<Config>,
-        turns: Arc<QueryLimiter>,
+        limiter: Arc<QueryLimiter>,
         projects: &BTreeSet<String>,
         hides_some: bool,
     ) -> Policy {
         let mut members = BTreeMap::<_, BTreeSet<_>>::new();
         for project in projects {
-            for group in config.groups.around(project) {
+            for group in config.groups.containing(project) {
                 members.entry(group.clone()).or_default().insert(project.clone());
             }
         }
@@ -39,7 +40,7 @@ impl Policy {
             audiences,
             members,
             config,
-            turns,
+            limiter,
         }
     }
 

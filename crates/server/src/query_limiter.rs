@@ -1,4 +1,4 @@
-//! Shares the machine among queries, and refuses quickly what it cannot take.
+//! Limits how many queries run and wait at once, and refuses the others quickly.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -11,7 +11,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use crate::Failure;
 
-/// Whose share a query counts against.
+/// Whose limit a query counts against.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Client {
     Named(String),
@@ -23,22 +23,22 @@ pub struct QueryLimiter {
     running: Arc<Semaphore>,
     waiting: Semaphore,
     costly: Semaphore,
-    shares: Mutex<HashMap<Client, u16>>,
+    slots_by_client: Mutex<HashMap<Client, u16>>,
 }
 
 /// The right to run one query.
 pub struct QueryPermit {
-    _share: Share,
+    _slot: ClientSlot,
     _permit: OwnedSemaphorePermit,
 }
 
-struct Share(Arc<QueryLimiter>, Client);
+struct ClientSlot(Arc<QueryLimiter>, Client);
 
-impl Drop for Share {
+impl Drop for ClientSlot {
     fn drop(&mut self) {
-        let mut shares = self.0.shares.lock();
-        let left = shares.remove(&self.1).map_or(0, |count| count - 1);
-        shares.extend((left > 0).then(|| (self.1.clone(), left)));
+        let mut slots_by_client = self.0.slots_by_client.lock();
+        let left = slots_by_client.remove(&self.1).map_or(0, |count| count - 1);
+        slots_by_client.extend((left > 0).then(|| (self.1.clone(), left)));
     }
 }
 
@@ -49,40 +49,41 @@ impl QueryLimiter {
             running: Arc::new(Semaphore::new(limits.concurrent_queries.into())),
             waiting: Semaphore::new(limits.waiting_queries.into()),
             costly: Semaphore::new(limits.costly_queries.into()),
-            shares: Mutex::default(),
+            slots_by_client: Mutex::default(),
         }
     }
 
-    /// First come, first served.
+    /// Queries get their permits in order of arrival.
     pub async fn take(self: &Arc<QueryLimiter>, client: &Client) -> Result<QueryPermit, Failure> {
-        let share = self.share(client)?;
+        let slot = self.client_slot(client)?;
         let busy = || Failure::busy("the server has too many queries; try again shortly");
         let permit = match self.running.clone().try_acquire_owned() {
             Ok(permit) => permit,
             Err(_) => {
                 let _place = self.waiting.try_acquire().map_err(|_| busy())?;
-                let turn = self.running.clone().acquire_owned();
-                let turn = tokio::time::timeout(self.limits.waiting_time, turn).await;
-                turn.ok().and_then(Result::ok).ok_or_else(busy)?
+                let acquired = self.running.clone().acquire_owned();
+                let acquired = tokio::time::timeout(self.limits.waiting_time, acquired).await;
+                acquired.ok().and_then(Result::ok).ok_or_else(busy)?
             }
         };
-        Ok(QueryPermit { _share: share, _permit: permit })
+        Ok(QueryPermit { _slot: slot, _permit: permit })
     }
 
-    fn share(self: &Arc<QueryLimiter>, client: &Client) -> Result<Share, Failure> {
-        let (mut shares, most) = (self.shares.lock(), self.limits.queries_per_user);
-        let count = shares.entry(client.clone()).or_default();
+    fn client_slot(self: &Arc<QueryLimiter>, client: &Client) -> Result<ClientSlot, Failure> {
+        let (mut slots_by_client, most) =
+            (self.slots_by_client.lock(), self.limits.queries_per_user);
+        let count = slots_by_client.entry(client.clone()).or_default();
         if *count >= most {
             let message = format!("a user may have {most} queries under way; wait for one to end");
             return Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, message));
         }
         *count += 1;
-        Ok(Share(self.clone(), client.clone()))
+        Ok(ClientSlot(self.clone(), client.clone()))
     }
 
-    /// The right to go on, for a query that has turned out costly. As there are fewer of these than
-    /// turns, quick queries always find one.
-    pub fn prolong(&self) -> Result<SemaphorePermit<'_>, Failure> {
+    /// A query that has run for long needs this second permit to go on. There are fewer of these
+    /// than of ordinary permits, so quick queries can always run.
+    pub fn costly_permit(&self) -> Result<SemaphorePermit<'_>, Failure> {
         let message =
             "the server has too many costly queries; narrow this one, or try again shortly";
         self.costly.try_acquire().map_err(|_| Failure::busy(message))

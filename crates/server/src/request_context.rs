@@ -1,4 +1,4 @@
-//! One request's way to the engine.
+//! Runs the queries of one request, with its user's access and the server's limits.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -13,16 +13,16 @@ use symtrail_updater::Status;
 
 use crate::policy::Policy;
 use crate::query_limiter::Client;
-use crate::{Failure, Frame, Site};
+use crate::{Failure, ServerState, Site};
 
 /// An update of fewer files than this is over before anyone has read about it.
-const NOTABLE_UPDATE: u64 = 1000;
+const MIN_FILES_FOR_BANNER: u64 = 1000;
 
 #[derive(Clone)]
 pub struct RequestContext {
     /// What every link starts with: empty, or such as `/source`.
     pub base: String,
-    pub(crate) frame: Arc<Frame>,
+    pub(crate) state: Arc<ServerState>,
     pub(crate) policy: Arc<Policy>,
     pub(crate) user: User,
     pub(crate) access: Access,
@@ -36,7 +36,7 @@ impl<S: Sync> FromRequestParts<S> for RequestContext {
         Ok(parts
             .extensions
             .get::<RequestContext>()
-            .expect("every route stands in the frame")
+            .expect("the middleware runs before every route")
             .clone())
     }
 }
@@ -52,35 +52,36 @@ impl Drop for CancelOnDrop {
 
 impl RequestContext {
     pub(crate) fn new(
-        frame: Arc<Frame>,
+        state: Arc<ServerState>,
         policy: Arc<Policy>,
         user: User,
         client: Client,
     ) -> RequestContext {
         let access = policy.access_of(&user);
-        RequestContext { base: frame.base.clone(), frame, policy, user, access, client }
+        RequestContext { base: state.base.clone(), state, policy, user, access, client }
     }
 
     /// It tells nothing of the projects that the user may not see.
     pub fn site(&self) -> Arc<Site> {
-        Arc::new(self.policy.site(&self.access, &self.frame.messages.banners()))
+        Arc::new(self.policy.site(&self.access, &self.state.messages.banners()))
     }
 
     /// The progress of a long run on a project of this user's, if there is one.
     pub fn indexing(&self) -> Option<Stage> {
         self.statuses().into_iter().find_map(|Status { project, stage, checked_at, .. }| {
-            let stage = stage.filter(|it| checked_at.is_none() || it.total >= NOTABLE_UPDATE)?;
+            let stage =
+                stage.filter(|it| checked_at.is_none() || it.total >= MIN_FILES_FOR_BANNER)?;
             Some(Stage { project, ..stage })
         })
     }
 
     pub(crate) fn statuses(&self) -> Vec<Status> {
-        let mut statuses = self.frame.manager.statuses();
+        let mut statuses = self.state.manager.statuses();
         statuses.retain(|status| self.access.allows(&status.project));
         statuses
     }
 
-    /// Waits for a turn, and works on a thread of its own. Before there is an index, the view has
+    /// Waits for a permit, and works on a thread of its own. Before there is an index, the view has
     /// no projects.
     pub async fn run<T: Send + 'static>(
         &self,
@@ -96,22 +97,22 @@ impl RequestContext {
         scope: Scope,
         work: impl FnOnce(&View) -> symtrail_engine::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
-        let turns = &self.policy.turns;
-        let turn = turns.take(&self.client).await?;
+        let limiter = &self.policy.limiter;
+        let permit = limiter.take(&self.client).await?;
         let (engine, access, budget) =
-            (self.frame.manager.engine.clone(), self.access.clone(), Budget::within(time));
+            (self.state.manager.engine.clone(), self.access.clone(), Budget::within(time));
         let _cancel = CancelOnDrop(budget.clone());
         let mut task = tokio::task::spawn_blocking(move || {
-            // The turn lasts as long as the work does, even if nobody waits for it any more.
-            let _turn = turn;
+            // The permit is held as long as the work runs, even if nobody waits for it any more.
+            let _permit = permit;
             let view = engine.view_even_if_missing(&scope, access, budget)?;
             let result = work(&view)?;
             view.check().map(|()| result)
         });
-        let outcome = match tokio::time::timeout(turns.limits.costly_time, &mut task).await {
+        let outcome = match tokio::time::timeout(limiter.limits.costly_time, &mut task).await {
             Ok(outcome) => outcome,
             Err(_) => {
-                let _right = turns.prolong()?;
+                let _costly_permit = limiter.costly_permit()?;
                 task.await
             }
         };

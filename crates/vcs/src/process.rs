@@ -159,8 +159,8 @@ impl Program {
         let bytes = running.read(u64::MAX)?;
         match running.wait()? {
             None => Ok(Some(lossy(bytes))),
-            Some(complaint) if complaint.is_empty() => Ok(None),
-            Some(complaint) => Err(running.failure(complaint)),
+            Some(stderr) if stderr.is_empty() => Ok(None),
+            Some(stderr) => Err(running.failure(stderr)),
         }
     }
 }
@@ -210,7 +210,7 @@ impl Running {
     }
 
     pub fn finish(&mut self) -> Result<()> {
-        self.wait()?.map_or(Ok(()), |complaint| Err(self.failure(complaint)))
+        self.wait()?.map_or(Ok(()), |stderr| Err(self.failure(stderr)))
     }
 
     /// None on success, else what the program wrote to stderr, on one line.
@@ -232,9 +232,9 @@ impl Running {
         Ok(Some(lines[lines.len().saturating_sub(6)..].join("; ")))
     }
 
-    fn failure(&self, complaint: String) -> Error {
+    fn failure(&self, stderr: String) -> Error {
         let message =
-            if complaint.is_empty() { "it stopped without a reason".to_owned() } else { complaint };
+            if stderr.is_empty() { "it stopped without a reason".to_owned() } else { stderr };
         let message = self.hint.iter().fold(message, |message, hint| format!("{message}; {hint}"));
         Error::Failed { program: self.name, root: self.root.clone(), message }
     }

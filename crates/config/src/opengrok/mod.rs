@@ -152,24 +152,24 @@ fn table<'a>(entries: impl IntoIterator<Item = (&'a str, Option<Value>)>) -> Tab
 }
 
 impl<'a> Importer<'a> {
-    fn lose(&mut self, at: Bean, what: String) {
+    fn report_loss(&mut self, at: Bean, what: String) {
         self.losses.push(format!("line {}: {what}", self.skipped + at.line()));
     }
 
-    fn lose_others(&mut self, bean: Bean, carried: &[&str], owner: &str) {
+    fn report_unknown(&mut self, bean: Bean, carried: &[&str], owner: &str) {
         for (name, value) in bean.properties() {
             if !carried.contains(&name) && !WITHOUT_EFFECT.contains(&name) {
-                self.lose(value, format!("{name}{owner} has no counterpart"));
+                self.report_loss(value, format!("{name}{owner} has no counterpart"));
             }
         }
         for (name, call) in bean.calls().filter(|(name, _)| *name != "addGroup") {
-            self.lose(call, format!("the call of {name}{owner} has no counterpart"));
+            self.report_loss(call, format!("the call of {name}{owner} has no counterpart"));
         }
     }
 
     fn all(&mut self) -> Table {
         let root = self.root;
-        self.lose_others(root, CARRIED, "");
+        self.report_unknown(root, CARRIED, "");
         let source_root = root.text_of("sourceRoot");
         let index = root.text_of("dataRoot").map(|data| index_in(Path::new(data)));
         let threads = root.text_of("indexingParallelism").and_then(|it| it.parse::<u16>().ok());
@@ -226,10 +226,13 @@ impl<'a> Importer<'a> {
         for (key, project) in self.root.get("projects").into_iter().flat_map(Bean::members) {
             let Some(name) = project.text_of("name").or(key) else { continue };
             let Some(root) = source_root else {
-                self.lose(project, format!("the project {name} has no sourceRoot to be found in"));
+                self.report_loss(
+                    project,
+                    format!("the project {name} has no sourceRoot to be found in"),
+                );
                 continue;
             };
-            self.lose_others(
+            self.report_unknown(
                 project,
                 &["historyEnabled", "groups"],
                 &format!(" of the project {name}"),
@@ -258,7 +261,7 @@ impl<'a> Importer<'a> {
                 waiting.extend(inner.map(|inner| (inner, Some(name))));
                 let mut pattern = group.text_of("pattern");
                 if let Some(Err(error)) = pattern.map(|it| NamePattern::try_from(it.to_owned())) {
-                    self.lose(
+                    self.report_loss(
                         group,
                         format!("the pattern of the group {name} is left out: {error}"),
                     );
@@ -293,7 +296,10 @@ impl<'a> Importer<'a> {
             } else {
                 let cause =
                     values::regex(pattern).err().unwrap_or("it is not a web address".into());
-                self.lose(page, format!("{kind}Page and {kind}Pattern are left out: {cause}"));
+                self.report_loss(
+                    page,
+                    format!("{kind}Page and {kind}Pattern are left out: {cause}"),
+                );
             }
         }
         links
@@ -311,7 +317,7 @@ impl<'a> Importer<'a> {
             Some((data_root, default_plugins(Path::new(data_root.text()?))?))
         });
         let Some((bean, reason)) = plugins else { return Table::new() };
-        self.lose(bean, reason);
+        self.report_loss(bean, reason);
         table([("other_projects", Some("nobody".into()))])
     }
 

@@ -130,15 +130,15 @@ fn is_between_words(line: &str, offset: usize) -> bool {
 fn is_spelled_so(located: &mut [Located], text: &str) -> bool {
     let mut names = FxHashMap::default();
     let (mut same, mut different) = (0, 0);
-    for rivals in located.chunk_by_mut(|a, b| a.span == b.span) {
-        let spelled = rivals[0].span.of(text);
+    for same_range in located.chunk_by_mut(|a, b| a.span == b.span) {
+        let spelled = same_range[0].span.of(text);
         let mut verdict = None;
-        for index in 0..rivals.len() {
-            let symbol = rivals[index].symbol;
+        for index in 0..same_range.len() {
+            let symbol = same_range[index].symbol;
             let described = names.entry(symbol).or_insert_with(|| describe(symbol));
             let Some(name) = described.as_ref().and_then(|it| it.spelling()) else { continue };
             if *verdict.insert(name == spelled) {
-                rivals[..=index].rotate_right(1);
+                same_range[..=index].rotate_right(1);
                 break;
             }
         }

@@ -9,7 +9,7 @@ use scip::types::{self, SymbolRole};
 use super::{DOCUMENTS, METADATA};
 
 /// In bytes. Protocol Buffers allow 2 GB; the documents of real indexers stay far below this.
-const LARGEST_DOCUMENT: u32 = 1 << 30;
+const MAX_DOCUMENT_BYTES: u32 = 1 << 30;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
                 continue;
             }
             let length = self.input.read_raw_varint32().map_err(failed)?;
-            if length > LARGEST_DOCUMENT {
+            if length > MAX_DOCUMENT_BYTES {
                 return Err(Error::TooLarge(length));
             }
             // Read whole first: a parser would take the end of a cut file for that of the document.

@@ -98,10 +98,10 @@ pub async fn definitions(
 
 /// The parentheses that directly follow a name, on one line.
 fn parameters_after(text: &Text, position: Position, name: &str) -> Option<String> {
-    const LONGEST: usize = 4096;
+    const MAX_BYTES: usize = 4096;
     let rest = text.get(text.line_index().offset(position)? as usize..)?.strip_prefix(name)?;
     let mut depth = 0;
-    let end = rest.starts_with('(').then_some(rest)?.bytes().take(LONGEST).position(|byte| {
+    let end = rest.starts_with('(').then_some(rest)?.bytes().take(MAX_BYTES).position(|byte| {
         depth += i32::from(byte == b'(') - i32::from(byte == b')');
         depth == 0
     })?;

@@ -27,7 +27,7 @@ pub(super) async fn members(
 
 /// A pattern may name hidden projects, so it is for administrators.
 fn configured(admin: &Admin, name: &str) -> Result<Group, Failure> {
-    let policy = admin.frame.manager.policy();
+    let policy = admin.state.manager.policy();
     let group = policy.config.groups.iter().find(|(own, _)| *own == name);
     group.map(|(_, group)| group.clone()).ok_or_else(|| unknown(name))
 }

@@ -4,8 +4,8 @@ use axum::Json;
 use serde_json::{Value, json};
 use symtrail_updater::Status;
 
-use super::{Admin, aside};
-use crate::{Failure, Frame, RequestContext};
+use super::{Admin, run_blocking};
+use crate::{Failure, RequestContext, ServerState};
 
 pub(super) async fn alive() -> &'static str {
     "ok\n"
@@ -15,8 +15,8 @@ pub(super) async fn alive() -> &'static str {
 /// One whose source is broken does not take the others out of service.
 pub(super) async fn ready(context: RequestContext) -> Result<&'static str, Failure> {
     // In this order, so that a run that ends in between counts as ended.
-    let statuses = context.frame.manager.statuses();
-    let catalogue = aside(&context.frame, |frame| frame.manager.catalogue()).await?;
+    let statuses = context.state.manager.statuses();
+    let catalogue = run_blocking(&context.state, |state| state.manager.catalogue()).await?;
     let catalogue = catalogue.map_err(|_| Failure::busy("the index cannot be read"))?;
     let is_missing =
         |it: &Status| !catalogue.projects.contains_key(&it.project) && it.failures == 0;
@@ -27,14 +27,14 @@ pub(super) async fn ready(context: RequestContext) -> Result<&'static str, Failu
     }
 }
 
-pub(super) fn index_bytes(frame: &Frame) -> Option<u64> {
-    frame.manager.engine.store().read().and_then(|reader| reader.size()).ok()
+pub(super) fn index_bytes(state: &ServerState) -> Option<u64> {
+    state.manager.engine.store().read().and_then(|reader| reader.size()).ok()
 }
 
 pub(super) async fn status(admin: Admin) -> Result<Json<Value>, Failure> {
     Ok(Json(json!({
         "version": env!("CARGO_PKG_VERSION"),
-        "index_bytes": aside(&admin.frame, index_bytes).await?,
-        "projects": admin.frame.manager.statuses(),
+        "index_bytes": run_blocking(&admin.state, index_bytes).await?,
+        "projects": admin.state.manager.statuses(),
     })))
 }

@@ -19,8 +19,8 @@ use crate::{Failure, RequestContext};
 const MAIN: &str = "main";
 
 const MAX_MESSAGES: usize = 500;
-const LONGEST_TEXT: usize = 4096;
-const USUAL_DURATION: Duration = Duration::from_secs(600);
+const MAX_TEXT_BYTES: usize = 4096;
+const DEFAULT_DURATION: Duration = Duration::from_secs(600);
 
 #[derive(Default)]
 pub struct Messages(Mutex<Vec<Message>>);
@@ -65,15 +65,15 @@ struct Posted {
 pub(super) async fn add(admin: Admin, body: Bytes) -> Result<StatusCode, Failure> {
     let Posted { text, mut tags, message_level: level, duration } =
         serde_json::from_slice(&body).map_err(Failure::bad_request)?;
-    if text.trim().is_empty() || text.len() > LONGEST_TEXT {
-        return Err(Failure::bad_request(format!("the text has from 1 to {LONGEST_TEXT} bytes")));
+    if text.trim().is_empty() || text.len() > MAX_TEXT_BYTES {
+        return Err(Failure::bad_request(format!("the text has from 1 to {MAX_TEXT_BYTES} bytes")));
     }
-    let duration = duration.as_deref().map_or(Ok(USUAL_DURATION), parse_duration);
+    let duration = duration.as_deref().map_or(Ok(DEFAULT_DURATION), parse_duration);
     let created = Timestamp::now();
     let expiration = created.checked_add(duration.map_err(Failure::bad_request)?);
     let expiration = expiration.map_err(Failure::bad_request)?;
     tags.extend(tags.is_empty().then(|| MAIN.to_owned()));
-    let mut messages = admin.frame.messages.current();
+    let mut messages = admin.state.messages.current();
     messages.retain(|message| (&message.text, &message.tags) != (&text, &tags));
     if messages.len() >= MAX_MESSAGES {
         return Err(Failure::bad_request(format!("there are {MAX_MESSAGES} messages already")));
@@ -95,7 +95,7 @@ pub(super) async fn delete(
 ) -> Result<StatusCode, Failure> {
     let tag = tag.ok_or_else(|| Failure::bad_request("say which messages with ?tag="))?;
     let is_meant = |it: &Message| it.tags.contains(&tag) && (text.is_empty() || it.text == text);
-    admin.frame.messages.current().retain(|message| !is_meant(message));
+    admin.state.messages.current().retain(|message| !is_meant(message));
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -123,5 +123,5 @@ pub(super) async fn list(
             })
         })
     };
-    Json(context.frame.messages.current().iter().filter_map(describe).collect())
+    Json(context.state.messages.current().iter().filter_map(describe).collect())
 }

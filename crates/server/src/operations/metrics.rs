@@ -11,8 +11,8 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use symtrail_engine::Access;
 
-use super::{aside, health};
-use crate::{Failure, Frame, RequestContext};
+use super::{health, run_blocking};
+use crate::{Failure, RequestContext, ServerState};
 
 const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const BUCKETS: [f64; 9] = [0.005, 0.02, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0];
@@ -42,13 +42,13 @@ impl Requests {
 }
 
 pub(super) async fn show(context: RequestContext) -> Result<Response, Failure> {
-    let frame = context.frame.clone();
-    let text = aside(&frame, move |frame| {
+    let state = context.state.clone();
+    let text = run_blocking(&state, move |state| {
         let mut registry = Registry::with_prefix("symtrail");
-        register_projects(&mut registry, frame, &context);
+        register_projects(&mut registry, state, &context);
         // These add up what is done in all projects.
         if context.user.is_admin || context.access == Access::Everything {
-            register_server(&mut registry, frame, &context);
+            register_server(&mut registry, state, &context);
         }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &registry)
@@ -58,22 +58,22 @@ pub(super) async fn show(context: RequestContext) -> Result<Response, Failure> {
     Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text.await?).into_response())
 }
 
-fn register_server(registry: &mut Registry, frame: &Frame, context: &RequestContext) {
-    let Requests { counts, times } = &frame.requests;
+fn register_server(registry: &mut Registry, state: &ServerState, context: &RequestContext) {
+    let Requests { counts, times } = &state.requests;
     registry.register("http_requests", "Requests answered", counts.clone());
     registry.register("http_request_seconds", "Time until the answer starts", times.clone());
-    let (running, waiting) = context.policy.turns.load();
+    let (running, waiting) = context.policy.limiter.load();
     let gauges = [
         ("queries_running", "Queries that run", Some(running as u64)),
         ("queries_waiting", "Queries that wait for a turn", Some(waiting as u64)),
-        ("index_bytes", "Size of the index", health::index_bytes(frame)),
+        ("index_bytes", "Size of the index", health::index_bytes(state)),
     ];
     for (name, help, value) in gauges {
         value.into_iter().for_each(|it| registry.register(name, help, ConstGauge::new(it as i64)));
     }
 }
 
-fn register_projects(registry: &mut Registry, frame: &Frame, context: &RequestContext) {
+fn register_projects(registry: &mut Registry, state: &ServerState, context: &RequestContext) {
     let labels = |project: &str| vec![("project", project.to_owned())];
     let mut gauge = |name: &str, help: &str| {
         let family = Family::<Labels, Gauge>::default();
@@ -85,7 +85,7 @@ fn register_projects(registry: &mut Registry, frame: &Frame, context: &RequestCo
     let watched = gauge("watched", "Whether the file system reports changes");
     let checked = gauge("checked_timestamp_seconds", "When the index last equalled the source");
     let (updates, failures) = <(Family<Labels, Counter>, Family<Labels, Counter>)>::default();
-    let catalogue = frame.manager.catalogue().unwrap_or_default();
+    let catalogue = state.manager.catalogue().unwrap_or_default();
     for (name, project) in catalogue.projects.iter().filter(|(name, _)| context.access.allows(name))
     {
         files(name, project.revisions.first().map_or(0, |revision| revision.files as i64));

@@ -17,7 +17,7 @@ pub use messages::Messages;
 pub use metrics::Requests;
 pub use tasks::Tasks;
 
-use crate::{Failure, Frame, RequestContext, Routes};
+use crate::{Failure, RequestContext, Routes, ServerState};
 
 pub fn router() -> Routes {
     Routes::default()
@@ -52,7 +52,7 @@ pub fn router() -> Routes {
 
 /// A request with an administrator's token, which no address and no proxy can stand in for.
 struct Admin {
-    frame: Arc<Frame>,
+    state: Arc<ServerState>,
     /// The server's URL as the client knows it, with the base path.
     url: String,
 }
@@ -71,15 +71,15 @@ impl<S: Sync> FromRequestParts<S> for Admin {
         let scheme = if is_secure { "https" } else { "http" };
         let host = parts.headers.get(header::HOST).and_then(|host| host.to_str().ok());
         let origin = host.map(|host| format!("{scheme}://{host}")).unwrap_or_default();
-        Ok(Admin { url: origin + &context.base, frame: context.frame })
+        Ok(Admin { url: origin + &context.base, state: context.state })
     }
 }
 
-/// For work on the disk that is no query, and so takes no turn.
-async fn aside<T: Send + 'static>(
-    frame: &Arc<Frame>,
-    work: impl FnOnce(&Frame) -> T + Send + 'static,
+/// Runs blocking work that is not a query, and so needs no permit.
+async fn run_blocking<T: Send + 'static>(
+    state: &Arc<ServerState>,
+    work: impl FnOnce(&ServerState) -> T + Send + 'static,
 ) -> Result<T, Failure> {
-    let frame = frame.clone();
-    Ok(tokio::task::spawn_blocking(move || work(&frame)).await?)
+    let state = state.clone();
+    Ok(tokio::task::spawn_blocking(move || work(&state)).await?)
 }

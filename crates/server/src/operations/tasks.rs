@@ -1,4 +1,4 @@
-//! Work that outlasts its request. The answer is 202, with an address that tells how it ended.
+//! Background tasks. Their requests get 202, with a URL at which the outcome can be polled.
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use symtrail_updater::Ticket;
 
 use super::Admin;
-use crate::{Failure, Frame};
+use crate::{Failure, ServerState};
 
 /// Clients need not discard their records, so the oldest are dropped.
 const MAX_TASKS: usize = 4096;
@@ -32,7 +32,7 @@ impl Admin {
         let mut id = format!("{:016x}{:016x}", random(), random());
         [20, 16, 12, 8].into_iter().for_each(|at| id.insert(at, '-'));
         let location = format!("{}/api/v1/status/{id}", self.url);
-        let mut tasks = self.frame.tasks.0.lock();
+        let mut tasks = self.state.tasks.0.lock();
         tasks.truncate(MAX_TASKS - 1);
         tasks.push_front((id, task, success));
         (StatusCode::ACCEPTED, [(header::LOCATION, location)]).into_response()
@@ -41,22 +41,22 @@ impl Admin {
     pub(super) fn start(
         &self,
         success: StatusCode,
-        work: impl FnOnce(&Frame) -> Result<(), Failure> + Send + 'static,
+        work: impl FnOnce(&ServerState) -> Result<(), Failure> + Send + 'static,
     ) -> Response {
-        let (frame, outcome) = (self.frame.clone(), Arc::new(OnceLock::new()));
+        let (state, outcome) = (self.state.clone(), Arc::new(OnceLock::new()));
         let response = self.accept(Task::Other(outcome.clone()), success);
-        tokio::spawn(async move { outcome.set(super::aside(&frame, work).await.flatten()) });
+        tokio::spawn(async move { outcome.set(super::run_blocking(&state, work).await.flatten()) });
         response
     }
 }
 
 pub(super) async fn show(admin: Admin, Path(id): Path<String>) -> Result<StatusCode, Failure> {
-    let known = admin.frame.tasks.0.lock().iter().find(|(own, ..)| *own == id).cloned();
+    let known = admin.state.tasks.0.lock().iter().find(|(own, ..)| *own == id).cloned();
     let (_, task, success) = known.ok_or_else(|| Failure::not_found("there is no such task"))?;
     let failed = |error| Failure::new(StatusCode::INTERNAL_SERVER_ERROR, error);
     let outcome = match task {
         Task::Update(ticket) => {
-            let updater = admin.frame.manager.updater.as_ref();
+            let updater = admin.state.manager.updater.as_ref();
             updater.and_then(|updater| updater.outcome(&ticket)).map(|it| it.map_err(failed))
         }
         Task::Other(outcome) => outcome.get().cloned(),
@@ -65,6 +65,6 @@ pub(super) async fn show(admin: Admin, Path(id): Path<String>) -> Result<StatusC
 }
 
 pub(super) async fn forget(admin: Admin, Path(id): Path<String>) -> StatusCode {
-    admin.frame.tasks.0.lock().retain(|(own, ..)| *own != id);
+    admin.state.tasks.0.lock().retain(|(own, ..)| *own != id);
     StatusCode::OK
 }

@@ -9,11 +9,11 @@ use serde_json::Value;
 use symtrail_engine::index::Origin;
 use symtrail_updater::ProjectSpec;
 
-use super::aside;
+use super::run_blocking;
 use crate::{Failure, RequestContext};
 
 /// GitHub sends no more.
-const LARGEST_PAYLOAD: usize = 25 << 20;
+const MAX_PAYLOAD_BYTES: usize = 25 << 20;
 
 pub(super) async fn one(
     context: RequestContext,
@@ -22,7 +22,7 @@ pub(super) async fn one(
     body: Body,
 ) -> Result<StatusCode, Failure> {
     verified(&context, &headers, body).await?;
-    fetch(&context, move |charge| charge.source.name == project).await
+    fetch(&context, move |spec| spec.source.name == project).await
 }
 
 /// Fetches the repository that the payload names, or all if it names none.
@@ -36,7 +36,7 @@ pub(super) async fn any(
     let places = ["/project/path_with_namespace", "/repository/name"];
     let path = places.iter().find_map(|place| payload.pointer(place)?.as_str());
     let name = path.and_then(|path| path.rsplit('/').next()).map(str::to_owned);
-    let is_meant = move |charge: &ProjectSpec| match &charge.source.origin {
+    let is_meant = move |spec: &ProjectSpec| match &spec.source.origin {
         Origin::Remote(remote) => name.iter().all(|name| remote.name().eq_ignore_ascii_case(name)),
         _ => false,
     };
@@ -47,13 +47,9 @@ async fn fetch(
     context: &RequestContext,
     is_meant: impl Fn(&ProjectSpec) -> bool + Send + 'static,
 ) -> Result<StatusCode, Failure> {
-    aside(&context.frame, move |frame| {
-        for charge in frame.manager.charges().into_iter().filter(is_meant) {
-            frame
-                .manager
-                .updater
-                .iter()
-                .for_each(|updater| _ = updater.update(&charge.source.name));
+    run_blocking(&context.state, move |state| {
+        for spec in state.manager.specs().into_iter().filter(is_meant) {
+            state.manager.updater.iter().for_each(|updater| _ = updater.update(&spec.source.name));
         }
         StatusCode::ACCEPTED
     })
@@ -76,8 +72,8 @@ async fn verified(
     if signature.is_none() && !knows_secret {
         return Err(refused("it has neither X-Hub-Signature-256 nor the right X-Gitlab-Token"));
     }
-    let too_large = format!("a payload has at most {LARGEST_PAYLOAD} bytes");
-    let payload = axum::body::to_bytes(body, LARGEST_PAYLOAD).await;
+    let too_large = format!("a payload has at most {MAX_PAYLOAD_BYTES} bytes");
+    let payload = axum::body::to_bytes(body, MAX_PAYLOAD_BYTES).await;
     let payload = payload.map_err(|_| Failure::new(StatusCode::PAYLOAD_TOO_LARGE, too_large))?;
     match knows_secret || signature.is_some_and(|signature| secret.signs(&payload, signature)) {
         true => Ok(payload),

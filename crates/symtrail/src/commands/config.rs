@@ -47,8 +47,8 @@ impl Configuration {
             });
             found.err().iter().for_each(|error| output::warn(&format!("{error:#}")));
         }
-        let doubts = options.config.doubts(|name| names.iter().any(|known| known == name));
-        doubts.iter().for_each(|doubt| output::warn(doubt));
+        let warnings = options.config.warnings(|name| names.iter().any(|known| known == name));
+        warnings.iter().for_each(|warning| output::warn(warning));
         let plural = if names.len() == 1 { "" } else { "s" };
         context.output.note(&format!(
             "{} is valid, with {} project{plural}",

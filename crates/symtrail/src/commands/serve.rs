@@ -86,11 +86,13 @@ impl Serve {
 fn planner(plan: Plan) -> Planner {
     Box::new(move |config, catalogue| {
         let sources = plan.sources(config, catalogue).into_iter();
-        sources.map(|it| it.map(|it| charge(it, config)).map_err(|it| format!("{it:#}"))).collect()
+        sources
+            .map(|it| it.map(|it| project_spec(it, config)).map_err(|it| format!("{it:#}")))
+            .collect()
     })
 }
 
-fn charge(source: Source, config: &Config) -> ProjectSpec {
+fn project_spec(source: Source, config: &Config) -> ProjectSpec {
     let project = config.project(&source.name);
     let in_root = config.source_root.as_ref().is_some_and(|root| root.join(&source.name).is_dir());
     ProjectSpec {

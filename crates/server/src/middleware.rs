@@ -1,4 +1,5 @@
-//! What stands around every route: the base path, the gate, the headers and the record of requests.
+//! What is done for every request: it is authenticated, its base path is removed, security headers
+//! are added to the response, and it is counted and logged.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -31,7 +32,8 @@ const HEADERS: [(header::HeaderName, &str); 4] = [
     (header::CACHE_CONTROL, "private"),
 ];
 
-pub struct Frame {
+/// What all requests share.
+pub struct ServerState {
     pub(crate) manager: ConfigManager,
     /// Empty, or with a slash at its start and none at its end.
     pub(crate) base: String,
@@ -41,20 +43,20 @@ pub struct Frame {
     pub(crate) requests: Requests,
 }
 
-impl Frame {
-    pub(crate) fn new(manager: ConfigManager, base: String, address: SocketAddr) -> Frame {
+impl ServerState {
+    pub(crate) fn new(manager: ConfigManager, base: String, address: SocketAddr) -> ServerState {
         let on_loopback = address.ip().to_canonical().is_loopback();
         let (messages, tasks, requests) = Default::default();
-        Frame { manager, base, on_loopback, messages, tasks, requests }
+        ServerState { manager, base, on_loopback, messages, tasks, requests }
     }
 
-    pub(crate) fn application(self: Arc<Frame>, routes: Routes) -> Router {
+    pub(crate) fn application(self: Arc<ServerState>, routes: Routes) -> Router {
         let compression = CompressionLayer::new().quality(CompressionLevel::Fastest);
         let routes = routes.router.layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
         // The path must be rewritten before the routes see it.
         Router::new()
             .fallback_service(routes.layer(from_fn(name_route)))
-            .layer(from_fn_with_state(self, surround))
+            .layer(from_fn_with_state(self, handle_request))
             .layer(compression)
     }
 
@@ -66,8 +68,8 @@ impl Frame {
         uri.query().map_or_else(|| inner.parse(), |query| format!("{inner}?{query}").parse()).ok()
     }
 
-    fn admit(
-        self: &Arc<Frame>,
+    fn authenticate(
+        self: &Arc<ServerState>,
         request: &Request,
         peer: SocketAddr,
     ) -> Result<RequestContext, Failure> {
@@ -102,27 +104,27 @@ async fn name_route(request: Request, next: Next) -> Response {
     response
 }
 
-async fn surround(
-    State(frame): State<Arc<Frame>>,
+async fn handle_request(
+    State(state): State<Arc<ServerState>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     mut request: Request,
     next: Next,
 ) -> Response {
     let (start, method, address) =
         (Instant::now(), request.method().clone(), request.uri().clone());
-    let context = frame.admit(&request, peer);
+    let context = state.authenticate(&request, peer);
     let user = context.as_ref().ok().and_then(|context| context.user.name.clone());
-    let mut response = match (context, frame.inner_address(&address)) {
+    let mut response = match (context, state.inner_address(&address)) {
         (Err(failure), _) => failure.into_response(),
         (Ok(context), Some(inner)) => {
             *request.uri_mut() = inner;
             request.extensions_mut().insert(context);
             next.run(request).await
         }
-        _ if ["/", &frame.base].contains(&address.path()) => {
-            Redirect::temporary(&format!("{}/", frame.base)).into_response()
+        _ if ["/", &state.base].contains(&address.path()) => {
+            Redirect::temporary(&format!("{}/", state.base)).into_response()
         }
-        _ => Failure::not_found(format!("everything is under {}/", frame.base)).into_response(),
+        _ => Failure::not_found(format!("everything is under {}/", state.base)).into_response(),
     };
     for (name, value) in HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
@@ -136,8 +138,8 @@ async fn surround(
         _ => None,
     };
     let route = response.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
-    frame.requests.count(route, status, start.elapsed());
-    if frame.manager.policy().config.server.log_requests {
+    state.requests.count(route, status, start.elapsed());
+    if state.manager.policy().config.server.log_requests {
         let (method, path, milliseconds) =
             (method.as_str(), address.path(), start.elapsed().as_millis() as u64);
         tracing::info!(method, path, status, milliseconds, user, peer = %peer.ip(), "request");
