@@ -2,10 +2,12 @@
 //!
 //! Invariant: every request that is sent through here can safely arrive twice.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use symtrail_store::{Error, Result};
@@ -39,6 +41,10 @@ impl Answer {
             200..300 => serde_json::from_slice(&self.body).map_err(|cause| {
                 Fault::Lasting(format!("the answer is not one that OpenSearch gives: {cause}"))
             }),
+            // Amazon's service answers so, in plain text, when it has too many requests.
+            403 if self.mentions("throttled") => {
+                Err(Fault::Passing("the cluster is too busy (status 403, throttled)".into()))
+            }
             status => Err(fault(status, &self.json()["error"])),
         }
     }
@@ -46,6 +52,10 @@ impl Answer {
     /// Null if it is none.
     pub fn json(&self) -> Value {
         serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+
+    fn mentions(&self, words: &str) -> bool {
+        String::from_utf8_lossy(&self.body).to_lowercase().contains(words)
     }
 
     pub fn is_error(&self, kind: &str) -> bool {
@@ -74,6 +84,19 @@ pub fn fault(status: u16, error: &Value) -> Fault {
     }
 }
 
+/// Changes the setting of a new index that a refusal names. Returns whether there was one to change.
+fn relax(settings: &mut Value, refusal: &Answer) -> bool {
+    let Some(settings) = settings.as_object_mut() else { return false };
+    // A cluster with a remote store, or with a rule for all its indexes, copies only segments.
+    let names_type = refusal.mentions("replication.type") || refusal.mentions("replication type");
+    if names_type && settings.remove("replication.type").is_some() {
+        return true;
+    }
+    // Balanced zones need a multiple of their number of copies, or a copy on every node.
+    let copies = settings.get_mut("auto_expand_replicas").filter(|_| refusal.mentions("awareness"));
+    copies.is_some_and(|copies| std::mem::replace(copies, "0-all".into()) != "0-all")
+}
+
 fn describe(error: &Value) -> Option<String> {
     let cause = [&error["root_cause"][0], &error["caused_by"]].into_iter().find_map(describe_one);
     let text =
@@ -94,6 +117,8 @@ pub struct Client {
     preferred: AtomicUsize,
     /// Until a host has answered, the address is more likely wrong than the cluster restarting.
     has_answered: AtomicBool,
+    /// For each index that was searched: whether a refresh makes rows visible on its replicas too.
+    replicas_are_current: Mutex<HashMap<String, bool>>,
 }
 
 impl Client {
@@ -119,6 +144,7 @@ impl Client {
             agent: config.build().new_agent(),
             authorization: access.authorization,
             has_answered: AtomicBool::new(false),
+            replicas_are_current: Mutex::default(),
         }
     }
 
@@ -155,16 +181,43 @@ impl Client {
         }
     }
 
-    /// Makes an index unless it exists.
+    /// Makes an index unless it exists. A setting that the cluster's own policy forbids is relaxed.
     pub fn create_index(&self, name: &str, definition: &Value) -> Result<()> {
-        self.writing(|| match self.send(Method::PUT, name, &definition.to_string())? {
-            answer if answer.is_error("resource_already_exists_exception") => Ok(()),
-            answer => answer.parse::<Value>().map(drop),
+        let mut definition = definition.clone();
+        self.writing(|| {
+            loop {
+                match self.send(Method::PUT, name, &definition.to_string())? {
+                    answer if answer.is_error("resource_already_exists_exception") => return Ok(()),
+                    answer
+                        if answer.status == 400 && relax(&mut definition["settings"], &answer) => {}
+                    answer => return answer.parse::<Value>().map(drop),
+                }
+            }
         })
+    }
+
+    /// A replica that copies segments lags behind a refresh, and would silently miss rows. So the
+    /// searches of such an index go to its primary shards, as do those of one whose kind is unknown.
+    fn routed(&self, path: &str) -> String {
+        let Some((index, _)) = path.split_once("/_search?") else { return path.to_owned() };
+        let known = self.replicas_are_current.lock().get(index).copied();
+        let are_current = known.or_else(|| {
+            let answer = self.send(Method::GET, &format!("{index}/_settings"), "").ok()?;
+            let kind = &answer.json()[index]["settings"]["index"]["replication"]["type"];
+            let are_current = (answer.status < 500).then_some(kind == "DOCUMENT")?;
+            self.replicas_are_current.lock().insert(index.to_owned(), are_current);
+            Some(are_current)
+        });
+        if are_current == Some(true) {
+            path.to_owned()
+        } else {
+            format!("{path}&preference=_primary")
+        }
     }
 
     /// Asks each host in turn, until one answers.
     pub fn send(&self, method: Method, path: &str, body: &str) -> Result<Answer, Fault> {
+        let path = &self.routed(path);
         let (hosts, first) = (&self.address.hosts, self.preferred.load(Relaxed));
         let mut failures = Vec::new();
         for turn in first..first + hosts.len() {

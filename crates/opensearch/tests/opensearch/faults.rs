@@ -104,10 +104,11 @@ fn a_partial_answer_is_an_error_and_not_a_short_list() {
         json!({"timed_out": timed_out, "_shards": shards, "hits": {"hits": []}, "aggregations": words})
     };
     let error = |kind: &str| json!({"error": {"type": kind, "reason": "why"}});
-    let answers: [(u16, Value, &str); 5] = [
+    let answers: [(u16, Value, &str); 6] = [
         (200, found(false, 1), "only 1 of 2 shards"),
         (200, found(true, 2), "cut a search short"),
         (503, error("search_phase_execution_exception"), "_cluster/health"),
+        (403, json!("Request throttled due to too many requests"), "too busy"),
         (429, error("rejected_execution_exception"), "too busy"),
         (404, error("index_not_found_exception"), "index_not_found_exception: why"),
     ];
@@ -120,5 +121,47 @@ fn a_partial_answer_is_an_error_and_not_a_short_list() {
         assert_fails(model::terms(&*reader, EVERY_KEY, &within), words);
         assert_fails(reader.trigrams(&TrigramPlan::Trigram(1), &within), words);
         assert!(matches!(reader.part(1, Part::Header), Err(Error::Remote { .. })));
+    }
+}
+
+#[test]
+fn settings_that_a_cluster_forbids_are_relaxed() {
+    let refusal =
+        |reason: &str| (400, json!({"error": {"type": "refused", "reason": reason}}).to_string());
+    let host = serve(move |request| {
+        Some(match request.body.as_str() {
+            _ if request.method == "GET" => {
+                (404, json!({"error": {"type": "index_not_found_exception"}}).to_string())
+            }
+            body if body.contains("DOCUMENT") => {
+                refusal("index.replication.type should be SEGMENT")
+            }
+            body if body.contains("0-2") => {
+                refusal("expected a multiple of total awareness attributes")
+            }
+            body => refusal(if body.contains("0-all") { "both were relaxed" } else { body }),
+        })
+    });
+    assert_fails(store_at(&host).write("one", &|| {}), "both were relaxed");
+}
+
+#[test]
+fn replicas_that_copy_segments_are_not_searched() {
+    for (kind, is_primary) in [("DOCUMENT", false), ("SEGMENT", true)] {
+        let host = serve(move |request| {
+            let settings =
+                json!({"code.x": {"settings": {"index": {"replication": {"type": kind}}}}});
+            let reason = format!("primary: {}", request.path.ends_with("preference=_primary"));
+            Some(match request.method.as_str() {
+                "GET" if request.path.ends_with("/_settings") => (200, settings.to_string()),
+                "GET" => root(1),
+                _ => (400, json!({"error": {"type": "seen", "reason": reason}}).to_string()),
+            })
+        });
+        let reader = store_at(&host).read().unwrap();
+        assert_fails(
+            reader.postings(&[b"a"], &RoaringBitmap::from([1])),
+            &format!("primary: {is_primary}"),
+        );
     }
 }
