@@ -18,7 +18,7 @@ const COMPLETIONS: [(&str, &str); 3] = [
     ("zsh", "share/zsh/vendor-completions/_symtrail"),
 ];
 
-/// Make a tarball in target/dist, and on Debian and its kin a .deb
+/// Make a tarball and a Python wheel in target/dist, and on Debian and its kin a .deb
 #[derive(Args)]
 pub struct Dist {
     #[command(flatten)]
@@ -37,6 +37,14 @@ impl Dist {
         if Path::new("/etc/debian_version").exists() {
             deb(&binary, &stage.path().join("package"), &out)?;
         }
+        // Maturin runs Cargo itself, and cannot pack a binary from elsewhere.
+        if binary.starts_with(target_directory().join("release")) {
+            let mut maturin = Command::new("maturin");
+            maturin.args(["build", "--release", "--locked", "--out"]).arg(&out);
+            run(maturin.current_dir(repository()))?;
+        } else {
+            eprintln!("no wheel is made from another binary than this checkout's release build");
+        }
         Ok(())
     }
 }
@@ -54,6 +62,7 @@ fn install(binary: &Path, prefix: &Path) -> Result<()> {
     };
     copy(binary, &format!("bin/symtrail{EXE_SUFFIX}"))?;
     copy(&repository().join("packaging/symtrail.service"), "lib/systemd/system/symtrail.service")?;
+    copy(&repository().join("packaging/opengrok-java.sh"), "share/symtrail/opengrok-java.sh")?;
     copy(&repository().join("LICENSE"), "share/doc/symtrail/copyright")?;
     for path in
         run(Command::new("git").args(["ls-files", "README.md", "docs"]).current_dir(repository()))?
@@ -78,7 +87,7 @@ fn deb(binary: &Path, root: &Path, out: &Path) -> Result<()> {
     let libc = run(Command::new("getconf").arg("GNU_LIBC_VERSION"))?;
     let control = format!(
         "Package: symtrail\nVersion: {VERSION}\nArchitecture: {}\nMaintainer: The symtrail authors\n\
-         Installed-Size: {}\nDepends: libc6 (>= {}), libgcc-s1\nRecommends: git\n\
+         Installed-Size: {}\nDepends: libc6 (>= {}), libgcc-s1\nRecommends: ca-certificates, git (>= 1:2.31), openssh-client\n\
          Suggests: mercurial, subversion, universal-ctags\nSection: devel\nPriority: optional\n\
          Description: code search and cross-reference for huge source trees\n",
         architecture.trim(),
