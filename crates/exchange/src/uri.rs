@@ -1,20 +1,15 @@
-//! `file:` URIs.
+//! Converts between paths and `file:` URIs.
 
 use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use url::Url;
 
-const ESCAPED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
-/// Of an absolute path.
+/// The path must be absolute. A relative one gives an empty text.
 pub fn of(path: &Path) -> String {
-    format!("file://{}", utf8_percent_encode(&path.to_string_lossy(), ESCAPED))
+    Url::from_file_path(path).map(String::from).unwrap_or_default()
 }
 
-/// None unless it names a file on this machine.
+/// Returns `None` unless the URI names a file that this machine can open.
 pub fn path(uri: &str) -> Option<PathBuf> {
-    let rest = uri.strip_prefix("file:")?;
-    let rest = rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest);
-    rest.starts_with('/').then(|| percent_decode_str(rest).decode_utf8_lossy().into_owned().into())
+    Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
 }

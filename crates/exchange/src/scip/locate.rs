@@ -137,7 +137,12 @@ fn is_spelled_so(located: &mut [Located], text: &str) -> bool {
             let symbol = same_range[index].symbol;
             let described = names.entry(symbol).or_insert_with(|| describe(symbol));
             let Some(name) = described.as_ref().and_then(|it| it.spelling()) else { continue };
-            if *verdict.insert(name == spelled) {
+            // The range of a renamed import covers all of `name as alias`.
+            let is_name = spelled.split_whitespace().next() == Some(name);
+            if *verdict.insert(is_name && spelled.starts_with(name)) {
+                same_range
+                    .iter_mut()
+                    .for_each(|it| it.span.end = it.span.start + name.len() as u32);
                 same_range[..=index].rotate_right(1);
                 break;
             }
@@ -145,5 +150,6 @@ fn is_spelled_so(located: &mut [Located], text: &str) -> bool {
         same += usize::from(verdict == Some(true));
         different += usize::from(verdict == Some(false));
     }
+    located.sort_by_key(|it| (it.span.start, it.span.end));
     different <= same
 }

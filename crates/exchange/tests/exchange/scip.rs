@@ -108,3 +108,10 @@ fn what_is_written_is_one_message_with_valid_symbols() {
     assert_eq!(document.occurrences[0].symbol_roles, 1);
     assert_eq!(document.symbols[0].display_name, "operator +");
 }
+
+#[test]
+fn the_range_of_a_renamed_import_is_cut_to_the_name() {
+    let occurrences: &[(&[i32], &str)] = &[(&[0, 7, 21], TOTAL)];
+    assert_eq!(words(occurrences, "import total as total"), Some(vec!["total"]));
+    assert_eq!(words(occurrences, "import count as total"), None);
+}
