@@ -1,5 +1,6 @@
 //! Asks the engine's questions of a local index or of a server, with the same answers.
 
+pub mod http;
 mod remote;
 mod workspace;
 

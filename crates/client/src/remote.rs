@@ -1,17 +1,18 @@
 //! A client of the native API.
 
 use std::io::{BufRead, BufReader};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use symtrail_engine::{Budget, Coverage, Fault, Question, Scope, Sink, Summary};
-use ureq::Agent;
 use ureq::http::Uri;
+use ureq::{Agent, RequestBuilder};
 
 use crate::{Error, Result};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Names a PEM file with the authority of a server whose certificate is not a public one.
+const CA_FILE: &str = "SYMTRAIL_CA_FILE";
 
 #[derive(Clone)]
 pub struct Remote {
@@ -31,8 +32,10 @@ enum Line<T> {
 
 impl Remote {
     pub fn new(url: &str, token: Option<String>) -> Result<Remote> {
-        let config = Agent::config_builder().http_status_as_error(false).max_redirects(0);
-        let agent = config.timeout_connect(Some(CONNECT_TIMEOUT)).build().into();
+        let ca_file = std::env::var_os(CA_FILE).filter(|it| !it.is_empty()).map(PathBuf::from);
+        let agent = crate::http::agent(url, ca_file.as_deref(), None).map_err(|cause| {
+            Error::Refused { fault: Fault::BadRequest, message: format!("{CA_FILE}: {cause}") }
+        })?;
         let remote = Remote { agent, url: url.trim_end_matches('/').to_owned(), token };
         match url.parse::<Uri>().as_ref().map(Uri::scheme_str) {
             Ok(Some("http" | "https")) => Ok(remote),
@@ -78,14 +81,31 @@ impl Remote {
         Err(self.unreachable("its answer broke off"))
     }
 
+    /// Gets the list at a route of the native API that is not a question. A server that is too old
+    /// to have the route gives an empty one.
+    pub fn list<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<Vec<T>> {
+        let request = self.authorized(self.agent.get(format!("{}/api/v2/{name}", self.url)));
+        let response = request.call().map_err(|error| self.unreachable(error))?;
+        match response.status().as_u16() {
+            200 => serde_json::from_reader(response.into_body().into_reader())
+                .map_err(|error| self.unreachable(error)),
+            404 => Ok(Vec::new()),
+            status => Err(self.unreachable(format!("it answers {status}"))),
+        }
+    }
+
+    fn authorized<B>(&self, request: RequestBuilder<B>) -> RequestBuilder<B> {
+        match &self.token {
+            Some(token) => request.header("authorization", format!("Bearer {token}")),
+            None => request,
+        }
+    }
+
     /// Sends the fields of some objects as one.
     fn post(&self, name: &str, objects: [Value; 3]) -> Result<impl BufRead + use<>> {
         let fields = objects.iter().filter_map(Value::as_object).flatten();
         let body: Value = fields.map(|(key, value)| (key.clone(), value.clone())).collect();
-        let mut request = self.agent.post(format!("{}/api/v2/{name}", self.url));
-        if let Some(token) = &self.token {
-            request = request.header("authorization", format!("Bearer {token}"));
-        }
+        let request = self.authorized(self.agent.post(format!("{}/api/v2/{name}", self.url)));
         let request =
             request.header("accept", "application/x-ndjson").content_type("application/json");
         let response = request.send(body.to_string()).map_err(|error| self.unreachable(error))?;

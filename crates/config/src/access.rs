@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::error::{Checked, Key};
 use crate::values::Network;
-use crate::{Digest, Groups, Secret};
+use crate::{Digest, Forge, Groups, Secret};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -38,6 +38,10 @@ pub struct Rule {
     pub projects: Vec<String>,
     /// Groups of projects.
     groups: Vec<String>,
+    /// Forges, all of whose projects it covers.
+    forges: Vec<String>,
+    /// Narrows `forges` to their private repositories, or to their public ones.
+    private: Option<bool>,
     /// `*` is every user who has a name.
     users: Vec<String>,
     user_groups: Vec<String>,
@@ -64,6 +68,13 @@ pub struct User {
     pub groups: Vec<String>,
     /// An administrator sees every project.
     pub is_admin: bool,
+}
+
+/// What a forge says of a project. The default is a project that comes from no forge.
+#[derive(Clone, Debug, Default)]
+pub struct Provenance {
+    pub forge: Option<String>,
+    pub is_private: bool,
 }
 
 /// Those who may see one project.
@@ -101,14 +112,16 @@ impl Access {
         self.rules.is_empty() && self.other_projects.is_none()
     }
 
-    pub fn audience(&self, project: &str, groups: &Groups) -> Audience {
+    pub fn audience(&self, project: &str, provenance: &Provenance, groups: &Groups) -> Audience {
         let around: Vec<&String> = groups.containing(project).collect();
         let covers = |rule: &&Rule| {
             rule.projects.iter().any(|name| name == project)
+                || provenance.forge.as_ref().is_some_and(|forge| rule.forges.contains(forge))
+                    && rule.private.is_none_or(|private| private == provenance.is_private)
                 || rule.groups.iter().any(|group| around.contains(&group))
         };
         let rules: Vec<&Rule> = self.rules.iter().filter(covers).collect();
-        let others = rules.is_empty().then(|| self.others());
+        let others = (rules.is_empty() && !provenance.is_private).then(|| self.others());
         let all_users = (others == Some(Others::Users)).then(|| "*".to_owned());
         Audience {
             everyone: others == Some(Others::Everyone) || rules.iter().any(|rule| rule.everyone),
@@ -126,7 +139,13 @@ impl Access {
         }
     }
 
-    pub(crate) fn validate(&mut self, key: &Key, directory: &Path, groups: &Groups) -> Checked {
+    pub(crate) fn validate(
+        &mut self,
+        key: &Key,
+        directory: &Path,
+        groups: &Groups,
+        forges: &BTreeMap<String, Forge>,
+    ) -> Checked {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
         let is_name = |header: &String| !header.is_empty() && header.chars().all(is_plain);
         let headers = [("user_header", &self.user_header), ("groups_header", &self.groups_header)];
@@ -139,8 +158,15 @@ impl Access {
         self.proxy_secret = key.at("proxy_secret_file").check(secret.transpose())?;
         for (number, rule) in self.rules.iter().enumerate() {
             let key = key.at("rules").at(number);
-            let covers_some = !rule.projects.is_empty() || !rule.groups.is_empty();
-            key.ensure(covers_some, "a rule needs projects or groups")?;
+            let covers_some =
+                [&rule.projects, &rule.groups, &rule.forges].iter().any(|it| !it.is_empty());
+            key.ensure(covers_some, "a rule needs projects or groups, or forges")?;
+            let has_forges = rule.private.is_none() || !rule.forges.is_empty();
+            key.at("private").ensure(has_forges, "it narrows forges, and the rule names none")?;
+            for (number, name) in rule.forges.iter().enumerate() {
+                let problem = format!("there is no table [forges.{name}]");
+                key.at("forges").at(number).ensure(forges.contains_key(name), problem)?;
+            }
             let is_exact = !rule.projects.iter().any(|name| name.contains('*'));
             let problem = "these are exact names; use a group with a pattern, or other_projects";
             key.at("projects").ensure(is_exact, problem)?;

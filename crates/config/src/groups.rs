@@ -44,7 +44,7 @@ impl Groups {
     }
 
     /// The groups that hold a project, themselves or through a group in them.
-    pub fn around<'a>(&'a self, project: &'a str) -> impl Iterator<Item = &'a String> {
+    pub fn containing<'a>(&'a self, project: &'a str) -> impl Iterator<Item = &'a String> {
         let naming = self.iter().filter(|(_, group)| group.names(project));
         naming.flat_map(|(name, _)| self.ancestors(name))
     }

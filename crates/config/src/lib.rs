@@ -5,23 +5,28 @@
 
 mod access;
 mod error;
+mod forges;
 mod groups;
+mod login;
 pub mod opengrok;
 mod projects;
 mod secret;
 mod site;
+mod tls;
 mod values;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
-pub use access::{Access, Audience, Rule, Token, User};
+pub use access::{Access, Audience, Provenance, Rule, Token, User};
 pub use error::Error;
 use error::{Checked, Key};
+pub use forges::{Forge, ForgeKind};
 pub use groups::{Group, Groups};
+pub use login::Login;
 pub use projects::Project;
-pub use secret::{Digest, Secret, new_token};
+pub use secret::{Credential, Digest, Secret, new_token};
 use serde::Deserialize;
 pub use site::{Banner, Level, Limits, Link, LogFormat, Server, base_path};
 pub use values::parse_duration;
@@ -41,7 +46,9 @@ pub struct Config {
     pub links: Vec<Link>,
     pub defaults: Project,
     pub projects: BTreeMap<String, Project>,
+    pub forges: BTreeMap<String, Forge>,
     pub groups: Groups,
+    pub login: Option<Login>,
     pub access: Access,
     pub tokens: BTreeMap<String, Token>,
 }
@@ -86,13 +93,21 @@ impl Config {
             key.ensure(project.source.is_some(), "it needs a source, as there is no source_root")?;
             project.validate(&key, directory)?;
         }
+        for (name, forge) in &mut self.forges {
+            forge.validate(&top.at("forges").at(name), directory)?;
+        }
+        if let Some(login) = &mut self.login {
+            let problem = "it needs server.url, to which the provider sends users back";
+            top.at("login").ensure(self.server.url.is_some(), problem)?;
+            login.validate(&top.at("login"), directory)?;
+        }
         self.groups.check(&top.at("groups"))?;
-        self.access.validate(&top.at("access"), directory, &self.groups)?;
+        self.access.validate(&top.at("access"), directory, &self.groups, &self.forges)?;
         access::check_tokens(&self.tokens, &top.at("tokens"))
     }
 
     pub fn names_sources(&self) -> bool {
-        self.source_root.is_some() || !self.projects.is_empty()
+        self.source_root.is_some() || !self.projects.is_empty() || !self.forges.is_empty()
     }
 
     /// The table of a project, with the defaults for what it leaves out.

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
-use symtrail_engine::index::Source;
+use symtrail_engine::index::{Origin, Source};
 use symtrail_engine::{PathGlobs, ProjectSettings};
 use symtrail_facts::Language;
 
 use crate::error::{Checked, Key};
-use crate::values::{Interval, Size};
+use crate::values::{Interval, Labels, Size};
+use crate::{Credential, Provenance};
 
 /// Most fields are those of [`ProjectSettings`].
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -24,6 +25,8 @@ pub struct Project {
     include: Option<Vec<String>>,
     max_file_size: Option<Size>,
     languages: Option<BTreeMap<String, String>>,
+    #[serde(alias = "encoding")]
+    encodings: Option<Labels>,
     ctags: Option<PathBuf>,
     rules: Option<Vec<String>>,
     #[serde(skip)]
@@ -34,6 +37,19 @@ pub struct Project {
     fetch_missing_objects: Option<bool>,
     watch: Option<bool>,
     fetch_interval: Option<Interval>,
+    #[serde(skip)]
+    pub(crate) forge: Option<ForgeOrigin>,
+}
+
+/// What a project has from the forge whose listing brought it.
+#[derive(Clone, Debug)]
+pub(crate) struct ForgeOrigin {
+    pub name: String,
+    pub is_private: bool,
+    /// The user name that the forge expects beside a token.
+    pub git_user: &'static str,
+    pub token: Option<Credential>,
+    pub ca_file: Option<PathBuf>,
 }
 
 impl Project {
@@ -67,6 +83,10 @@ impl Project {
         {
             *place = directory.join(&place).display().to_string();
         }
+        if let Some(Labels(labels)) = &self.encodings {
+            let settings = ProjectSettings { encodings: labels.clone(), ..<_>::default() };
+            key.at("encodings").check(settings.encodings())?;
+        }
         // A bare name is looked for among the programs.
         if let Some(program) = self.ctags.as_mut().filter(|it| it.components().count() > 1) {
             *program = directory.join(&program);
@@ -89,12 +109,14 @@ impl Project {
         let defaults = defaults.clone();
         Project {
             source: self.source,
+            forge: self.forge,
             revisions: self.revisions.or(defaults.revisions),
             history: self.history.or(defaults.history),
             ignore: self.ignore.or(defaults.ignore),
             include: self.include.or(defaults.include),
             max_file_size: self.max_file_size.or(defaults.max_file_size),
             languages: self.languages.or(defaults.languages),
+            encodings: self.encodings.or(defaults.encodings),
             ctags: self.ctags.or(defaults.ctags),
             rules: self.rules.or(defaults.rules),
             rule_texts: self.rule_texts.or(defaults.rule_texts),
@@ -118,13 +140,38 @@ impl Project {
         set(&mut base.include, self.include);
         set(&mut base.max_file_size, self.max_file_size.map(|Size(bytes)| bytes));
         set(&mut base.languages, self.languages);
+        set(&mut base.encodings, self.encodings.map(|Labels(labels)| labels));
         set(&mut base.ctags, self.ctags.map(Some));
         set(&mut base.rules, self.rule_texts);
         set(&mut base.defines, self.defines);
         set(&mut base.preferred_paths, self.preferred_paths);
         set(&mut base.trusted_repositories, self.trusted_repositories);
         set(&mut base.fetch_missing_objects, self.fetch_missing_objects);
+        if let Some(forge) = self.forge {
+            (base.forge, base.private) = (Some(forge.name), forge.is_private);
+        }
         base
+    }
+
+    /// The source that the table names, with the credentials of its forge if it has one.
+    pub fn to_source(&self, name: &str, settings: ProjectSettings) -> Source {
+        let mut source =
+            Source::expected(name, self.source.as_deref().unwrap_or_default(), settings);
+        if let (Some(forge), Origin::Remote(remote)) = (&self.forge, &mut source.origin) {
+            *remote = remote.clone().with_ca_file(forge.ca_file.clone());
+            if let Some(token) = &forge.token {
+                *remote = remote.clone().with_token(forge.git_user, token.expose());
+            }
+        }
+        source
+    }
+
+    pub fn provenance(&self) -> Provenance {
+        let of = |it: &ForgeOrigin| Provenance {
+            forge: Some(it.name.clone()),
+            is_private: it.is_private,
+        };
+        self.forge.as_ref().map(of).unwrap_or_default()
     }
 
     pub fn is_watched(&self) -> bool {

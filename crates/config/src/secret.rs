@@ -8,7 +8,7 @@ use ring::{digest, hmac};
 use serde::Deserialize;
 
 /// SHA-256. A token is long and random, so a slow hash would add nothing.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Digest(Vec<u8>);
 
@@ -72,5 +72,29 @@ impl Secret {
     /// Whether a signature, in hexadecimal, is the message's HMAC-SHA256.
     pub fn signs(&self, message: &[u8], signature: &[u8]) -> bool {
         hex::decode(signature).is_ok_and(|tag| hmac::verify(&self.key, message, &tag).is_ok())
+    }
+}
+
+/// A token or a password that is sent to another service. Debug output does not show it.
+#[derive(Clone)]
+pub struct Credential(String);
+
+impl Credential {
+    pub(crate) fn read(path: &Path) -> Result<Credential, String> {
+        let text = crate::read_text(path)?.trim().to_owned();
+        match !text.is_empty() && text.chars().all(|c| c.is_ascii_graphic() || c == ' ') {
+            true => Ok(Credential(text)),
+            false => Err(format!("{} must hold the secret alone, on one line", path.display())),
+        }
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Credential {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("***")
     }
 }

@@ -1,6 +1,7 @@
 //! The settings of the server: where it listens, what it shows, and how much it works at once.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -15,6 +16,12 @@ pub struct Server {
     pub listen: String,
     pub base_path: String,
     pub title: String,
+    /// The address at which browsers reach the server. After validation it has no path.
+    pub url: Option<String>,
+    tls_certificate_file: Option<PathBuf>,
+    tls_key_file: Option<PathBuf>,
+    #[serde(skip)]
+    pub tls: Option<Arc<rustls::ServerConfig>>,
     /// The names by which browsers reach it.
     pub hosts: Vec<String>,
     pub log_format: LogFormat,
@@ -38,6 +45,10 @@ impl Default for Server {
             listen: "127.0.0.1:8080".into(),
             base_path: String::new(),
             title: "symtrail".into(),
+            url: None,
+            tls_certificate_file: None,
+            tls_key_file: None,
+            tls: None,
             hosts: Vec::new(),
             log_format: LogFormat::Text,
             log_requests: false,
@@ -59,6 +70,20 @@ impl Server {
             let problem = format!("{host:?} is not a host's name alone, without scheme or port");
             key.at("hosts").at(number).ensure(is_name, problem)?;
         }
+        if let Some(written) = &self.url {
+            let url = key.at("url").check(values::web_url(written))?;
+            let is_root = ["", &self.base_path].contains(&url.path().trim_end_matches('/'));
+            key.at("url").ensure(is_root, "its path must be that of server.base_path")?;
+            self.hosts.extend(url.host_str().map(|host| host.trim_matches(['[', ']']).to_owned()));
+            self.url = Some(url.origin().ascii_serialization());
+        }
+        self.tls = match (&self.tls_certificate_file, &self.tls_key_file) {
+            (Some(chain), Some(private)) => {
+                Some(crate::tls::load(key, &directory.join(chain), &directory.join(private))?)
+            }
+            (None, None) => None,
+            _ => return key.ensure(false, "TLS needs both tls_certificate_file and tls_key_file"),
+        };
         let secret = self.webhook_secret_file.as_ref().map(|it| Secret::read(&directory.join(it)));
         self.webhook_secret = key.at("webhook_secret_file").check(secret.transpose())?;
         Ok(())

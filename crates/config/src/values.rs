@@ -1,11 +1,14 @@
 //! Values that are written as text: times, sizes, addresses and patterns.
 
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::time::Duration;
 
 use ipnet::IpNet;
 use regex::Regex;
 use serde::{Deserialize, Deserializer};
+use symtrail_engine::ProjectSettings;
+use url::Url;
 
 /// Such as `90s`, `1h 30m` or `PT10M`. A day has 24 hours.
 pub fn parse_duration(text: &str) -> Result<Duration, String> {
@@ -43,6 +46,23 @@ impl TryFrom<toml::Value> for Interval {
             }
             time => Ok(Interval(Some(time))),
         }
+    }
+}
+
+/// Character sets by glob. One label alone stands for all files.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct Labels(pub BTreeMap<String, String>);
+
+impl TryFrom<toml::Value> for Labels {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Labels, &'static str> {
+        let labels = match value {
+            toml::Value::String(label) => Ok([(ProjectSettings::ALL_FILES.into(), label)].into()),
+            table => table.try_into(),
+        };
+        labels.map(Labels).map_err(|_| "it is a character set, or a table from globs to them")
     }
 }
 
@@ -108,5 +128,26 @@ impl TryFrom<String> for NamePattern {
 impl NamePattern {
     pub fn matches(&self, name: &str) -> bool {
         self.whole.is_match(name)
+    }
+}
+
+/// The address of a site. The error does not quote it, since it may hold a password.
+pub fn web_url(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or("it is a URL that starts with https:// or http://")?;
+    let has_more =
+        !url.username().is_empty() || url.password().or(url.query()).or(url.fragment()).is_some();
+    if has_more {
+        Err("it has no user, password or query; secrets go in files".into())
+    } else {
+        Ok(url)
+    }
+}
+
+/// Refuses a URL whose answers could be forged on the way.
+pub fn encrypted(url: Url) -> Result<Url, String> {
+    match url.scheme() == "https" || symtrail_client::http::is_loopback(url.as_str()) {
+        true => Ok(url),
+        false => Err("it must start with https://, unless it is on this machine".into()),
     }
 }

@@ -8,7 +8,7 @@ use symtrail_documents::{Header, Stages, encode_file};
 use symtrail_facts::{Depth, Language, text};
 use symtrail_languages::{Ctags, analyse_or_note, unpack};
 use symtrail_snapshot::manifest::Stamp;
-use symtrail_snapshot::{PathGlobs, ProjectSettings};
+use symtrail_snapshot::{Encodings, PathGlobs, ProjectSettings};
 use symtrail_store::Document;
 
 use crate::Costs;
@@ -18,6 +18,7 @@ pub struct Analyser {
     pub limit: u64,
     overridden: PathGlobs,
     overrides: BTreeMap<String, Language>,
+    encodings: Encodings,
     ctags: Option<Ctags>,
 }
 
@@ -31,6 +32,7 @@ impl Analyser {
         Ok(Analyser {
             limit: settings.max_file_size.min(ProjectSettings::LARGEST_FILE),
             overridden: PathGlobs::new(settings.languages.keys())?,
+            encodings: settings.encodings()?,
             overrides: overrides.collect::<Result<_>>()?,
             ctags: settings
                 .ctags
@@ -41,7 +43,7 @@ impl Analyser {
         })
     }
 
-    /// The text, if it has one; the language; and why there is no text, if there should be.
+    /// The text, if it has one; the language; and what went wrong in reading the text, if anything.
     fn read<'a>(
         &self,
         path: &str,
@@ -52,13 +54,14 @@ impl Analyser {
             Ok(None) => None,
             Err(error) => Some(error.to_string()),
         };
-        let text = text::decode(bytes);
+        let text = self.encodings.decode(path, bytes);
+        let advice = self.encodings.advice(path, bytes, &text);
         if note.is_some() || text::is_binary(&text) {
-            return (None, Language::detect_binary(path, bytes), note);
+            return (None, Language::detect_binary(path, bytes), note.or(advice));
         }
         let chosen = self.overridden.fitting(path).map(|glob| self.overrides[glob]);
         let language = chosen.unwrap_or_else(|| Language::detect(path, &text));
-        (Some(text), language, None)
+        (Some(text), language, advice)
     }
 
     pub fn document(
@@ -93,7 +96,7 @@ impl Analyser {
             modified,
             hash,
             derived: None,
-            note: note.or(analysis.note.take()),
+            note: note.into_iter().chain(analysis.note.take()).reduce(|a, b| format!("{a}; {b}")),
         };
         let mut stages = Stages::default();
         let document = encode_file(&header, bytes, text, &analysis, &mut stages);

@@ -103,6 +103,14 @@ impl Source {
 }
 
 impl Origin {
+    /// Whether this is the source that an index has recorded for a project.
+    pub fn is_recorded_as(&self, recorded: &str) -> bool {
+        match self {
+            Origin::Remote(remote) => remote.is_recorded_as(recorded),
+            _ => self.to_string() == recorded,
+        }
+    }
+
     /// None for a URL.
     pub fn directory(&self) -> Option<&Path> {
         match self {

@@ -27,10 +27,11 @@ impl Indexer {
     /// Builds or updates a project. The space of what it replaces is freed by a later sweep.
     pub fn index(&self, source: &Source, run: &Run) -> Result<Report> {
         source.check_name()?;
-        let origin = source.origin.to_string();
         let mut update = Update::begin(self, &source.name, &source.settings, run)?;
         // A tree may be moved, but two trees must not take turns under one name.
-        let is_other = |it: &&Project| it.source != origin && Source::recognise(&it.source).is_ok();
+        let is_other = |it: &&Project| {
+            !source.origin.is_recorded_as(&it.source) && Source::recognise(&it.source).is_ok()
+        };
         if let Some(other) = update.before.as_ref().filter(is_other).filter(|_| !run.may_move) {
             let (name, origin) = (source.name.clone(), other.source.clone());
             return Err(Error::NameTaken { name, origin });

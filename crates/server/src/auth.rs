@@ -50,7 +50,9 @@ pub fn identify(
         None => {
             let named = if is_proxy { named_by_proxy(headers, config)? } else { User::default() };
             // A proxy may pass on a token of its own, and OpenGrok's clients always send one.
-            let knows_users = !config.tokens.is_empty() || config.access.user_header.is_some();
+            let knows_users = !config.tokens.is_empty()
+                || config.access.user_header.is_some()
+                || config.login.is_some();
             if token.is_some() && named.name.is_none() && knows_users {
                 return Err(Failure::new(StatusCode::UNAUTHORIZED, "the token is not known here"));
             }

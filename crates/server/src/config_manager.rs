@@ -1,11 +1,12 @@
 //! Applies a configuration: it tells the updater which projects to follow, and builds the policy.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use symtrail_config::Config;
+use symtrail_config::{Config, Provenance};
 use symtrail_engine::{Engine, ProjectSettings};
+use symtrail_forge::{Expansion, Listings};
 use symtrail_store::{Catalogue, Error};
 use symtrail_updater::{IndexUpdater, ProjectSpec, Status};
 
@@ -20,6 +21,7 @@ pub struct ConfigManager {
     pub engine: Arc<Engine>,
     /// None if the index is only read.
     pub updater: Option<IndexUpdater>,
+    pub(crate) listings: Listings,
     planner: Planner,
     policy: RwLock<Arc<Policy>>,
     /// The lock is held through a whole refresh, so that an older one never undoes a newer one.
@@ -28,6 +30,12 @@ pub struct ConfigManager {
 
 #[derive(Default)]
 struct Tracked {
+    /// As it was written. The policy's copy also has a table for each repository of a forge.
+    config: Arc<Config>,
+    /// The projects that their forges no longer have, and that are still in the index.
+    removed: Vec<String>,
+    forge_problems: Vec<String>,
+    is_listing: bool,
     /// The last catalogue that could be read.
     catalogue: Catalogue,
     specs: Vec<ProjectSpec>,
@@ -45,8 +53,11 @@ impl ConfigManager {
         config: Arc<Config>,
     ) -> ConfigManager {
         let limiter = Arc::new(QueryLimiter::new(config.limits));
-        let policy = RwLock::new(Arc::new(Policy::new(config, limiter, &BTreeSet::new(), true)));
-        let manager = ConfigManager { engine, updater, planner, policy, tracked: Mutex::default() };
+        let policy =
+            RwLock::new(Arc::new(Policy::new(config.clone(), limiter, &BTreeMap::new(), true)));
+        let tracked = Mutex::new(Tracked { config, ..Tracked::default() });
+        let listings = Listings::default();
+        let manager = ConfigManager { engine, updater, listings, planner, policy, tracked };
         manager.refresh();
         manager
     }
@@ -73,23 +84,54 @@ impl ConfigManager {
 
     /// Notices projects that have come or gone, in a source root or in the index.
     pub(crate) fn refresh(&self) {
-        let mut tracked = self.tracked.lock();
-        self.apply(self.policy().config.clone(), &mut tracked);
+        self.apply(&mut self.tracked.lock());
+    }
+
+    /// Lists the forges that are due, and removes the projects that they no longer have.
+    pub(crate) fn list_forges(&self) {
+        let config = self.tracked.lock().config.clone();
+        if !self.listings.update(&config, || self.catalogue().unwrap_or_default()) {
+            return;
+        }
+        self.refresh();
+        let removed = std::mem::take(&mut self.tracked.lock().removed);
+        for name in removed.iter().filter(|_| self.updater.is_some()) {
+            match self.engine.indexer().remove(name, &[]) {
+                Ok(()) => tracing::info!("{name} is removed, as its forge no longer lists it"),
+                Err(error) => tracing::warn!("{name} cannot be removed: {error}"),
+            }
+        }
+    }
+
+    /// Whether the projects of some forge are not known yet.
+    pub(crate) fn is_listing(&self) -> bool {
+        self.tracked.lock().is_listing
+    }
+
+    pub(crate) fn forge_problems(&self) -> Vec<String> {
+        self.tracked.lock().forge_problems.clone()
     }
 
     /// Reads the configuration file again. If it is wrong, the old one stays in force. The answer
     /// lists the keys whose change needs a restart.
     pub(crate) fn reload(&self) -> Result<Vec<&'static str>, String> {
         let mut tracked = self.tracked.lock();
-        let old = self.policy().config.clone();
+        let old = tracked.config.clone();
         let path = old.path.as_ref().ok_or("the server was started without --config")?;
         let new = Config::load(path).map_err(|error| error.to_string()).and_then(|new| {
             let refusal = "it has no access rules any more; if all may see everything, \
                            set access.other_projects to \"everyone\"";
-            match new.access.is_unstated() && !old.access.is_open() {
-                true => Err(format!("{}: {refusal}", path.display())),
-                false => Ok(new),
+            let drops_login = old.login.is_some() && new.login.is_none();
+            if new.access.is_unstated() && (!old.access.is_open() || drops_login) {
+                return Err(format!("{}: {refusal}", path.display()));
             }
+            if old.server.tls.is_some() != new.server.tls.is_some() {
+                return Err(format!(
+                    "{}: TLS is turned on or off only by a restart",
+                    path.display()
+                ));
+            }
+            Ok(new)
         });
         let new = new.inspect_err(|error| {
             tracing::error!("{error}; the old configuration stays in force")
@@ -103,7 +145,9 @@ impl ConfigManager {
         ];
         let waiting: Vec<_> = fixed.iter().filter(|it| it.1).map(|(key, _)| *key).collect();
         waiting.iter().for_each(|key| tracing::warn!("{key} changes only with a restart"));
-        self.apply(Arc::new(new), &mut tracked);
+        tracked.config = Arc::new(new);
+        self.listings.request();
+        self.apply(&mut tracked);
         tracing::info!("the configuration was reloaded");
         Ok(waiting)
     }
@@ -115,15 +159,29 @@ impl ConfigManager {
             true => tracked.deleted.insert(project.to_owned()),
             false => tracked.deleted.remove(project),
         };
-        self.apply(self.policy().config.clone(), &mut tracked);
+        self.apply(&mut tracked);
     }
 
-    fn apply(&self, config: Arc<Config>, tracked: &mut Tracked) {
+    fn with_forges(&self, tracked: &mut Tracked) -> Arc<Config> {
+        tracked.is_listing = self.listings.is_starting(&tracked.config);
+        if tracked.config.forges.is_empty() {
+            (tracked.removed, tracked.forge_problems) = Default::default();
+            return tracked.config.clone();
+        }
+        let Expansion { config, removed, problems } =
+            self.listings.expand(&tracked.config, &tracked.catalogue);
+        (tracked.removed, tracked.forge_problems) = (removed, problems);
+        Arc::new(config)
+    }
+
+    fn apply(&self, tracked: &mut Tracked) {
         let mut warnings = BTreeSet::new();
         match self.catalogue() {
             Ok(catalogue) => tracked.catalogue = catalogue,
             Err(error) => drop(warnings.insert(error.to_string())),
         }
+        let config = self.with_forges(tracked);
+        warnings.extend(tracked.forge_problems.iter().cloned());
         tracked.specs.clear();
         for planned in (self.planner)(&config, &tracked.catalogue) {
             match planned {
@@ -132,24 +190,36 @@ impl ConfigManager {
                 Err(warning) => drop(warnings.insert(warning)),
             }
         }
-        let mut projects: BTreeSet<String> =
-            tracked.specs.iter().map(|spec| spec.source.name.clone()).collect();
+        let provenance =
+            |name: &String| config.projects.get(name).map(|it| it.provenance()).unwrap_or_default();
+        let names = tracked.specs.iter().map(|spec| &spec.source.name);
+        let mut projects: BTreeMap<_, _> =
+            names.map(|name| (name.clone(), provenance(name))).collect();
         let mut hides_some = false;
         for (name, project) in &tracked.catalogue.projects {
+            let stored = ProjectSettings::of(project).unwrap_or_default();
             // Its access rules may have been deleted with its table.
             let is_dropped = config.path.is_some()
                 && !config.projects.contains_key(name)
-                && !projects.contains(name)
-                && ProjectSettings::of(project).is_ok_and(|settings| settings.configured);
+                && !projects.contains_key(name)
+                && stored.configured;
             hides_some |= is_dropped;
-            match is_dropped {
-                true => warnings.insert(format!(
+            if !is_dropped {
+                // What was fetched in private stays hidden until an update has replaced it.
+                let Provenance { forge, is_private } = provenance(name);
+                projects.insert(
+                    name.clone(),
+                    Provenance { forge, is_private: is_private || stored.private },
+                );
+            } else if !tracked.removed.contains(name) {
+                warnings.insert(format!(
                     "{name} is no longer configured, so it is hidden; `symtrail remove {name}` frees its space"
-                )),
-                false => projects.insert(name.clone()),
-            };
+                ));
+            }
         }
-        warnings.extend(config.warnings(|name| projects.contains(name)));
+        if !tracked.is_listing {
+            warnings.extend(config.warnings(|name| projects.contains_key(name)));
+        }
         warnings.difference(&tracked.warnings).for_each(|warning| tracing::warn!("{warning}"));
         tracked.warnings = warnings;
 

@@ -6,6 +6,7 @@
 mod auth;
 mod config_manager;
 mod failure;
+mod login;
 mod middleware;
 pub mod native;
 mod openapi;
@@ -17,18 +18,20 @@ mod request_context;
 mod routes;
 mod serve;
 mod site;
+mod tls;
 
 pub use config_manager::{ConfigManager, Planner};
 pub use failure::Failure;
 pub use middleware::MAX_BODY_BYTES;
 use middleware::ServerState;
+pub use operations::{UpdateState, UpdateStatus};
 pub use request_context::RequestContext;
 pub use routes::Routes;
 pub use serve::serve;
-pub use site::{Banner, Group, Site};
+pub use site::{Account, Banner, Group, Site};
 pub use symtrail_config::{Limits, Link};
 
 /// The routes of this crate.
 pub fn router() -> Routes {
-    native::router().merge(opengrok::router()).merge(operations::router())
+    native::router().merge(opengrok::router()).merge(operations::router()).merge(login::router())
 }

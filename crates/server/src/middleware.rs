@@ -13,8 +13,10 @@ use axum::response::{IntoResponse, Redirect, Response};
 use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 
+use crate::login::{self, Logins};
 use crate::operations::{Messages, Requests, Tasks};
-use crate::{ConfigManager, Failure, RequestContext, Routes, auth};
+use crate::query_limiter::Client;
+use crate::{Account, ConfigManager, Failure, RequestContext, Routes, auth};
 
 /// The most bytes in the body of a request. A question may carry an editor's unsaved files.
 pub const MAX_BODY_BYTES: usize = 16 << 20;
@@ -41,13 +43,14 @@ pub struct ServerState {
     pub(crate) messages: Messages,
     pub(crate) tasks: Tasks,
     pub(crate) requests: Requests,
+    pub(crate) logins: Logins,
 }
 
 impl ServerState {
     pub(crate) fn new(manager: ConfigManager, base: String, address: SocketAddr) -> ServerState {
         let on_loopback = address.ip().to_canonical().is_loopback();
-        let (messages, tasks, requests) = Default::default();
-        ServerState { manager, base, on_loopback, messages, tasks, requests }
+        let (messages, tasks, requests, logins) = Default::default();
+        ServerState { manager, base, on_loopback, messages, tasks, requests, logins }
     }
 
     pub(crate) fn application(self: Arc<ServerState>, routes: Routes) -> Router {
@@ -68,15 +71,26 @@ impl ServerState {
         uri.query().map_or_else(|| inner.parse(), |query| format!("{inner}?{query}").parse()).ok()
     }
 
+    /// A token or a proxy's header takes precedence over a session. The error is the whole refusal.
     fn authenticate(
         self: &Arc<ServerState>,
         request: &Request,
+        inner: Option<&Uri>,
         peer: SocketAddr,
-    ) -> Result<RequestContext, Failure> {
-        let policy = self.manager.policy();
-        auth::check_host(request.headers(), &policy.config, self.on_loopback)?;
-        let (user, client) = auth::identify(request.headers(), &policy.config, peer.ip())?;
-        Ok(RequestContext::new(self.clone(), policy, user, client))
+    ) -> Result<RequestContext, Box<Response>> {
+        let (policy, headers) = (self.manager.policy(), request.headers());
+        let identified = auth::check_host(headers, &policy.config, self.on_loopback)
+            .and_then(|()| auth::identify(headers, &policy.config, peer.ip()));
+        let (mut user, mut client) = identified.map_err(|failure| failure.into_response())?;
+        let mut account = Account::None;
+        if user.name.is_none()
+            && let Some(site) = login::LoginSite::of(self, &policy.config)
+        {
+            user = site.user_of(request, inner.map(Uri::path))?;
+            account = user.name.clone().map_or(Account::Anonymous, Account::LoggedIn);
+            client = user.name.clone().map_or(client, Client::Named);
+        }
+        Ok(RequestContext::new(self.clone(), policy, user, account, client))
     }
 }
 
@@ -112,10 +126,11 @@ async fn handle_request(
 ) -> Response {
     let (start, method, address) =
         (Instant::now(), request.method().clone(), request.uri().clone());
-    let context = state.authenticate(&request, peer);
+    let inner = state.inner_address(&address);
+    let context = state.authenticate(&request, inner.as_ref(), peer);
     let user = context.as_ref().ok().and_then(|context| context.user.name.clone());
-    let mut response = match (context, state.inner_address(&address)) {
-        (Err(failure), _) => failure.into_response(),
+    let mut response = match (context, inner) {
+        (Err(refusal), _) => *refusal,
         (Ok(context), Some(inner)) => {
             *request.uri_mut() = inner;
             request.extensions_mut().insert(context);

@@ -4,11 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use symtrail_config::{Audience, Config, User};
+use symtrail_config::{Audience, Config, Provenance, User};
 use symtrail_engine::Access;
 
 use crate::query_limiter::QueryLimiter;
-use crate::{Banner, Group, Site};
+use crate::{Account, Banner, Group, Site};
 
 pub struct Policy {
     pub config: Arc<Config>,
@@ -24,19 +24,24 @@ impl Policy {
     pub fn new(
         config: Arc<Config>,
         limiter: Arc<QueryLimiter>,
-        projects: &BTreeSet<String>,
+        projects: &BTreeMap<String, Provenance>,
         hides_some: bool,
     ) -> Policy {
         let mut members = BTreeMap::<_, BTreeSet<_>>::new();
-        for project in projects {
+        for project in projects.keys() {
             for group in config.groups.containing(project) {
                 members.entry(group.clone()).or_default().insert(project.clone());
             }
         }
-        let audience = |name: &String| (name.clone(), config.access.audience(name, &config.groups));
+        let audience = |(name, provenance): (&String, _)| {
+            (name.clone(), config.access.audience(name, provenance, &config.groups))
+        };
+        // A forge's private repository may reach the index before the next policy knows of it.
+        let may_have_private =
+            !config.forges.is_empty() || projects.values().any(|it| it.is_private);
         let audiences = projects.iter().map(audience).collect();
         Policy {
-            is_open: config.access.is_open() && !hides_some,
+            is_open: config.access.is_open() && !hides_some && !may_have_private,
             audiences,
             members,
             config,
@@ -79,6 +84,9 @@ impl Policy {
             banners: self.config.banners.iter().chain(messages).filter_map(banner).collect(),
             links: self.config.links.clone(),
             limits: self.config.limits,
+            account: Account::None,
+            is_restricted: !self.is_open,
+            statuses: Vec::new(),
             groups: self.members.iter().filter_map(group).collect(),
         }
     }

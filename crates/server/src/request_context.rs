@@ -13,7 +13,7 @@ use symtrail_updater::Status;
 
 use crate::policy::Policy;
 use crate::query_limiter::Client;
-use crate::{Failure, ServerState, Site};
+use crate::{Account, Banner, Failure, ServerState, Site};
 
 /// An update of fewer files than this is over before anyone has read about it.
 const MIN_FILES_FOR_BANNER: u64 = 1000;
@@ -26,6 +26,7 @@ pub struct RequestContext {
     pub(crate) policy: Arc<Policy>,
     pub(crate) user: User,
     pub(crate) access: Access,
+    account: Account,
     client: Client,
 }
 
@@ -55,15 +56,25 @@ impl RequestContext {
         state: Arc<ServerState>,
         policy: Arc<Policy>,
         user: User,
+        account: Account,
         client: Client,
     ) -> RequestContext {
         let access = policy.access_of(&user);
-        RequestContext { base: state.base.clone(), state, policy, user, access, client }
+        RequestContext { base: state.base.clone(), state, policy, user, access, account, client }
     }
 
     /// It tells nothing of the projects that the user may not see.
     pub fn site(&self) -> Arc<Site> {
-        Arc::new(self.policy.site(&self.access, &self.state.messages.banners()))
+        let mut site = self.policy.site(&self.access, &self.state.messages.banners());
+        let statuses = self.statuses();
+        site.banners.extend(statuses.iter().filter_map(|Status { project, error, .. }| {
+            let text = format!(
+                "{project} may be out of date, as its last update failed: {}",
+                error.as_ref()?
+            );
+            Some(Banner { text, level: "warning".into(), projects: vec![project.clone()] })
+        }));
+        Arc::new(Site { account: self.account.clone(), statuses, ..site })
     }
 
     /// The progress of a long run on a project of this user's, if there is one.

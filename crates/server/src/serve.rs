@@ -9,10 +9,14 @@ use axum::serve::ListenerExt;
 use tokio::sync::oneshot;
 use tokio::task::spawn_blocking;
 
+use crate::tls::TlsListener;
 use crate::{ConfigManager, Routes, ServerState};
 
 /// How soon a new directory in a source root, or a project that another run has added, is noticed.
 const REFRESH_INTERVAL: Duration = Duration::from_secs(3);
+
+/// How soon a forge is listed once it is due.
+const FORGE_INTERVAL: Duration = Duration::from_millis(500);
 
 /// How long requests, and then updates, get to end.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(10);
@@ -32,19 +36,28 @@ pub fn serve(
         let end = handle_signals(&state)?;
         listener.set_nonblocking(true)?;
         let listener = tokio::net::TcpListener::from_std(listener)?;
-        let listener = listener.tap_io(|it| _ = it.set_nodelay(true));
         let service = state.clone().application(routes);
         let service = service.into_make_service_with_connect_info::<SocketAddr>();
         let (ending, ended) = oneshot::channel::<()>();
-        let server = axum::serve(listener, service).with_graceful_shutdown(async { _ = ended.await });
-        let server = tokio::spawn(server.into_future());
+        let ended = async { _ = ended.await };
+        let server = if state.manager.policy().config.server.tls.is_some() {
+            let listener = TlsListener::new(listener, state.clone());
+            let listener = listener.tap_io(|it| _ = it.get_ref().0.set_nodelay(true));
+            tokio::spawn(axum::serve(listener, service).with_graceful_shutdown(ended).into_future())
+        } else {
+            let listener = listener.tap_io(|it| _ = it.set_nodelay(true));
+            tokio::spawn(axum::serve(listener, service).with_graceful_shutdown(ended).into_future())
+        };
         announce();
-        if !state.on_loopback && state.manager.policy().config.access.is_open() {
+        let config = state.manager.policy().config.clone();
+        let needs_login = config.login.as_ref().is_some_and(|login| login.required);
+        if !state.on_loopback && config.access.is_open() && !needs_login {
             tracing::warn!("there are no access rules, so whoever can reach this address can read every project");
         }
         tokio::select! {
             () = end => tracing::info!("stopping"),
-            () = refresh(&state) => {}
+            () = repeat(&state, REFRESH_INTERVAL, ConfigManager::refresh) => {}
+            () = repeat(&state, FORGE_INTERVAL, ConfigManager::list_forges) => {}
         }
         drop(ending);
         tokio::time::timeout(SHUTDOWN_TIMEOUT, server).await.ok();
@@ -55,11 +68,11 @@ pub fn serve(
     outcome
 }
 
-async fn refresh(state: &Arc<ServerState>) {
+async fn repeat(state: &Arc<ServerState>, pause: Duration, work: fn(&ConfigManager)) {
     loop {
-        tokio::time::sleep(REFRESH_INTERVAL).await;
+        tokio::time::sleep(pause).await;
         let state = state.clone();
-        spawn_blocking(move || state.manager.refresh()).await.ok();
+        spawn_blocking(move || work(&state.manager)).await.ok();
     }
 }
 

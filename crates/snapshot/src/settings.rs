@@ -12,6 +12,8 @@ use symtrail_rules::Rules;
 use symtrail_store::Project;
 use symtrail_vcs::Permissions;
 
+use crate::Encodings;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ProjectSettings {
@@ -87,6 +89,9 @@ impl ProjectSettings {
     /// Offsets are 32 bits wide, and decoding may triple a file's size.
     pub const LARGEST_FILE: u64 = 1 << 30;
 
+    /// The glob of a character set that is given for all files. Any longer glob wins over it.
+    pub const ALL_FILES: &str = "*";
+
     pub fn of(project: &Project) -> Result<ProjectSettings> {
         ProjectSettings::deserialize(&project.settings)
             .map_err(|_| Error::damaged("the settings of a project"))
@@ -96,6 +101,10 @@ impl ProjectSettings {
     pub fn permissions(&self, root: &Path) -> Permissions {
         let (trusted, may_fetch) = (self.trusted_repositories.clone(), self.fetch_missing_objects);
         Permissions { project: Some(root.to_owned()), trusted, may_fetch }
+    }
+
+    pub fn encodings(&self) -> Result<Encodings> {
+        Encodings::new(&self.encodings)
     }
 
     pub fn naming_rules(&self) -> Result<Rules> {
@@ -112,8 +121,8 @@ impl ProjectSettings {
 
     /// Whether a file that was analysed under the one needs no new analysis under the other.
     pub fn analyses_like(&self, other: &ProjectSettings) -> bool {
-        (self.max_file_size, &self.languages, &self.ctags)
-            == (other.max_file_size, &other.languages, &other.ctags)
+        (self.max_file_size, &self.languages, &self.ctags, &self.encodings)
+            == (other.max_file_size, &other.languages, &other.ctags, &other.encodings)
     }
 }
 

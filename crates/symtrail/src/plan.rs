@@ -9,6 +9,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use symtrail_config::Config;
 use symtrail_engine::ProjectSettings;
 use symtrail_engine::index::{Origin, Source, nearest_names};
+use symtrail_forge::{Expansion, Listings};
 use symtrail_store::embedded::EmbeddedStore;
 use symtrail_store::{Catalogue, Store};
 
@@ -67,6 +68,17 @@ impl Plan {
             Err(symtrail_store::Error::Missing { .. }) => Ok(Catalogue::default()),
             reader => Ok(reader?.catalogue().clone()),
         }
+    }
+
+    /// Lists the configuration's forges once, unless the command line names the sources itself.
+    pub fn with_forges(&self, config: &Config) -> Result<Expansion> {
+        let (listings, catalogue) = (Listings::default(), self.catalogue()?);
+        if self.names_nothing() {
+            listings.update(config, || catalogue.clone());
+        }
+        let mut expansion = listings.expand(config, &catalogue);
+        expansion.removed.retain(|_| self.options.projects.is_empty());
+        Ok(expansion)
     }
 
     pub fn threads(&self, config: &Config) -> Option<usize> {
@@ -137,8 +149,7 @@ impl Plan {
         }
         let (mut sources, mut errors) = (BTreeMap::new(), Vec::new());
         for (name, project) in &config.projects {
-            let written = project.source.as_deref().unwrap_or_default();
-            sources.insert(name.clone(), Source::expected(name, written, configured(name)));
+            sources.insert(name.clone(), project.to_source(name, configured(name)));
         }
         // A second name would give a project's files to those whom its rules keep out.
         let places = sources.values().filter_map(|it| it.origin.directory()?.canonicalize().ok());

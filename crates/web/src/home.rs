@@ -3,6 +3,7 @@
 use askama::Template;
 use axum::response::Response;
 use symtrail_engine::Result;
+use symtrail_server::UpdateStatus;
 
 use crate::html;
 use crate::layout::Layout;
@@ -15,6 +16,8 @@ use crate::search::asked;
 struct HomePage {
     layout: Layout,
     projects: Vec<Project>,
+    updates: Vec<UpdateStatus>,
+    is_restricted: bool,
 }
 
 struct Project {
@@ -41,5 +44,8 @@ pub fn show(request: &Request) -> Result<Response> {
     });
     let chosen = asked::projects(request).unwrap_or_default();
     let layout = Layout { projects: chosen, ..request.layout.titled("Search") };
-    render(&HomePage { layout, projects: projects.collect() })
+    let mut updates = request.site.updates(|name| request.view.project(name).is_some());
+    updates.sort_by_key(|update| std::cmp::Reverse(update.state));
+    let is_restricted = request.site.is_restricted;
+    render(&HomePage { layout, projects: projects.collect(), updates, is_restricted })
 }

@@ -3,6 +3,7 @@
 //! Invariant: no project becomes visible to more people than it was.
 
 mod beans;
+mod export;
 mod patterns;
 
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use beans::Bean;
+pub use export::{Exported, export, read_exported};
 pub use patterns::{globs, language};
 use toml::{Table, Value};
 
@@ -130,6 +132,12 @@ pub fn import(path: &Path) -> Result<Import, Error> {
     let root = document.root_element().first_element_child().map(Bean::of);
     let root = root.filter(|root| root.class().ends_with(".configuration.Configuration"));
     let root = root.ok_or_else(|| wrong(1, "it is not a configuration of OpenGrok".into()))?;
+    if root.get(export::INDEX).is_some() {
+        return Err(wrong(
+            1,
+            "symtrail wrote it, and it lacks the access rules; copy the TOML file".into(),
+        ));
+    }
     let mut importer = Importer { root, skipped, losses: Vec::new() };
     let text = toml::to_string(&importer.all()).expect("a table is plain data");
     Ok(Import { text, losses: importer.losses })

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use symtrail_api::{Extent, Page, Result, Sink, Summary};
-use symtrail_facts::text::decode;
 use symtrail_snapshot::{Question, View};
 use symtrail_vcs::Origin;
 use symtrail_vcs::diff::line_origins;
@@ -76,7 +75,7 @@ impl HistoryTarget {
         let committed = self.committed_bytes()?;
         let blame = committed.as_ref().map(|_| self.committed_blame()).transpose()?.flatten();
         let is_in_lfs = self.is_in_lfs(committed.as_deref())?;
-        let committed = decode(committed.as_deref().unwrap_or_default());
+        let committed = self.decode(committed.as_deref().unwrap_or_default())?;
         let blame = blame.map(|blame| self.within_project(blame, &committed)).transpose()?;
         let origins = match is_in_lfs {
             true => vec![Some(LFS_HASH_LINE as usize - 1); text.split_terminator('\n').count()],
@@ -120,7 +119,7 @@ impl HistoryTarget {
         let (mut shown, mut lines_then) = ((*blame).clone(), Vec::new());
         if let Some((commit, path)) = self.arrival()? {
             let bytes = self.bytes_at(&path, Some(&commit.id))?.unwrap_or_default();
-            lines_then = line_origins(&decode(&bytes), committed);
+            lines_then = line_origins(&self.decode(&bytes)?, committed);
             shown.origins.push(Origin {
                 summary: commit.summary().to_owned(),
                 path: self.repository.own_path(&path)?.as_str().to_owned(),

@@ -1,5 +1,7 @@
 //! A file or a directory at any commit, indexed or not.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use symtrail_api::{Error, Page, Result, Sink, Summary};
 use symtrail_facts::text::{decode, is_binary};
@@ -73,13 +75,18 @@ pub fn analysed(path: &str, bytes: &[u8]) -> Option<(Text, Analysis)> {
 }
 
 impl HistoryTarget {
+    /// Decodes a version of its file in the character set that the project's settings name.
+    pub fn decode<'a>(&self, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
+        Ok(self.snapshot.settings().encodings()?.decode(&self.path, bytes))
+    }
+
     /// Decoded as the index decodes a file.
     pub fn text(&self) -> Result<String> {
         let Some(bytes) = self.bytes()? else {
             let directory = || Error::BadRequest(format!("{:?} is a directory", self.path));
             return Err(self.children()?.map_or_else(|| self.missing(), |_| directory()));
         };
-        let text = decode(&bytes);
+        let text = self.decode(&bytes)?;
         if is_binary(&text) {
             return Err(Error::BadRequest(format!("{} is a binary file", self.path)));
         }

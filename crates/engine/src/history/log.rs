@@ -4,7 +4,6 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 use symtrail_api::{CommitRecord, Coverage, Error, Extent, Page, Pager, Result, Sink, Summary};
-use symtrail_facts::text::decode;
 use symtrail_snapshot::{Question, View};
 use symtrail_vcs::{Commit, Error as HistoryError, diff};
 use utoipa::ToSchema;
@@ -157,7 +156,7 @@ impl HistoryTarget {
     /// The lines of the commit that some of its own stand for. None if they are all new.
     fn committed_lines(&self, lines: Extent) -> Result<Option<RangeInclusive<u32>>> {
         let bytes = self.bytes()?.ok_or_else(|| self.missing())?;
-        let text = decode(&bytes);
+        let text = self.decode(&bytes)?;
         let lines = self.checked(lines, text.lines().count())?;
         if !self.is_work_tree {
             return Ok(Some(lines));
@@ -166,6 +165,6 @@ impl HistoryTarget {
         if self.is_in_lfs(Some(&committed))? {
             return Ok(Some(LFS_HASH_LINE..=LFS_HASH_LINE));
         }
-        Ok(diff::trace_back(&decode(&committed), &text, lines).lines)
+        Ok(diff::trace_back(&self.decode(&committed)?, &text, lines).lines)
     }
 }

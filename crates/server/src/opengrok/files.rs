@@ -31,16 +31,16 @@ pub async fn content(
     headers: HeaderMap,
 ) -> Result<Response, Failure> {
     let accepted = headers.get(header::ACCEPT).and_then(|it| it.to_str().ok()).unwrap_or("*/*");
-    let (bytes, is_text) = with_file(context, parameters, |file| {
-        let bytes = file.bytes()?;
-        let is_text = !symtrail_facts::text::is_binary(&symtrail_facts::text::decode(&bytes));
-        Ok((bytes, is_text))
+    let (bytes, is_text, charset) = with_file(context, parameters, |file| {
+        let (bytes, encodings) = (file.bytes()?, file.snapshot.settings().encodings()?);
+        let is_text = !symtrail_facts::text::is_binary(&encodings.decode(file.path(), &bytes));
+        Ok((bytes, is_text, encodings.of(file.path()).name().to_lowercase()))
     })
     .await?;
     let accepts = |kind: &str| accepted.contains(kind) || accepted.contains("*/*");
     let kind = match is_text && accepts("text/") {
-        true => "text/plain; charset=utf-8",
-        false if accepts("application/octet-stream") => "application/octet-stream",
+        true => format!("text/plain; charset={charset}"),
+        false if accepts("application/octet-stream") => "application/octet-stream".into(),
         false => {
             return Err(Failure::new(
                 StatusCode::NOT_ACCEPTABLE,

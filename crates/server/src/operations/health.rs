@@ -14,6 +14,7 @@ pub(super) async fn alive() -> &'static str {
 /// Ready means that the index can be read, and that no project is still waiting for its first run.
 /// One whose source is broken does not take the others out of service.
 pub(super) async fn ready(context: RequestContext) -> Result<&'static str, Failure> {
+    let is_listing = run_blocking(&context.state, |state| state.manager.is_listing()).await?;
     // In this order, so that a run that ends in between counts as ended.
     let statuses = context.state.manager.statuses();
     let catalogue = run_blocking(&context.state, |state| state.manager.catalogue()).await?;
@@ -21,7 +22,7 @@ pub(super) async fn ready(context: RequestContext) -> Result<&'static str, Failu
     let is_missing =
         |it: &Status| !catalogue.projects.contains_key(&it.project) && it.failures == 0;
     let is_outdated = symtrail_engine::index::outdated(&catalogue).next().is_some();
-    match is_outdated || statuses.iter().any(is_missing) {
+    match is_outdated || is_listing || statuses.iter().any(is_missing) {
         true => Err(Failure::busy("the index is being built")),
         false => Ok("ok\n"),
     }
@@ -35,6 +36,7 @@ pub(super) async fn status(admin: Admin) -> Result<Json<Value>, Failure> {
     Ok(Json(json!({
         "version": env!("CARGO_PKG_VERSION"),
         "index_bytes": run_blocking(&admin.state, index_bytes).await?,
+        "forge_problems": run_blocking(&admin.state, |state| state.manager.forge_problems()).await?,
         "projects": admin.state.manager.statuses(),
     })))
 }

@@ -6,6 +6,7 @@ mod messages;
 mod metrics;
 mod projects;
 mod tasks;
+mod updates;
 mod webhook;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use axum::http::{Method, StatusCode, header};
 pub use messages::Messages;
 pub use metrics::Requests;
 pub use tasks::Tasks;
+pub use updates::{UpdateState, UpdateStatus};
 
 use crate::{Failure, RequestContext, Routes, ServerState};
 
@@ -24,11 +26,15 @@ pub fn router() -> Routes {
         .get("/healthz", health::alive)
         .get("/readyz", health::ready)
         .get("/metrics", metrics::show)
+        .get("/metrics/prometheus", metrics::show)
+        .get("/status.jsp", updates::status_page)
+        .get("/api/v2/updates", updates::list)
         .post("/webhook", webhook::any)
         .post("/webhook/{project}", webhook::one)
         .get("/api/v2/admin/status", health::status)
         .post("/api/v2/admin/reload", projects::reload)
         .post("/api/v1/configuration/authorization/reload", projects::reload_as_task)
+        .get("/api/v1/configuration", projects::configuration)
         .get("/api/v1/configuration/{field}", projects::setting)
         .on(Method::PUT, "/api/v1/configuration", projects::refuse_setting)
         .on(Method::PUT, "/api/v1/configuration/{field}", projects::refuse_setting)
@@ -67,7 +73,8 @@ impl<S: Sync> FromRequestParts<S> for Admin {
             let status = if is_known { StatusCode::FORBIDDEN } else { StatusCode::UNAUTHORIZED };
             return Err(Failure::new(status, "this needs a token from `symtrail token --admin`"));
         }
-        let is_secure = parts.headers.get("x-forwarded-proto").is_some_and(|it| it == "https");
+        let is_secure = context.policy.config.server.tls.is_some()
+            || parts.headers.get("x-forwarded-proto").is_some_and(|it| it == "https");
         let scheme = if is_secure { "https" } else { "http" };
         let host = parts.headers.get(header::HOST).and_then(|host| host.to_str().ok());
         let origin = host.map(|host| format!("{scheme}://{host}")).unwrap_or_default();

@@ -2,9 +2,10 @@
 
 use axum::Json;
 use axum::extract::Path;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
+use symtrail_config::opengrok;
 use symtrail_engine::Error;
 use symtrail_updater::IndexUpdater;
 
@@ -65,6 +66,12 @@ pub(super) async fn reload_as_task(admin: Admin) -> Response {
     let reload =
         |state: &ServerState| state.manager.reload().map(drop).map_err(Failure::bad_request);
     admin.start(StatusCode::NO_CONTENT, reload)
+}
+
+pub(super) async fn configuration(admin: Admin) -> Response {
+    let manager = &admin.state.manager;
+    let xml = opengrok::export(&manager.policy().config, &manager.engine.store().location());
+    ([(header::CONTENT_TYPE, "application/xml")], xml).into_response()
 }
 
 /// The settings that OpenGrok's tools ask for. They take a text as it comes, without quotes.

@@ -1,7 +1,6 @@
 //! Background tasks. Their requests get 202, with a URL at which the outcome can be polled.
 
 use std::collections::VecDeque;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, OnceLock};
 
 use axum::extract::Path;
@@ -28,9 +27,7 @@ pub struct Tasks(Mutex<VecDeque<(String, Task, StatusCode)>>);
 
 impl Admin {
     pub(super) fn accept(&self, task: Task, success: StatusCode) -> Response {
-        let random = || RandomState::new().hash_one(());
-        let mut id = format!("{:016x}{:016x}", random(), random());
-        [20, 16, 12, 8].into_iter().for_each(|at| id.insert(at, '-'));
+        let id = uuid::Uuid::new_v4().to_string();
         let location = format!("{}/api/v1/status/{id}", self.url);
         let mut tasks = self.state.tasks.0.lock();
         tasks.truncate(MAX_TASKS - 1);

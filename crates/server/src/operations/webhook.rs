@@ -10,10 +10,20 @@ use symtrail_engine::index::Origin;
 use symtrail_updater::ProjectSpec;
 
 use super::run_blocking;
-use crate::{Failure, RequestContext};
+use crate::{Failure, RequestContext, ServerState};
 
 /// GitHub sends no more.
 const MAX_PAYLOAD_BYTES: usize = 25 << 20;
+
+/// Where the payloads of GitHub, GitLab, Gitea and Bitbucket name their repository.
+const NAME_FIELDS: [&str; 6] = [
+    "/path_with_namespace",
+    "/project/path_with_namespace",
+    "/repository/clone_url",
+    "/repository/full_name",
+    "/repository/name",
+    "/repository/slug",
+];
 
 pub(super) async fn one(
     context: RequestContext,
@@ -33,14 +43,34 @@ pub(super) async fn any(
 ) -> Result<StatusCode, Failure> {
     let payload = verified(&context, &headers, body).await?;
     let payload: Value = serde_json::from_slice(&payload).unwrap_or_default();
-    let places = ["/project/path_with_namespace", "/repository/name"];
-    let path = places.iter().find_map(|place| payload.pointer(place)?.as_str());
-    let name = path.and_then(|path| path.rsplit('/').next()).map(str::to_owned);
+    let written = NAME_FIELDS.iter().filter_map(|field| payload.pointer(field)?.as_str());
+    let names: Vec<String> = written.map(comparable).collect();
     let is_meant = move |spec: &ProjectSpec| match &spec.source.origin {
-        Origin::Remote(remote) => name.iter().all(|name| remote.name().eq_ignore_ascii_case(name)),
+        Origin::Remote(remote) => names.is_empty() || names.contains(&comparable(&remote.name())),
         _ => false,
     };
+    // A push to an unknown repository, or an event about a repository itself, may change a listing.
+    let is_about_repository = payload["action"].is_string()
+        || payload["event_name"].as_str().is_some_and(|event| event.starts_with("project_"));
+    let request_listing = {
+        let is_meant = is_meant.clone();
+        move |state: &ServerState| {
+            if is_about_repository || !state.manager.specs().iter().any(is_meant) {
+                state.manager.listings.request();
+            }
+        }
+    };
+    run_blocking(&context.state, request_listing).await?;
     fetch(&context, is_meant).await
+}
+
+/// The letters and digits of a last component. Some forges send only a display name, such as
+/// "My Repo" for `my-repo` or `My%20Repo`. If two repositories look alike, both are fetched.
+fn comparable(name: &str) -> String {
+    let name = name.rsplit('/').next().unwrap_or(name).trim_end_matches(".git");
+    let decoded =
+        url::form_urlencoded::parse(name.as_bytes()).map(|(start, rest)| format!("{start}{rest}"));
+    String::from_iter(decoded).to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 async fn fetch(

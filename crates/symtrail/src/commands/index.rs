@@ -10,6 +10,7 @@ use clap::Args;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use symtrail_engine::Engine;
 use symtrail_engine::index::{Report, Run};
+use symtrail_forge::Expansion;
 use symtrail_store::Effort;
 
 use super::indexer_flags::IndexerFlags;
@@ -34,14 +35,20 @@ impl Index {
     pub fn run(mut self, context: &mut Context) -> Result<Outcome> {
         self.indexer.translate(&mut self.sources, context)?;
         let plan = Plan::new(self.sources, &context.options)?;
-        let (engine, config) = (Engine::new(plan.store.clone()), context.options.config.clone());
+        let engine = Engine::new(plan.store.clone());
+        let Expansion { config, removed, problems } = plan.with_forges(&context.options.config)?;
+        problems.iter().for_each(|problem| output::complain(&anyhow::anyhow!("{problem}")));
         let mut sources = plan.sources(&config, &plan.catalogue()?);
         ensure!(
-            !sources.is_empty(),
+            !sources.is_empty() || !config.forges.is_empty(),
             "the configuration names no source, and the index has no project"
         );
         if let Some(outcome) = self.indexer.adapt(&mut sources, &engine, context)? {
             return Ok(outcome);
+        }
+        for name in &removed {
+            engine.indexer().remove(name, &[])?;
+            context.output.note(&format!("{name}: removed, as its forge no longer lists it"))?;
         }
         // A configuration says what a name stands for.
         let run = Run {
@@ -49,7 +56,8 @@ impl Index {
             may_move: config.path.is_some(),
             ..Run::default()
         };
-        let (mut outcome, mut has_succeeded) = (Outcome::Done, false);
+        let mut outcome = if problems.is_empty() { Outcome::Done } else { Outcome::Failed };
+        let mut has_succeeded = false;
         let mut first_runs = Vec::new();
         for source in sources {
             let found = source.and_then(|source| {

@@ -58,9 +58,31 @@ impl IndexerFlags {
                 .note(&format!("These flags have no effect here: {}", self.ignored.0.join(" ")))?;
         }
         let options = &mut context.options;
+        if let Some(exported) = self.read_config.as_deref().and_then(opengrok::read_exported) {
+            // A server of ours wrote it, and knows its sources. The arguments only choose among them.
+            (options.index, options.config_file) = (Some(exported.index), exported.file);
+            options.configure()?;
+            let root = self.root.take().or(options.config.source_root.clone()).unwrap_or_default();
+            let parts = std::mem::take(&mut sources.sources);
+            options.projects.extend(parts.iter().filter_map(|part| project_of(part, &root)));
+            (self.read_config, self.data_root, self.write_config) = (None, None, None);
+        }
         if let Some(xml) = &self.read_config {
             options.config = Arc::new(Config::parse(&import(xml)?, xml)?);
             options.index = options.index.take().or(options.config.index.clone());
+            // As in OpenGrok, trailing arguments then name projects of the source root.
+            let is_project = |part: &String| {
+                let root = options.config.source_root.as_ref();
+                root.is_some_and(|root| {
+                    project_of(part, root).is_some_and(|it| root.join(it).is_dir())
+                })
+            };
+            if self.root.is_none()
+                && !sources.sources.is_empty()
+                && sources.sources.iter().all(is_project)
+            {
+                self.root.clone_from(&options.config.source_root);
+            }
         }
         if let Some(data) = &self.data_root {
             let own = location::store(&data.display().to_string())?.read();

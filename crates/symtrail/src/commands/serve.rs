@@ -57,7 +57,8 @@ impl Serve {
         let address = self.listen.as_ref().unwrap_or(&config.server.listen);
         let listener =
             TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
-        let greeting = format!("Serving on http://{}{base}/", listener.local_addr()?);
+        let scheme = if config.server.tls.is_some() { "https" } else { "http" };
+        let greeting = format!("Serving on {scheme}://{}{base}/", listener.local_addr()?);
 
         let format = config.server.log_format;
         let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false);

@@ -51,6 +51,9 @@ pub struct SettingFlags {
     /// Read the files that fit a glob in this language
     #[arg(long = "language", value_name = "GLOB=NAME")]
     pub languages: Vec<String>,
+    /// The character set of files that have no byte-order mark, such as shift_jis [default: utf-8]
+    #[arg(long = "encoding", value_name = "[GLOB=]LABEL")]
+    pub encodings: Vec<String>,
     /// Universal Ctags, to find definitions in the languages that have no analyser here
     #[arg(long, short = 'c', value_name = "PROGRAM")]
     pub ctags: Option<String>,
@@ -124,6 +127,13 @@ impl SettingFlags {
                 Ok((glob.to_owned(), name.to_owned()))
             });
             settings.languages = pairs.collect::<Result<_>>()?;
+        }
+        if let Some(pairs) = given(&self.encodings) {
+            let pairs = pairs
+                .iter()
+                .map(|it| it.rsplit_once('=').unwrap_or((ProjectSettings::ALL_FILES, it)));
+            settings.encodings = pairs.map(|(glob, label)| (glob.into(), label.into())).collect();
+            settings.encodings()?;
         }
         if let Some(paths) = given(&self.rules) {
             let texts = paths.into_iter().map(|path| {

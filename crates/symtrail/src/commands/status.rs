@@ -5,6 +5,7 @@ use bytesize::ByteSize;
 use clap::Args;
 use indicatif::HumanCount;
 use symtrail_engine::status::{LeftOut, ProjectStatus, Projects};
+use symtrail_server::UpdateStatus;
 
 use crate::context::{Context, Outcome};
 use crate::output::styles::{FAINT, PATH, PLAIN, TITLE};
@@ -23,6 +24,7 @@ impl Status {
             context.output.line(PLAIN, &format!("Index {location}, {size}"))?;
         }
         context.answer(&Projects {}, project)?;
+        show_updates(context)?;
         context.answer(&LeftOut { page: context.page() }, |output, omission| {
             if output.layout == Layout::Terminal {
                 output.heading(0, TITLE, "Left out, or analysed in part")?;
@@ -33,6 +35,27 @@ impl Status {
         })?;
         Ok(Outcome::Done)
     }
+}
+
+/// Lists the projects that a server has not brought up to date.
+fn show_updates(context: &mut Context) -> Result<()> {
+    let backend = context.backend()?;
+    let symtrail_client::Backend::Remote(server) = &backend.client else { return Ok(()) };
+    let (output, wanted) = (&mut context.output, &context.options.projects);
+    let mut updates = server.list::<UpdateStatus>("updates")?;
+    updates.retain(|update| wanted.is_empty() || wanted.contains(&update.project));
+    for UpdateStatus { project, state, reason } in updates {
+        let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+        let line = format!("{project}: {}{reason}", state.name());
+        // Programs that read the records of `--json` know only projects and omissions.
+        if output.layout == Layout::Json {
+            output.note(&line)?;
+        } else {
+            output.heading(0, TITLE, "Not up to date")?;
+            output.line(PLAIN, &format!("  {line}"))?;
+        }
+    }
+    Ok(())
 }
 
 fn project(output: &mut Output, status: &ProjectStatus) -> std::io::Result<()> {

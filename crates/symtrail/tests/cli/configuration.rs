@@ -114,7 +114,9 @@ fn one_missing_source_does_not_stop_the_others() {
 #[test]
 fn examples_of_the_manual_are_valid() {
     let project = Project::unindexed("");
-    project.write("secret", "a secret that is long enough");
+    for name in ["client-secret", "forge-token", "github-token", "webhook-secret"] {
+        project.write(name, "a secret that is long enough");
+    }
     let pages = [
         include_str!("../../../../docs/configuration.md"),
         include_str!("../../../../docs/operations.md"),
@@ -123,7 +125,8 @@ fn examples_of_the_manual_are_valid() {
     assert!(examples.len() > 3);
     for example in examples {
         let example = example.split_once("```").unwrap().0;
-        project.write("c.toml", example.replace("/etc/symtrail/webhook-secret", "secret"));
+        // `.ci/steps/gitea.sh` runs the example that has TLS, with a real certificate.
+        project.write("c.toml", example.replace("\ntls_", "\n# tls_"));
         project.run("config check c.toml").succeeds();
     }
 }

@@ -1,6 +1,7 @@
 //! OpenGrok's configuration, and the flags of its indexer.
 
-use crate::project::Project;
+use crate::operating::{ADMIN, configure, defining};
+use crate::project::{Printed, Project};
 
 const XML: &str = include_str!("../data/opengrok.xml");
 
@@ -110,4 +111,77 @@ fn index_reads_the_configuration_of_opengrok() {
     );
     project.run("index -R ../configuration.xml").succeeds();
     assert_eq!(totals(&project, "../index"), KEPT);
+}
+
+#[test]
+fn groups_that_are_added_by_a_method_are_carried_over() {
+    let project = Project::unindexed("");
+    let group = |name: &str, inner: &str| {
+        format!(
+            r#"<void method="addGroup"><object class="org.opengrok.indexer.configuration.Group">
+            <void property="name"><string>{name}</string></void>
+            <void property="pattern"><string>{name}.*</string></void>{inner}</object></void>"#
+        )
+    };
+    let (groups, unknown) = (group("all", &group("web", "")), r#"<void method="other"/>"#);
+    let class = "org.opengrok.indexer.configuration.Configuration";
+    project.write(
+        "c.xml",
+        format!(r#"<java><object class="{class}">{groups}{unknown}</object></java>"#),
+    );
+    let printed = project.run("import-opengrok c.xml").succeeds();
+    let expected = toml::toml! {
+        groups.all = { pattern = "all.*" }
+        groups.web = { pattern = "web.*", parent = "all" }
+    };
+    assert_eq!(printed.stdout.parse::<toml::Table>().unwrap(), expected);
+    assert!(printed.stderr.contains("the call of other has no counterpart"), "{}", printed.stderr);
+}
+
+/// The requests and commands are those in the source of `opengrok-mirror` and
+/// `opengrok-reindex-project`, which no package registry has.
+#[test]
+fn the_steps_of_opengroks_mirror_and_reindex_tools_work() {
+    let project = Project::unindexed("//= ../up/a.c\nint total;\n//= ledger/b.c\nint total;\n");
+    project.shell(
+        "(cd ../up; git init -qb main; git add .; git commit -qm One)
+         git clone -q ../up shop; git clone -q ../up shop/libs/inner
+         git -C shop -c protocol.file.allow=always submodule -q add ../up module",
+    );
+    configure(&project, "index = 'index'\nsource_root = 'tree'\ndefaults.ignore = ['module']");
+    project.run("index --config ../symtrail.toml").succeeds();
+    let server = project.serve("--read-only --config ../symtrail.toml");
+    let get = |path: &str| {
+        let reply = server.request("GET", &format!("/api/v1/{path}"), &ADMIN, "");
+        assert_eq!(reply.status, 200, "{reply:?}");
+        reply
+    };
+    project.shell("cd ../up; echo 'int pulled;' >> a.c; git commit -qam Two");
+    project.write("ledger/b.c", "int pulled;\n");
+
+    let root = get("configuration/sourceRoot").body;
+    assert_eq!(get("projects/shop/property/indexed").json(), true);
+    let repositories = get("projects/shop/repositories").json();
+    assert_eq!(repositories, serde_json::json!(["/shop", "/shop/libs/inner"]));
+    for path in repositories.as_array().unwrap().iter().map(|it| it.as_str().unwrap()) {
+        assert_eq!(get(&format!("repositories/property/type?repository={path}")).body, "git");
+        project.shell(&format!("git -C {root}{path} pull -q --ff-only"));
+    }
+
+    project.write("../fetched.xml", get("configuration").body);
+    let java = concat!(env!("CARGO_MANIFEST_DIR"), "/../../packaging/opengrok-java.sh");
+    let arguments =
+        "-Dx=y -jar opengrok.jar -R ../fetched.xml -l on -Q off --style d --mandoc m -H shop";
+    let mut command = project.program(java);
+    command.env("SYMTRAIL", env!("CARGO_BIN_EXE_symtrail")).env_remove("SYMTRAIL_INDEX");
+    Printed::by(command.args(arguments.split(' '))).succeeds();
+    assert_eq!(
+        itertools::sorted(project.fields("def pulled", "path")).as_slice(),
+        ["a.c", "libs/inner/a.c"]
+    );
+    assert_eq!(defining(&server, "total", &[]), ["ledger", "shop", "shop"]);
+    project.run("import-opengrok ../fetched.xml").fails_with("lacks the access rules");
+    assert_eq!(server.get("/api/v1/configuration").status, 401);
+    assert!(server.get("/metrics/prometheus").body.contains("symtrail_project_files"));
+    assert!(server.get("/status.jsp").body.contains("is running"));
 }

@@ -110,3 +110,61 @@ fn subversion_reads_any_name_in_any_locale() {
     assert!(!run(&["index", "."]).succeeds().stderr.contains("warning"));
     assert_eq!(run(&["blame", "café.c", "--json"]).fields("summary"), ["Début"]);
 }
+
+#[test]
+fn status_names_the_files_that_need_a_character_set_and_history_uses_it() {
+    let project = Project::unindexed("//= clean.c\n// \u{fffd} é\r\n");
+    let wide = |width: usize| {
+        "int wide;\n".bytes().flat_map(|it| [it, 0, 0, 0][..width].to_vec()).collect::<Vec<_>>()
+    };
+    project.write("old/a.c", b"// caf\xe9\r\nint old;\r\n");
+    project.write("w16.c", wide(2));
+    project.write("w32.c", wide(4));
+    project.write("data.bin", b"\x01\0\0\0\x02\0\0\0\x03\0\0\0\x04\0\0\0");
+    project.shell("git init -q; git add .; git commit -qm One");
+    project.index();
+    let noted = || project.fields("status", "path reason").split_off(1);
+    let [old, w16, w32] = &noted()[..] else { panic!("{:?}", noted()) };
+    assert!(
+        old.starts_with("old/a.c bytes that are not UTF-8") && old.contains("--encoding"),
+        "{old}"
+    );
+    assert!(w16.ends_with("--encoding GLOB=utf-16le") && w32.contains("UTF-32"), "{w16} {w32}");
+
+    project.run("index . --encoding ebcdic").fails_with("\"ebcdic\" is not a character set");
+    project
+        .run("index . --encoding latin1 --encoding w16.c=UTF-16LE --encoding clean.c=utf8")
+        .succeeds();
+    project.index();
+    assert_eq!(noted(), [w32.as_str()]);
+    assert_eq!(project.fields("grep café", "text"), ["// café"]);
+    assert_eq!(project.fields("def wide", "path"), ["w16.c"]);
+    assert_eq!(project.fields("blame old/a.c -L 1", "text summary"), ["// café One"]);
+}
+
+#[test]
+fn compile_commands_are_read_as_compilers_read_them() {
+    let project = Project::unindexed(
+        "//= a.c\n#if CORES > 2\nint n;\n#else\nint n;\n#endif\nint f(void) { return n; }\n",
+    );
+    project.write("flags.rsp", "-O2\n\"-DCORES=1\" @flags.rsp");
+    project.write("../outside.rsp", "-DCORES=1");
+    let entry =
+        |command: &str| serde_json::json!({ "directory": ".", "file": "a.c", "command": command });
+    let mut both = entry("cc -DCORES=1 -DCORES=1");
+    both["arguments"] = serde_json::json!(["cc", "-DCORES=1"]);
+    for (entries, is_chosen) in [
+        (vec![entry("C:/bin/CL.EXE /D CORES=1 /c a.c")], true),
+        (vec![entry("cc /DCORES=1")], false),
+        (vec![entry("cc @flags.rsp")], true),
+        (vec![entry("cc @../outside.rsp")], false),
+        (vec![entry("cc -DCORES=4 -U CORES -DCORES=1")], true),
+        (vec![entry("cc -DCORES=1 -UCORES")], false),
+        (vec![both, entry("cc"), entry("cc")], false),
+    ] {
+        project.write("compile_commands.json", serde_json::json!(entries).to_string());
+        project.index();
+        let found = project.fields("def a.c:6:22", "line certain");
+        assert_eq!(found == ["4 true"], is_chosen, "{entries:?}: {found:?}");
+    }
+}

@@ -1,5 +1,7 @@
 //! A running server, and requests to it.
 
+pub mod mock;
+
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 
