@@ -73,6 +73,12 @@ pub struct Named {
 /// A place that a record refers to.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 pub struct Location {
+    /// Present if it lies in another project than the record does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// The revision of that other project, unless it is the default one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rev: Option<String>,
     pub path: String,
     pub line: u32,
     pub column: u32,

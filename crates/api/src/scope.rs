@@ -14,6 +14,10 @@ pub struct Scope {
     pub projects: Vec<String>,
     /// Without it, each project's default revision.
     pub rev: Option<String>,
+    /// Whether the uses of a symbol are also sought outside `projects`, in its own project and in
+    /// all that use that one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub everywhere: bool,
     /// Unsaved texts, which this question sees in the place of the stored ones.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<Edit>,

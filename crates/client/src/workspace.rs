@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use symtrail_engine::status::Projects;
 use symtrail_engine::{Budget, Scope};
 use symtrail_updater::IndexUpdater;
 
@@ -39,7 +40,14 @@ impl Workspace {
     pub fn catch_up(&self, budget: &Budget) -> bool {
         let Some(updater) = &self.updater else { return true };
         while !updater.settle(LATER_WAIT) {
-            let keeps_waiting = self.is_incomplete || self.started.elapsed() < FIRST_WAIT;
+            // Once the project itself is there, its libraries are no reason to wait.
+            let has_project = || {
+                self.backend
+                    .collect(&self.scope, budget, &Projects {})
+                    .is_ok_and(|it| !it.0.is_empty())
+            };
+            let keeps_waiting =
+                self.is_incomplete && !has_project() || self.started.elapsed() < FIRST_WAIT;
             if self.has_caught_up.load(Ordering::Relaxed) || !keeps_waiting {
                 return true;
             }

@@ -35,6 +35,9 @@ pub struct Project {
     preferred_paths: Option<Vec<String>>,
     trusted_repositories: Option<Vec<String>>,
     fetch_missing_objects: Option<bool>,
+    uses: Option<Vec<String>>,
+    library: Option<bool>,
+    with_dependencies: Option<bool>,
     watch: Option<bool>,
     fetch_interval: Option<Interval>,
     #[serde(skip)]
@@ -124,6 +127,9 @@ impl Project {
             preferred_paths: self.preferred_paths.or(defaults.preferred_paths),
             trusted_repositories: self.trusted_repositories.or(defaults.trusted_repositories),
             fetch_missing_objects: self.fetch_missing_objects.or(defaults.fetch_missing_objects),
+            uses: self.uses.or(defaults.uses),
+            library: self.library.or(defaults.library),
+            with_dependencies: self.with_dependencies.or(defaults.with_dependencies),
             watch: self.watch.or(defaults.watch),
             fetch_interval: self.fetch_interval.or(defaults.fetch_interval),
         }
@@ -143,6 +149,9 @@ impl Project {
         set(&mut base.encodings, self.encodings.map(|Labels(labels)| labels));
         set(&mut base.ctags, self.ctags.map(Some));
         set(&mut base.rules, self.rule_texts);
+        set(&mut base.uses, self.uses);
+        set(&mut base.library, self.library);
+        set(&mut base.with_dependencies, self.with_dependencies);
         set(&mut base.defines, self.defines);
         set(&mut base.preferred_paths, self.preferred_paths);
         set(&mut base.trusted_repositories, self.trusted_repositories);

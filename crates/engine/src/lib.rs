@@ -17,6 +17,7 @@ pub use symtrail_api::{
 pub use symtrail_indexer as index;
 pub use symtrail_match as shape;
 pub use symtrail_navigate::{self as navigate, trail};
+pub use symtrail_reading as reading;
 pub use symtrail_search::{self as search, grep};
 pub use symtrail_semantics::{Meaning, OpenFile, Opened};
 pub use symtrail_snapshot::parallel::STACK_SIZE;
@@ -48,6 +49,8 @@ pub fn each_question(service: &mut impl Service) {
     service.offer::<navigate::Hierarchy>();
     service.offer::<navigate::Assignments>();
     service.offer::<navigate::Includes>();
+    service.offer::<navigate::Dependencies>();
+    reading::each_question(service);
     service.offer::<trail::Trail>();
     service.offer::<trail::Comparison>();
     history::each_question(service);

@@ -97,6 +97,8 @@ pub struct Preferences {
 pub struct Conventions {
     /// Macros that nearly every build defines.
     pub usual_macros: Vec<String>,
+    /// The headers that builds include before every file, in the trees that have them.
+    pub forced_includes: Vec<String>,
     /// Words in the names of options that most builds leave off.
     pub rare_options: Vec<String>,
     /// Directories that hold programs apart from the main one.

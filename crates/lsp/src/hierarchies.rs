@@ -15,7 +15,8 @@ const FILE_KIND: u8 = 1;
 
 fn item(project: &Project, record: &Record) -> Value {
     let mut item = entry(project, record);
-    (item["uri"], item["data"]) = (project.uri(&record.path).into(), record.place().into());
+    (item["uri"], item["data"]) =
+        (project.uri(&record.project, &record.path).into(), record.place().into());
     item
 }
 
@@ -73,7 +74,7 @@ fn caller_item(project: &Project, Call { record, caller, .. }: &Call) -> Result<
         return Ok(file);
     };
     let is_here = target.path == record.path;
-    let place = if is_here { project.record_at(target)? } else { record.clone() };
+    let place = if is_here { project.record_at(&record.project, target)? } else { record.clone() };
     let mut item = item(project, &named_as(node, Some(Kind::Function), place));
     item["data"] = format!("{}:{}:{}", target.path, target.line, target.column).into();
     Ok(item)
@@ -97,7 +98,10 @@ pub fn outgoing_calls(request: &LspRequest, params: &Value) -> Result<Value> {
     for calls in grouped(&calls, |call| call.callee.clone()) {
         let Call { record, callee, .. } = calls[0];
         let Some(target) = &callee.target else { continue };
-        let to = item(project, &named_as(callee, kind(record), project.record_at(target)?));
+        let to = item(
+            project,
+            &named_as(callee, kind(record), project.record_at(&record.project, target)?),
+        );
         outgoing.push(json!({ "to": to, "fromRanges": ranges(project, &calls) }));
     }
     Ok(outgoing.into())

@@ -33,8 +33,10 @@ pub fn definition(request: &LspRequest, params: &Value) -> Result<Value> {
     }
     let includes = project.list(&Includes { path: cursor.path.clone(), ..Includes::default() })?;
     let here = includes.into_iter().filter(|it| it.record.line == cursor.line);
-    let top = |path: String| json!({ "uri": project.uri(&path), "range": Range::default() });
-    Ok(here.filter_map(|it| it.included).map(top).collect())
+    let uris = here.filter_map(|it| {
+        Some(project.uri(&it.included_project.unwrap_or(it.record.project), &it.included?))
+    });
+    Ok(uris.map(|uri| json!({ "uri": uri, "range": Range::default() })).collect())
 }
 
 pub fn declaration(request: &LspRequest, params: &Value) -> Result<Value> {
@@ -64,10 +66,12 @@ pub fn implementation(request: &LspRequest, params: &Value) -> Result<Value> {
         return Ok(project.locations(&found));
     }
     let assigned = cursor.ask(|target, page| Assignments { target, page })?;
-    let functions = assigned.iter().filter_map(|it| it.named.as_ref());
-    let functions = functions.filter(|it| it.kind.is_some_and(|kind| kind.is_callable()));
-    let targets = itertools::Itertools::unique(functions.filter_map(|it| it.target.as_ref()));
-    targets.map(|target| Ok(project.location(&project.record_at(target)?))).collect()
+    let functions = assigned.iter().filter_map(|it| Some((&it.project, it.named.as_ref()?)));
+    let functions = functions.filter(|(_, it)| it.kind.is_some_and(|kind| kind.is_callable()));
+    let targets = itertools::Itertools::unique(
+        functions.filter_map(|(from, it)| Some((from, it.target.as_ref()?))),
+    );
+    targets.map(|(from, target)| Ok(project.location(&project.record_at(from, target)?))).collect()
 }
 
 /// Guesses come last, since a response cannot mark them.
@@ -106,13 +110,18 @@ pub fn highlights(request: &LspRequest, params: &Value) -> Result<Value> {
         };
         json!({ "range": cursor.project.range(record), "kind": kind })
     };
-    Ok(found.iter().filter(|it| it.path == cursor.path).map(highlight).collect())
+    Ok(found
+        .iter()
+        .filter(|it| it.path == cursor.path && cursor.project.holds(it))
+        .map(highlight)
+        .collect())
 }
 
 pub fn hover(request: &LspRequest, params: &Value) -> Result<Value> {
     let cursor = request.cursor(params)?;
     let mut found = cursor.ask(|target, _| Describe { target, page: Page::first(2) })?.into_iter();
-    let Some(Description { record, signature, documentation, language, .. }) = found.next() else {
+    let Some(Description { record, signature, documentation, language, r#type, .. }) = found.next()
+    else {
         return Ok(Value::Null);
     };
     let Some(named) = &record.named else { return Ok(Value::Null) };
@@ -120,7 +129,10 @@ pub fn hover(request: &LspRequest, params: &Value) -> Result<Value> {
     let symbol = named.symbol.as_ref().unwrap_or(&named.name);
     let guess = if named.certain && found.next().is_none() { "" } else { " (a guess)" };
     let title = format!("{kind} {symbol}, {}:{}{guess}", record.path, record.line);
-    let prose = itertools::join([title].into_iter().chain(documentation), "\n\n");
+    let prose = itertools::join(
+        [title].into_iter().chain(r#type.map(|it| format!("Type: {it}"))).chain(documentation),
+        "\n\n",
+    );
     Ok(json!({ "contents": match request.capabilities.shows_markdown {
         true => json!({ "kind": "markdown", "value": markdown(&language, &signature, &prose) }),
         false => json!({ "kind": "plaintext", "value": format!("{signature}\n\n{prose}") }),

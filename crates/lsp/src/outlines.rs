@@ -130,7 +130,7 @@ pub fn workspace_symbols(request: &LspRequest, params: &Value) -> Result<Value> 
             let name = completion.text.rsplit("::").next().unwrap_or_default();
             let named = Named::unresolved(name, Role::Definition, completion.kind);
             let named = Some(Named { symbol: completion.symbol, ..named });
-            records.push(Record { named, ..project.record_at(location)? });
+            records.push(Record { named, ..project.record_at("", location)? });
         }
         let distinct = records.iter().unique_by(|record| (record.place(), name(record)));
         symbols.extend(distinct.map(|record| information(project, record)));

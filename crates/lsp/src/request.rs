@@ -1,12 +1,15 @@
 //! What one request sees, and the way from its files and positions to the engine's and back.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use symtrail_engine::Edit;
 use symtrail_engine::browse::Read;
+use symtrail_engine::status::Projects;
 use symtrail_engine::{Budget, Coverage, Location, Page, Question, Record, Scope};
 
 use crate::buffers::Buffers;
@@ -59,6 +62,8 @@ pub struct Project<'a> {
     folder: &'a Folder,
     mount: &'a Mount,
     scope: Scope,
+    /// The roots of the projects that names have led into.
+    other_roots: RefCell<HashMap<String, PathBuf>>,
 }
 
 /// Where a request points.
@@ -87,8 +92,14 @@ impl LspRequest {
                         .then(|| Edit { path: relative.into(), text: buffer.text.to_string() })
                 });
                 let scope = Scope::of(&mount.project, folder.workspace.scope.rev.as_deref());
-                let scope = Scope { edits: edits.collect(), ..scope };
-                projects.push(Project { request: self, folder, mount, scope });
+                let scope = Scope { edits: edits.collect(), everywhere: true, ..scope };
+                projects.push(Project {
+                    request: self,
+                    folder,
+                    mount,
+                    scope,
+                    other_roots: RefCell::default(),
+                });
             }
         }
         Ok(projects)
@@ -103,7 +114,14 @@ impl LspRequest {
             let relative = path.strip_prefix(&project.mount.directory).ok()?;
             Some((project, relative.to_string_lossy().into_owned()))
         });
-        within.min_by_key(|(_, relative)| relative.len()).ok_or_else(outside)
+        if let Some(found) = within.min_by_key(|(_, relative)| relative.len()) {
+            return Ok(found);
+        }
+        // A library's file is known by its absolute path to the projects that use it.
+        let absolute = path.to_string_lossy().into_owned();
+        let first_line = Read { path: absolute.clone(), page: Page::first(1) };
+        let user = self.projects()?.into_iter().find(|it| it.collect(&first_line).is_ok());
+        user.map(|project| (project, absolute)).ok_or_else(outside)
     }
 
     pub fn cursor(&self, params: &Value) -> Result<Cursor<'_>> {
@@ -168,10 +186,44 @@ impl Project<'_> {
         Ok(items)
     }
 
-    pub fn uri(&self, path: &str) -> String {
-        let path = self.mount.directory.join(path);
+    /// Where a project's root is on this machine: in one of the editor's folders, else at its source.
+    fn root_of(&self, project: &str) -> PathBuf {
+        let mut mounts = self
+            .request
+            .folders
+            .iter()
+            .filter_map(|it| it.mounts(&self.request.budget).ok())
+            .flatten();
+        if let Some(mount) =
+            [self.mount].into_iter().chain(&mut mounts).find(|it| it.project == project)
+        {
+            return mount.directory.clone();
+        }
+        let mut roots = self.other_roots.borrow_mut();
+        let ask = || {
+            let status = self.folder.workspace.backend.collect(
+                &Scope::of(project, None),
+                &self.request.budget,
+                &Projects {},
+            );
+            let source =
+                status.ok().and_then(|(mut all, _)| all.pop()).map(|it| PathBuf::from(it.source));
+            // What a server has fetched may be checked out beside this project.
+            source
+                .filter(|it| it.is_dir())
+                .unwrap_or_else(|| self.mount.directory.with_file_name(project))
+        };
+        roots.entry(project.to_owned()).or_insert_with(ask).clone()
+    }
+
+    pub fn uri(&self, project: &str, path: &str) -> String {
+        let path = self.root_of(project).join(path);
         let open = self.request.buffers.get(&path).map(|buffer| buffer.uri.clone());
         open.unwrap_or_else(|| uri::of(&self.folder.as_spelled(path)))
+    }
+
+    pub fn holds(&self, record: &Record) -> bool {
+        record.project == self.mount.project
     }
 
     pub fn range(&self, record: &Record) -> Range {
@@ -180,25 +232,43 @@ impl Project<'_> {
     }
 
     pub fn location(&self, record: &Record) -> Value {
-        json!({ "uri": self.uri(&record.path), "range": self.range(record) })
+        json!({ "uri": self.uri(&record.project, &record.path), "range": self.range(record) })
     }
 
     pub fn locations<'r>(&self, records: impl IntoIterator<Item = &'r Record>) -> Value {
         records.into_iter().map(|record| self.location(record)).collect()
     }
 
-    /// A place with the text of its line, without which its column cannot be converted.
-    pub fn record_at(&self, Location { path, line, column }: &Location) -> Result<Record> {
+    /// A place with the text of its line, without which its column cannot be converted. `from` is
+    /// the project of the record that refers to it, or empty for this one.
+    pub fn record_at(
+        &self,
+        from: &str,
+        Location { project, rev, path, line, column }: &Location,
+    ) -> Result<Record> {
+        let project = project
+            .as_deref()
+            .or(Some(from).filter(|it| !it.is_empty()))
+            .unwrap_or(&self.mount.project);
+        let is_own = project == self.mount.project;
         let page = Page { offset: line.saturating_sub(1) as usize, limit: Some(1) };
         // The texts go along only if they matter, since this is asked for each item of a list.
-        let edits = self.scope.edits.iter().any(|edit| edit.path == *path);
-        let plain = Scope::of(&self.mount.project, self.scope.rev.as_deref());
+        let edits = is_own && self.scope.edits.iter().any(|edit| edit.path == *path);
+        let plain =
+            Scope::of(project, if is_own { self.scope.rev.as_deref() } else { rev.as_deref() });
         let (scope, read) =
             (if edits { &self.scope } else { &plain }, Read { path: path.clone(), page });
         let (mut lines, _) =
             self.folder.workspace.backend.collect(scope, &self.request.budget, &read)?;
         let text = lines.pop().and_then(|record| record.text);
-        Ok(Record { path: path.clone(), line: *line, column: *column, text, ..Record::default() })
+        Ok(Record {
+            project: project.to_owned(),
+            path: path.clone(),
+            line: *line,
+            column: *column,
+            text,
+            ..Record::default()
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use symtrail_cxx::Lex;
 use symtrail_facts::{FileId, Name};
 
 use crate::skeleton::skeleton;
-use crate::token::{Token, lexemes};
+use crate::token::{self, Token, lexemes};
 use symtrail_preprocessor::conditions;
 
 pub struct Definition {
@@ -17,6 +17,8 @@ pub struct Definition {
     /// The `#if` arms around it.
     pub condition: Name,
     holds: [OnceLock<bool>; 2],
+    /// Whether its body keeps all that a compiler sees, and not only what can make names.
+    is_faithful: bool,
     body: OnceLock<Body>,
 }
 
@@ -30,7 +32,10 @@ pub struct Body {
 
 pub enum Piece {
     Token(Token),
-    Parameter(usize),
+    /// With whether white space stands before it.
+    Parameter(usize, bool),
+    /// `#` and a parameter, in a faithful definition.
+    Quoted(usize),
     Paste,
     /// `__VA_OPT__`, which governs this many pieces after it.
     Optional(usize),
@@ -39,11 +44,19 @@ pub enum Piece {
 impl Definition {
     pub fn new(source: &str, home: FileId, condition: Name) -> Definition {
         let (holds, body) = Default::default();
-        Definition { source: source.into(), home, condition, holds, body }
+        Definition { source: source.into(), home, condition, holds, is_faithful: false, body }
+    }
+
+    pub fn faithful(source: &str, home: FileId) -> Definition {
+        Definition { is_faithful: true, ..Definition::new(source, home, Name::default()) }
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
     }
 
     pub fn body(&self) -> &Body {
-        self.body.get_or_init(|| read(&self.source, self.home))
+        self.body.get_or_init(|| read(&self.source, self.home, self.is_faithful))
     }
 
     /// Whether a build that defines nothing but these would see it.
@@ -61,7 +74,7 @@ impl Definition {
     }
 }
 
-fn read(source: &str, home: FileId) -> Body {
+fn read(source: &str, home: FileId, is_faithful: bool) -> Body {
     let mut body = Body::default();
     let mut lexemes = lexemes(source).skip(2).peekable();
     let Some(name) = lexemes.next() else { return body };
@@ -80,17 +93,28 @@ fn read(source: &str, home: FileId) -> Body {
         }
         body.parameters = Some(count);
     }
+    if is_faithful {
+        let start = lexemes.peek().map_or(source.len(), |first| first.span.start as usize);
+        let tokens =
+            token::faithful(&source[start..], 0, home).map(|it| Token { is_written: false, ..it });
+        body.pieces = pieces(tokens.collect(), &parameters, true);
+        return body;
+    }
     let tokens = lexemes.map(|lexeme| {
         let token = Token::of(lexeme, source, home);
         // A parameter may be spelled as a keyword.
         let kind = if parameters.contains_key(&*token.text) { Lex::Name } else { token.kind };
         Token { kind, is_written: false, ..token }
     });
-    body.pieces = pieces(skeleton(&tokens.collect::<Vec<_>>()), &parameters);
+    body.pieces = pieces(skeleton(&tokens.collect::<Vec<_>>()), &parameters, false);
     body
 }
 
-fn pieces(tokens: Vec<Token>, parameters: &FxHashMap<&str, usize>) -> Vec<Piece> {
+fn pieces(
+    tokens: Vec<Token>,
+    parameters: &FxHashMap<&str, usize>,
+    is_faithful: bool,
+) -> Vec<Piece> {
     let mut pieces = Vec::new();
     let mut tokens = tokens.into_iter().peekable();
     // The index of the open `__VA_OPT__`, and how many parentheses are open inside it.
@@ -108,8 +132,13 @@ fn pieces(tokens: Vec<Token>, parameters: &FxHashMap<&str, usize>) -> Vec<Piece>
         }
         let piece = match token.kind {
             Lex::Paste => Piece::Paste,
-            Lex::Hash if tokens.next_if(|next| parameters.contains_key(&*next.text)).is_some() => {
-                Piece::Token(token.replaced("\"\"", Lex::String))
+            Lex::Hash
+                if let Some(next) = tokens.next_if(|next| parameters.contains_key(&*next.text)) =>
+            {
+                match is_faithful {
+                    true => Piece::Quoted(parameters[&*next.text]),
+                    false => Piece::Token(token.replaced("\"\"", Lex::String)),
+                }
             }
             Lex::Name if token.text == "__VA_OPT__" && optional.is_none() => {
                 tokens.next();
@@ -117,7 +146,7 @@ fn pieces(tokens: Vec<Token>, parameters: &FxHashMap<&str, usize>) -> Vec<Piece>
                 Piece::Optional(0)
             }
             _ => match parameters.get(&*token.text) {
-                Some(&index) => Piece::Parameter(index),
+                Some(&index) => Piece::Parameter(index, token.follows_space),
                 None => Piece::Token(token),
             },
         };

@@ -1,11 +1,12 @@
 //! Macro replacement as the C standard has it, with GNU's variadic forms, within a budget.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use symtrail_cxx::{Lex, Lexer};
 use symtrail_facts::Name;
 
-use crate::definition::{Body, Piece};
+use crate::definition::{Body, Definition, Piece};
 use crate::environment::Environment;
 use crate::token::Token;
 
@@ -17,8 +18,25 @@ pub const DEEPEST: usize = 256;
 
 pub struct Exhausted;
 
-pub struct Expander<'a> {
-    pub environment: Environment<'a>,
+/// Says which macro a name stands for.
+pub trait Macros {
+    fn lookup(&mut self, name: &Token, is_called: bool) -> Option<Arc<Definition>>;
+
+    /// Is told of each definition that is really used, before its arguments are expanded.
+    fn will_replace(&mut self, _name: &Token) {}
+}
+
+impl Macros for Environment<'_> {
+    fn lookup(&mut self, name: &Token, is_called: bool) -> Option<Arc<Definition>> {
+        Environment::lookup(self, name, is_called)
+    }
+}
+
+/// The one that finds the names which macros make.
+pub type Expander<'a> = Replacer<Environment<'a>>;
+
+pub struct Replacer<M> {
+    pub environment: M,
     /// The macros whose replacements are being read. A [`Lex::End`] among the tokens ends the last.
     active: Vec<Name>,
     nesting: usize,
@@ -51,10 +69,10 @@ struct Arguments {
     ranges: Vec<Range<usize>>,
 }
 
-impl<'a> Expander<'a> {
-    pub fn new(environment: Environment<'a>) -> Expander<'a> {
+impl<M: Macros> Replacer<M> {
+    pub fn new(environment: M) -> Replacer<M> {
         let limit = TOKENS_PER_FILE;
-        Expander { environment, active: Vec::new(), nesting: 0, spent: 0, limit, replacements: 0 }
+        Replacer { environment, active: Vec::new(), nesting: 0, spent: 0, limit, replacements: 0 }
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -113,7 +131,9 @@ impl<'a> Expander<'a> {
             stream.pending.extend(arguments.tokens.into_iter().rev());
             return Ok(false);
         }
-        let replacement = self.substitute(name, body, &arguments)?;
+        self.environment.will_replace(name);
+        let mut replacement = self.substitute(name, body, &arguments)?;
+        replacement.iter_mut().take(1).for_each(|first| first.follows_space = name.follows_space);
         self.replacements += 1;
         self.active.push(name.text.clone());
         stream.pending.push(name.replaced("", Lex::End));
@@ -187,13 +207,18 @@ impl<'a> Expander<'a> {
                     own = [Token { at: name.at, ..token.clone() }];
                     &own
                 }
-                Piece::Parameter(index) if pastes => {
+                Piece::Quoted(index) => {
+                    own = [name.replaced(&quoted(written(index)), Lex::String)];
+                    self.charge(own[0].text.len())?;
+                    &own
+                }
+                Piece::Parameter(index, _) if pastes => {
                     if rest == Some(index) && has_left && written(index).is_empty() {
                         out.pop_if(|last| last.kind == Lex::Comma);
                     }
                     written(index)
                 }
-                Piece::Parameter(index) => match (pieces.as_slice(), &mut expanded[index]) {
+                Piece::Parameter(index, _) => match (pieces.as_slice(), &mut expanded[index]) {
                     ([Piece::Paste, ..], _) => written(index),
                     (_, Some(tokens)) => tokens,
                     (_, unexpanded) => unexpanded.insert(self.argument(written(index))?),
@@ -209,7 +234,13 @@ impl<'a> Expander<'a> {
                 self.charge(left.text.len())?;
                 operand = after;
             }
+            let start = out.len();
             out.extend_from_slice(operand);
+            if let (Piece::Parameter(_, follows_space), Some(first), false) =
+                (piece, out.get_mut(start), pastes)
+            {
+                first.follows_space = *follows_space;
+            }
             has_left = !is_empty || pastes && has_left;
             pastes = false;
         }
@@ -228,6 +259,19 @@ impl<'a> Expander<'a> {
     }
 }
 
+/// The string literal that `#` makes of an argument.
+fn quoted(argument: &[Token]) -> String {
+    let mut literal = String::from('"');
+    for (index, token) in argument.iter().enumerate() {
+        literal.extend((index > 0 && token.follows_space).then_some(' '));
+        match token.kind {
+            Lex::String => literal += &token.text.replace('\\', "\\\\").replace('"', "\\\""),
+            _ => literal += &token.text,
+        }
+    }
+    literal + "\""
+}
+
 /// Joins two tokens, if they make one.
 fn paste(left: &mut Token, right: &Token) -> bool {
     let mut text = left.text.clone();
@@ -244,6 +288,7 @@ fn paste(left: &mut Token, right: &Token) -> bool {
         is_written: left.is_written || right.is_written,
         is_pasted: true,
         is_painted: false,
+        follows_space: left.follows_space,
     };
     true
 }

@@ -16,12 +16,23 @@ pub struct Token {
     pub is_pasted: bool,
     /// Whether it was met inside the macro that it names, and so is never expanded.
     pub is_painted: bool,
+    /// Whether white space stands before it, which `#` keeps. Only [`faithful`] sets it.
+    pub follows_space: bool,
 }
 
 impl Token {
     pub fn new(text: &str, kind: Lex, at: u32, home: FileId) -> Token {
         let text = text.into();
-        Token { text, kind, at, home, is_written: true, is_pasted: false, is_painted: false }
+        Token {
+            text,
+            kind,
+            at,
+            home,
+            is_written: true,
+            is_pasted: false,
+            is_painted: false,
+            follows_space: false,
+        }
     }
 
     pub fn of(lexeme: Lexeme, text: &str, home: FileId) -> Token {
@@ -60,6 +71,20 @@ pub fn code(text: &str, offset: u32, home: FileId) -> Vec<Token> {
         }
     }
     tokens
+}
+
+/// The tokens of a text just as a preprocessor has them: literals keep their text, and a keyword is
+/// a name like any other.
+pub fn faithful(text: &str, offset: u32, home: FileId) -> impl Iterator<Item = Token> {
+    let mut end = 0;
+    lexemes(text).map(move |lexeme| {
+        let kind = if lexeme.kind.is_word() { Lex::Name } else { lexeme.kind };
+        let follows_space = std::mem::replace(&mut end, lexeme.span.end) != lexeme.span.start;
+        Token {
+            follows_space,
+            ..Token::new(lexeme.span.of(text), kind, offset + lexeme.span.start, home)
+        }
+    })
 }
 
 pub fn is_capitals(name: &str) -> bool {

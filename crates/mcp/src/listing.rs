@@ -54,7 +54,8 @@ pub struct Listing<'a> {
     pub client: &'a QueryClient<'a>,
     cursor: Cursor,
     most_bytes: usize,
-    names_projects: bool,
+    /// If one project is in scope, its name.
+    only_project: Option<String>,
 }
 
 impl<'a> Listing<'a> {
@@ -63,13 +64,19 @@ impl<'a> Listing<'a> {
         cursor: Cursor,
         most_bytes: usize,
     ) -> Result<Listing<'a>> {
-        let names_projects = client.collect(&Projects {})?.0.len() > 1;
-        Ok(Listing { client, cursor, most_bytes, names_projects })
+        let projects = client.collect(&Projects {})?.0;
+        let only_project =
+            projects.first().filter(|_| projects.len() == 1).map(|it| it.project.clone());
+        Ok(Listing { client, cursor, most_bytes, only_project })
     }
 
     /// As the next call would have to write it.
     pub fn path(&self, project: &str, path: &str) -> String {
-        if self.names_projects { format!("{project}/{path}") } else { path.to_owned() }
+        if self.only_project.as_deref() == Some(project) {
+            path.to_owned()
+        } else {
+            format!("{project}/{path}")
+        }
     }
 
     pub fn row(&self, record: &symtrail_engine::Record, text: String) -> Row {

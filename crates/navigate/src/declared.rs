@@ -1,11 +1,12 @@
 //! The stored declarations of a selection, best first, and their records.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 
 use symtrail_api::{Extent, Named, Record, Result};
 use symtrail_facts::{
-    Declaration, Declared, FileId, FilePosition, Flags, Kind, Language, Program, Resolution,
-    function_at,
+    Declaration, Declared, FileId, FilePosition, Flags, Kind, Language, Program, Relation,
+    Resolution, function_at,
 };
 use symtrail_snapshot::{File, Snapshot};
 
@@ -39,6 +40,21 @@ impl<'a> Candidate<'a> {
     pub fn is_at(&self, place: FilePosition) -> bool {
         place.position == self.declaration().position
             && self.file.snapshot.file(place.file).path == self.file.path()
+    }
+
+    /// Counts its parameters whose types a signature names. Returns `None` if their number differs.
+    pub fn signature_fit(&self, function: &symtrail_backtrace::Function) -> Option<usize> {
+        let own = self.declaration().detail.as_ref().and_then(|it| it.parameters.as_ref());
+        let (Some(own), Some(written)) = (own, &function.parameters) else { return Some(0) };
+        let is_named = |(own, written): &(&symtrail_facts::Parameter, &String)| {
+            let name = own.ty.as_ref().and_then(|it| it.path.last());
+            name.is_some_and(|it| {
+                written
+                    .split(|it: char| !it.is_alphanumeric() && it != '_')
+                    .any(|word| word == it.name)
+            })
+        };
+        (own.len() == written.len()).then(|| own.iter().zip(written).filter(is_named).count())
     }
 
     pub fn record(&self) -> Result<Record> {
@@ -82,8 +98,13 @@ impl<'a> Candidate<'a> {
         let path = self.file.path();
         let preferred = snapshot.preferences().paths.iter().position(|it| path.starts_with(it));
         let is_variant = declaration.flags.contains(Flags::SPECIALISED) || is_constructor;
-        let importance =
-            (self.file.header.category, is_variant, Reverse(popularity.of(self)), is_member);
+        let importance = (
+            self.file.header.category,
+            is_variant,
+            popularity.is_for_other_platform(self),
+            Reverse(popularity.of(self)),
+            is_member,
+        );
         let depth = path.matches('/').count();
         (
             importance,
@@ -167,6 +188,44 @@ impl<'a> Selection<'a> {
             Choice::One(own, _) => owner.is_none_or(|owner| own.symbol.contains(owner)),
         };
         may_be && self.snapshot.identify(declared).is_some_and(|it| self.holds(&it))
+    }
+
+    /// If a qualified name selects nothing, the member of that name which its class inherits.
+    pub(super) fn or_inherited(self) -> Result<Selection<'a>> {
+        /// The deepest hierarchies of LLVM have about ten levels.
+        const MAX_ANCESTORS: usize = 256;
+        let Choice::Qualified(written) = &self.choice else { return Ok(self) };
+        let class = written[..written.len() - self.name.len()].trim_end_matches([':', '.']);
+        let Some(name) =
+            innermost(class).filter(|_| !self.snapshot.declarers(&self.name).all.is_empty())
+        else {
+            return Ok(self);
+        };
+        if !self.candidates()?.is_empty() {
+            return Ok(self);
+        }
+        let program = self.snapshot.program();
+        let classes = Selection::new(self.snapshot, name, Choice::Qualified(class.to_owned()));
+        let classes = classes.candidates()?.iter().filter(|it| it.declaration().kind.is_type());
+        let mut open: VecDeque<_> = classes.map(|it| it.declared.clone()).collect();
+        for _ in 0..MAX_ANCESTORS {
+            let Some(class) = open.pop_front() else { break };
+            for base in program.resolver().related(program, &class, Relation::Bases) {
+                let Some(symbol) = self.snapshot.identify(&base).map(|it| it.symbol) else {
+                    continue;
+                };
+                let member = Selection::new(
+                    self.snapshot,
+                    &self.name,
+                    Choice::Qualified(format!("{symbol}::{}", self.name)),
+                );
+                if !member.candidates()?.is_empty() {
+                    return Ok(member);
+                }
+                open.push_back(base);
+            }
+        }
+        Ok(self)
     }
 
     /// The declaration that a place has been resolved to, or else the best one.

@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use symtrail_api::{Page, Record, Result, Sink, Summary};
-use symtrail_facts::text::Span;
+use symtrail_facts::text::{Position, Span};
 use symtrail_facts::{Class, Kind, Language, Role};
-use symtrail_snapshot::{Question, View};
+use symtrail_query::pasted::PastedPlace;
+use symtrail_semantics::OpenFile;
+use symtrail_snapshot::{File, Question, View};
 use utoipa::ToSchema;
 
 use crate::declared::Candidate;
@@ -36,6 +38,9 @@ pub struct Description {
     /// Without comment marks.
     pub documentation: Option<String>,
     pub language: String,
+    /// The type of a variable, field or parameter, with qualified names, also where it is inferred.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub r#type: Option<String>,
     /// Whether a naming rule covers it, so that it has a trail.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_trail: bool,
@@ -50,8 +55,29 @@ impl Question for Describe {
         for selection in select(view, &self.target)? {
             symbols.extend(selection.each()?);
         }
-        self.page.serve_with(symbols, |symbol| symbol.describe(), sink)
+        // At a use, a field of a template has the type that the template's arguments give it.
+        let at_use = type_at_place(view, &self.target)?;
+        let described = |symbol: Selection| {
+            let description = symbol.describe()?;
+            Ok(Description { r#type: at_use.clone().or(description.r#type), ..description })
+        };
+        self.page.serve_with(symbols, described, sink)
     }
+}
+
+fn type_at_place(view: &View, target: &str) -> Result<Option<String>> {
+    let Some(PastedPlace { path, line, column: Some(column) }) =
+        Selection::written_place(target.trim())
+    else {
+        return Ok(None);
+    };
+    view.find_file(&path)?.map_or(Ok(None), |file| type_in(&file, Position { line, column }))
+}
+
+fn type_in(file: &File, position: Position) -> Result<Option<String>> {
+    let opened = file.open()?;
+    let offset = opened.text.line_index().offset(position);
+    Ok(offset.and_then(|offset| opened.type_at(opened.analysis.occurrence_at(offset)?)))
 }
 
 impl Selection<'_> {
@@ -60,6 +86,15 @@ impl Selection<'_> {
         let unknown = || symtrail_api::Error::BadRequest(format!("nothing declares {}", self.name));
         let resolution = self.resolution().ok_or_else(unknown)?;
         let language = self.snapshot.header(resolution.target.file)?.language.name().to_owned();
+        let has_type = resolution.kind.is_local()
+            || matches!(
+                resolution.kind,
+                Kind::Variable | Kind::Field | Kind::Property | Kind::Constant
+            );
+        let declared = has_type.then(|| {
+            type_in(&self.snapshot.subject(resolution.target.file)?, resolution.target.position)
+        });
+        let r#type = declared.transpose()?.flatten();
         let Some(best) = self.best()? else {
             let record = target_record(self.snapshot, resolution)?;
             let signature = excerpt(record.text.as_deref().unwrap_or_default().trim(), 1);
@@ -68,6 +103,7 @@ impl Selection<'_> {
                 signature,
                 documentation: None,
                 language,
+                r#type,
                 has_trail: false,
             });
         };
@@ -81,7 +117,14 @@ impl Selection<'_> {
             documentation = comments.filter_map(Result::transpose).next().transpose()?;
         }
         let (record, signature) = (best.record_as(Some(resolution))?, best.signature()?);
-        Ok(Description { record, signature, documentation, language, has_trail: self.has_trail()? })
+        Ok(Description {
+            record,
+            signature,
+            documentation,
+            language,
+            r#type,
+            has_trail: self.has_trail()?,
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_documents::keys;
 use symtrail_facts::{Flags, ImportKind, Kind, Language, Name, Program};
+use symtrail_preprocessor::paths;
 use symtrail_resolve::{is_source, publisher};
 
 use crate::declared::{Candidate, innermost};
@@ -14,6 +15,9 @@ const INDIRECT_INCLUDERS: u64 = 4;
 pub struct Popularity {
     /// The functions and variables that a header declares.
     offered: FxHashSet<(bool, Option<Name>)>,
+    /// If some declarations lie in the directory of the preferred or usual platform: that directory,
+    /// and how long the part of it is that all platforms share.
+    platform: Option<(String, usize)>,
     /// The files of each language, if the declarations are in several.
     languages: Option<FxHashMap<Language, RoaringBitmap>>,
 }
@@ -31,14 +35,38 @@ fn linkage(candidate: &Candidate) -> Option<(bool, Option<Name>)> {
     is_linked.then(|| (is_callable, owner.map(Name::from)))
 }
 
+fn main_platform(all: &[Candidate]) -> Option<(String, usize)> {
+    let mut preferred =
+        all.first()?.file.snapshot.state.preferences.paths.iter().map(|it| it.trim_matches('/'));
+    let preferred = preferred.find(|it| all.iter().any(|own| paths::is_under(own.file.path(), it)));
+    let usual = || {
+        let directories = all.iter().filter_map(|it| {
+            let (path, among) = (it.file.path(), paths::usual_among(it.file.path())?);
+            Some(&path[..among.len() + 1 + path[among.len() + 1..].find('/')?])
+        });
+        directories.min_by_key(|it| (it.matches('/').count(), *it))
+    };
+    let main = preferred.or_else(usual)?;
+    Some((format!("{main}/"), main.rfind('/')? + 1))
+}
+
 impl Popularity {
     pub fn among(all: &[Candidate]) -> Popularity {
         let in_headers = all.iter().filter(|it| is_native(it) && !is_source(it.file.path()));
         let is_mixed = all.iter().any(|it| it.file.header.language != all[0].file.header.language);
         Popularity {
             offered: in_headers.filter_map(linkage).collect(),
+            platform: main_platform(all),
             languages: is_mixed.then(FxHashMap::default),
         }
+    }
+
+    /// Whether it lies beside the main platform's directory, as `arch/arm` does beside `arch/x86`.
+    pub fn is_for_other_platform(&self, candidate: &Candidate) -> bool {
+        let path = candidate.file.path();
+        self.platform.as_ref().is_some_and(|(main, shared)| {
+            path.starts_with(&main[..*shared]) && !path.starts_with(main)
+        })
     }
 
     pub fn of(&mut self, candidate: &Candidate) -> u64 {

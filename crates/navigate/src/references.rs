@@ -87,7 +87,7 @@ impl Batch<'_> {
         self.records.sort_by_cached_key(|record: &Record| {
             let named = record.named.as_ref();
             let id = named.filter(|it| !it.possible).and_then(|it| {
-                let owner = record.rev.clone();
+                let owner = it.target.as_ref().and_then(|it| it.project.clone());
                 Some((owner.unwrap_or_else(|| record.project.clone()), it.id.clone()?))
             });
             let next = symbols.len();

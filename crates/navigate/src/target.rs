@@ -59,7 +59,7 @@ fn select_in_scope<'a>(view: &'a View, target: &str) -> Result<Vec<Selection<'a>
         let most = symtrail_query::MAX_LENGTH;
         return Err(Error::BadRequest(format!("a target has from 1 to {most} bytes")));
     }
-    if let Some(place) = written_place(target)
+    if let Some(place) = Selection::written_place(target)
         && let Some(file) = view.find_file(&place.path)?
     {
         return Ok(at_place(&file, &place)?.into_iter().collect());
@@ -74,7 +74,14 @@ fn select_in_scope<'a>(view: &'a View, target: &str) -> Result<Vec<Selection<'a>
         });
         return Ok(tags.collect());
     }
-    let Some(pasted) = pasted::parse(target) else { return named(view, target) };
+    let Some(pasted) = pasted::parse(target) else {
+        return match symtrail_backtrace::function(target).filter(|_| !target.contains("operator")) {
+            Some(function) => by_signature(view, &function),
+            None => named(view, target),
+        };
+    };
+    let demangled = |name: String| symtrail_backtrace::function(&name).map_or(name, |it| it.name);
+    let pasted = pasted::Pasted { function: pasted.function.map(demangled), ..pasted };
     let file = pasted.place.as_ref().map(|place| fitting_file(view, place)).transpose()?.flatten();
     match (pasted.function, pasted.place, file) {
         (Some(function), place, file) => {
@@ -88,13 +95,21 @@ fn select_in_scope<'a>(view: &'a View, target: &str) -> Result<Vec<Selection<'a>
     }
 }
 
-/// `PATH:LINE` or `PATH:LINE:COLUMN`, whatever characters the path has.
-fn written_place(target: &str) -> Option<PastedPlace> {
-    let split = |text| str::rsplit_once(text, ':').and_then(|(a, b)| Some((a, b.parse().ok()?)));
-    let (rest, last) = split(target)?;
-    let (path, line, column) =
-        split(rest).map_or((rest, last, None), |it| (it.0, it.1, Some(last)));
-    Some(PastedPlace { path: path.to_owned(), line, column })
+/// The overload that a mangled name or a signature means, or all of them if that is not clear.
+fn by_signature<'a>(
+    view: &'a View,
+    function: &symtrail_backtrace::Function,
+) -> Result<Vec<Selection<'a>>> {
+    let narrowed = |selection: Selection<'a>| {
+        let mut fits = Vec::new();
+        for symbol in selection.each()? {
+            let fit = symbol.best()?.and_then(|best| best.signature_fit(function));
+            fits.extend(fit.map(|fit| (fit, symbol)));
+        }
+        let mut best = itertools::Itertools::max_set_by_key(fits.into_iter(), |(fit, _)| *fit);
+        Ok(best.pop().filter(|_| best.is_empty()).map_or(selection, |(_, symbol)| symbol))
+    };
+    named(view, &function.name)?.into_iter().map(narrowed).collect()
 }
 
 fn fitting_file<'a>(view: &'a View, place: &PastedPlace) -> Result<Option<File<'a>>> {
@@ -131,7 +146,7 @@ fn named<'a>(view: &'a View, written: &str) -> Result<Vec<Selection<'a>>> {
             None => Selection::new(snapshot, written, Choice::Spelled),
         }
     });
-    selections.map(Selection::or_by_rule).collect()
+    selections.map(|it| it.or_by_rule()?.or_inherited()).collect()
 }
 
 fn at_place<'a>(file: &File<'a>, place: &PastedPlace) -> Result<Option<Selection<'a>>> {
@@ -201,6 +216,21 @@ fn around<'a>(opened: &Opened<'a>, line: u32) -> Result<Option<Selection<'a>>> {
 }
 
 impl<'a> Selection<'a> {
+    /// Reads `PATH:LINE` or `PATH:LINE:COLUMN`, whatever characters the path has.
+    pub fn written_place(target: &str) -> Option<PastedPlace> {
+        let split =
+            |text| str::rsplit_once(text, ':').and_then(|(a, b)| Some((a, b.parse().ok()?)));
+        let (rest, last) = split(target)?;
+        let (path, line, column) =
+            split(rest).map_or((rest, last, None), |it| (it.0, it.1, Some(last)));
+        Some(PastedPlace { path: path.to_owned(), line, column })
+    }
+
+    /// All the symbols of one project that are spelled so.
+    pub fn spelled(snapshot: &'a Snapshot, name: &str) -> Selection<'a> {
+        Selection::new(snapshot, name, Choice::Spelled)
+    }
+
     pub(super) fn new(snapshot: &'a Snapshot, name: &str, choice: Choice) -> Selection<'a> {
         let (name, candidates, used_candidates) = (name.into(), OnceLock::new(), OnceLock::new());
         Selection {

@@ -1,7 +1,7 @@
 //! The conditions of `#if`, decided as far as what is known allows, and compared as text.
 
-pub use crate::evaluator::number;
-use crate::evaluator::{self, Operand, Value};
+use crate::evaluator::{self, Value};
+pub use crate::evaluator::{Operand, number};
 
 /// What a condition asks of a name.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,13 +13,15 @@ pub enum Question {
 
 /// Returns `None` if the outcome depends on a name for which `ask` has no answer.
 pub fn evaluate(text: &str, ask: &dyn Fn(&str, Question) -> Option<i64>) -> Option<bool> {
-    let value = evaluator::evaluate(text, &mut |operand| {
-        let answer = match operand {
-            Operand::Defined(name) => ask(name, Question::Defined),
-            Operand::Name(name) | Operand::Call { name, .. } => ask(name, Question::Value),
-        };
-        answer.map_or(Value::UNKNOWN, Value::number)
-    });
+    evaluate_operands(text, &|operand| match operand {
+        Operand::Defined(name) => ask(name, Question::Defined),
+        Operand::Name(name) | Operand::Call { name, .. } => ask(name, Question::Value),
+    })
+}
+
+/// The same, for a caller that looks at the arguments of macros.
+pub fn evaluate_operands(text: &str, ask: &dyn Fn(Operand) -> Option<i64>) -> Option<bool> {
+    let value = evaluator::evaluate(text, &mut |it| ask(it).map_or(Value::UNKNOWN, Value::number));
     value.number.map(|number| number != 0)
 }
 

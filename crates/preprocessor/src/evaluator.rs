@@ -72,6 +72,15 @@ impl Evaluator<'_> {
     fn binary(&mut self, floor: u8, depth: u32) -> Value {
         let mut left = self.operand(depth).unwrap_or(Value::UNKNOWN);
         while let Some((_, operator)) = self.words.pop_if(|word| strength(word.1) > floor) {
+            if operator == "?" {
+                let then = self.binary(0, depth + 1);
+                let otherwise =
+                    if self.eat(Lex::Colon) { self.binary(0, depth + 1) } else { Value::UNKNOWN };
+                left = left
+                    .number
+                    .map_or(Value::UNKNOWN, |test| if test != 0 { then } else { otherwise });
+                continue;
+            }
             let right = self.binary(strength(operator), depth + 1);
             left = apply(operator, left, right);
         }
@@ -86,6 +95,8 @@ impl Evaluator<'_> {
         match self.words.pop()? {
             (Lex::Bang, _) => Some(Value::odds(1.0 - self.operand(depth + 1)?.odds)),
             (Lex::Minus, _) => self.operand(depth + 1)?.number?.checked_neg().map(Value::number),
+            (Lex::Plus, _) => self.operand(depth + 1),
+            (Lex::Tilde, _) => Some(Value::number(!self.operand(depth + 1)?.number?)),
             (Lex::Number, text) => number(text).map(Value::number),
             (Lex::Boolean, text) => Some(Value::number((text == "true").into())),
             (Lex::OpenParen, _) => {
@@ -117,7 +128,7 @@ impl Evaluator<'_> {
 
 fn strength(operator: &str) -> u8 {
     match operator {
-        "?" | ":" => 1,
+        "?" => 1,
         "||" => 2,
         "&&" => 3,
         "|" => 4,

@@ -34,6 +34,7 @@ mod session;
 mod standard;
 mod templates;
 mod temporaries;
+mod type_names;
 mod types;
 mod view;
 

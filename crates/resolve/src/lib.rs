@@ -75,6 +75,16 @@ impl Resolver {
         self.cxx.related(program, declared, relation)
     }
 
+    /// The type of the variable, field or parameter at an occurrence, with qualified names.
+    pub fn type_at(
+        &self,
+        program: &dyn Program,
+        unit: Unit<'_>,
+        occurrence: usize,
+    ) -> Option<String> {
+        is_cxx(program, unit.file).then(|| self.cxx.type_at(program, unit, occurrence))?
+    }
+
     /// The type of the local that is introduced at an offset.
     pub fn type_of_local(&self, program: &dyn Program, unit: Unit<'_>, at: u32) -> Vec<Declared> {
         if !is_cxx(program, unit.file) {

@@ -7,6 +7,7 @@ use symtrail_facts::{Conventions, Kind, Language, Name};
 use toml::Spanned;
 
 use crate::pattern::{LinePattern, Paths, Pattern, Template};
+use crate::vectors::Scheme;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{path}:{line}: {problem}")]
@@ -59,6 +60,9 @@ pub(crate) struct Shape {
     /// Whether a macro or a generator must have made it.
     #[serde(default)]
     pub generated: bool,
+    /// Whether records with no name count too, under the name of the `defm` that makes them.
+    #[serde(default)]
+    pub anonymous: bool,
 }
 
 /// A name that is made from the fields of a TableGen record.
@@ -67,6 +71,8 @@ pub(crate) struct Shape {
 pub(crate) struct Value {
     pub name: Name,
     pub from: Template,
+    /// Makes several names of each text, from the record's types.
+    pub scheme: Option<Scheme>,
     #[serde(default, rename = "if")]
     pub required: Vec<Name>,
     #[serde(default)]
@@ -85,6 +91,8 @@ pub struct Form {
     #[serde(default, deserialize_with = "languages")]
     pub(crate) languages: Vec<Language>,
     pub(crate) line: Option<LinePattern>,
+    /// If given, only the definitions in these files have this spelling.
+    pub(crate) defined_in: Option<Paths>,
     /// Whether a definition of this very name in the tree comes before the rule's.
     #[serde(default)]
     pub yields: bool,
@@ -189,6 +197,10 @@ impl Form {
 
     pub fn holds_in(&self, language: Language) -> bool {
         self.languages.is_empty() || self.languages.contains(&language)
+    }
+
+    pub(crate) fn spells_those_in(&self, path: &str) -> bool {
+        self.defined_in.as_ref().is_none_or(|paths| paths.matches(path))
     }
 
     pub fn holds_on(&self, line: &str) -> bool {

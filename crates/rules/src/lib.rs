@@ -1,12 +1,14 @@
 //! Naming rules: data that says which other spellings a definition answers to.
 //!
 //! Invariant: no code here knows a code base. What LLVM or Linux calls a thing is in a rule file.
+//! The exception is `vectors`, which has the naming schemes of Arm's and RISC-V's vector intrinsics.
 //! Only the `values` of a rule are used while indexing; all the rest is applied when asked.
 
 mod file;
 mod naming;
 mod pattern;
 mod values;
+mod vectors;
 
 use std::sync::{Arc, LazyLock};
 
@@ -57,6 +59,7 @@ impl Rules {
         };
         Conventions {
             usual_macros: joined(|it| &it.usual_macros),
+            forced_includes: joined(|it| &it.forced_includes),
             rare_options: joined(|it| &it.rare_options),
             auxiliary_directories: joined(|it| &it.auxiliary_directories),
             rare_file_suffixes: joined(|it| &it.rare_file_suffixes),

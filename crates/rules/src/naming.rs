@@ -186,6 +186,7 @@ impl Naming {
                 true => self.definitions(program, rule, &rule.definition.name.write(&value)),
                 false => self.records_with(program, rule, form.variable(), &value),
             };
+            found.retain(|it| form.spells_those_in(&program.file(it.file).path));
             for meaning in &mut found {
                 meaning.form = Some(form.clone());
                 meaning.value = value.clone();
@@ -367,7 +368,8 @@ fn spellings(program: &dyn Program, meaning: &Meaning) -> Vec<(Name, Option<Arc<
         stored.sort_by(|a, b| a.name.cmp(&b.name));
     }
     let mut found = vec![(own.name.clone(), None)];
-    for form in &rule.spellings {
+    let path = &program.file(meaning.file).path;
+    for form in rule.spellings.iter().filter(|form| form.spells_those_in(path)) {
         let variable = form.variable();
         let mut values = if meaning.form.as_ref().is_some_and(|by| by.variable() == variable) {
             vec![meaning.value.clone()]

@@ -16,7 +16,7 @@ const MAX_VALUES: usize = 4096;
 pub trait Record {
     fn is_a(&mut self, class: &str) -> bool;
 
-    /// The strings in a field. `Spellings.Name` is the field `Name` of each record in `Spellings`.
+    /// The strings in a field, and its numbers in decimal. `Spellings.Name` is the field `Name` of each record in `Spellings`.
     fn strings(&mut self, field: &str) -> Vec<Name>;
 
     /// Whether the field is there, and is neither unset, zero nor empty.
@@ -24,6 +24,12 @@ pub trait Record {
 }
 
 impl Rules {
+    /// Whether a rule makes values of the records in a file that have no name.
+    pub fn takes_anonymous(&self, path: &str) -> bool {
+        let mut shapes = self.rules().map(|rule| &rule.definition);
+        shapes.any(|it| it.anonymous && it.paths.as_ref().is_none_or(|paths| paths.matches(path)))
+    }
+
     /// The declarations to store for the values of a record, which `own` declares in `path`.
     pub fn values(
         &self,
@@ -35,8 +41,8 @@ impl Rules {
         for rule in self.rules().filter(|rule| !rule.values.is_empty()) {
             let shape = &rule.definition;
             let Some(captured) = shape.name.read(&own.name).pop() else { continue };
-            if shape.class.as_ref().is_some_and(|class| record.is_a(class))
-                && shape.paths.as_ref().is_none_or(|paths| paths.matches(path))
+            if shape.paths.as_ref().is_none_or(|paths| paths.matches(path))
+                && shape.class.as_ref().is_some_and(|class| record.is_a(class))
             {
                 for value in rule.values.iter().map(|value| value.get_ref()) {
                     let texts = value.texts(rule, &captured, record);
@@ -72,6 +78,10 @@ impl Value {
                 .collect();
         }
         texts.iter_mut().for_each(|text| text.push_str(&self.from.end));
+        if let Some(scheme) = self.scheme {
+            texts =
+                texts.iter().flat_map(|text| scheme.names(text, record)).take(MAX_VALUES).collect();
+        }
         texts.retain(|text| !text.is_empty() && !text.contains(char::is_whitespace));
         texts
     }

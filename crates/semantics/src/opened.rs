@@ -166,6 +166,12 @@ impl Opened<'_> {
         meanings.collect()
     }
 
+    /// The type of the variable, field or parameter at an occurrence, with qualified names.
+    pub fn type_at(&self, index: usize) -> Option<String> {
+        let program = self.file.snapshot.program();
+        program.resolver().type_at(program, self.unit(), index)
+    }
+
     pub fn resolve_all(&self) -> Vec<Meaning> {
         self.resolve(&(0..self.analysis.occurrences.len()).collect::<Vec<_>>())
     }

@@ -264,7 +264,12 @@ impl Snapshot {
 
     pub fn location(&self, place: FilePosition) -> Location {
         let Position { line, column } = place.position;
-        Location { path: self.file(place.file).path.to_string(), line, column }
+        let holder = Some(self.holder_of(place.file)).filter(|it| it.project != self.project);
+        let (project, rev) = (
+            holder.map(|it| it.project.clone()),
+            holder.and_then(|it| it.rev().map(str::to_owned)),
+        );
+        Location { project, rev, path: self.file(place.file).path.to_string(), line, column }
     }
 
     /// Adds what resolving a name has shown.

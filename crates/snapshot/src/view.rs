@@ -35,7 +35,7 @@ impl View {
         if let Some(name) = scope.projects.iter().find(|name| context.project(name).is_none()) {
             return Err(Error::NoProject { name: name.clone() });
         }
-        let is_everywhere = scope.projects.is_empty() && scope.rev.is_none();
+        let is_everywhere = scope.everywhere || scope.projects.is_empty() && scope.rev.is_none();
         let mut view = View {
             published,
             context,

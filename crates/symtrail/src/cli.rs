@@ -173,6 +173,11 @@ commands! {
         Includes(navigate::Includes),
         Trail(trail::Trail),
     }
+    "Read C and C++, and backtraces" {
+        Expand(crate::commands::reading::Expand),
+        Conditions(crate::commands::reading::Conditions),
+        Frames(crate::commands::reading::Frames),
+    }
     "Read history" {
         Log(history::Log),
         Blame(history::Blame),

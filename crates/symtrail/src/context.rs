@@ -52,7 +52,7 @@ impl Context {
             [rev] => Some(rev.clone()),
             _ => bail!("a question is asked of one revision; give --rev once"),
         };
-        Ok(Scope { projects: self.options.projects.clone(), rev, edits: Vec::new() })
+        Ok(Scope { projects: self.options.projects.clone(), rev, ..Scope::default() })
     }
 
     /// The server, if one is named, else the index.
@@ -73,7 +73,9 @@ impl Context {
         let budget = self.options.timeout.map(Budget::within).unwrap_or_default();
         let backend = Backend { client: self.client()?, scope: self.scope()?, budget };
         if self.output.layout != Layout::Json {
-            self.output.names_projects = backend.collect(&status::Projects {})?.0.len() > 1;
+            let projects = backend.collect(&status::Projects {})?.0;
+            self.output.only_project =
+                itertools::Itertools::exactly_one(projects.into_iter()).ok().map(|it| it.project);
         }
         Ok(self.backend.insert(Rc::new(backend)).clone())
     }

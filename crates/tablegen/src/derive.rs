@@ -14,7 +14,7 @@ use symtrail_facts::{
     Declaration, Depth, Derivation, DerivedRecord, Detail, FileId, Flags, Input, Kind, Language,
     Name, Program,
 };
-use symtrail_rules::Rules;
+use symtrail_rules::{Record, Rules};
 
 use crate::evaluate::{Evaluator, Source};
 use crate::syntax::Statement;
@@ -135,15 +135,20 @@ impl Deriver {
                 includes: (file.includes.iter())
                     .filter_map(|(path, included)| Some((path.as_str(), indexes[&(*included)?])))
                     .collect(),
+                wants_anonymous: self.rules.takes_anonymous(&file.path),
                 is_owned: owned.contains(&file.id),
             })
             .collect();
         let mut evaluator = Evaluator::new(&sources);
         let mut declarations = vec![Vec::new(); files.len()];
+        let mut anonymous = FxHashSet::default();
         for made in evaluator.run() {
             let bases = evaluator.parents(made.record).map(named_type).collect();
             let own = Declaration {
-                name: made.name,
+                name: match made.name.is_empty() {
+                    true => evaluator.fields(made.record).strings("Name").pop().unwrap_or_default(),
+                    false => made.name,
+                },
                 container: Name::default(),
                 kind: Kind::Record,
                 flags: Flags::DEFINITION,
@@ -153,7 +158,15 @@ impl Deriver {
             };
             let path = &files[made.source].path;
             let values = self.rules.values(path, &own, &mut evaluator.fields(made.record));
-            declarations[made.source].extend((!made.site.def.is_literal).then_some(own));
+            // A record with no name is declared only for its values, and once for its whole `defm`.
+            let is_declared = match made.is_anonymous {
+                true => {
+                    !values.is_empty()
+                        && anonymous.insert((made.source, own.position, own.name.clone()))
+                }
+                false => !made.site.def.is_literal,
+            };
+            declarations[made.source].extend(is_declared.then_some(own));
             declarations[made.source].extend(values);
         }
         let records = files.iter().zip(declarations).filter(|(_, found)| !found.is_empty());

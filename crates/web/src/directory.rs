@@ -4,17 +4,19 @@ use std::cmp::Reverse;
 
 use askama::Template;
 use axum::response::Response;
-use symtrail_engine::Result;
 use symtrail_engine::browse::{Child, List};
+use symtrail_engine::navigate::{Dependencies, Dependency, Direction};
+use symtrail_engine::{Coverage, Page, Result};
 
 use crate::browse::{BrowsedPath, exact};
 use crate::layout::Layout;
-use crate::links::Link;
+use crate::links::{Link, Links};
 use crate::request::render;
 use crate::{html, readme};
 
 /// A directory with more entries than this has no chains folded, which costs a listing each.
 const MAX_FOLDED: usize = 64;
+const MAX_DEPENDENCIES: usize = 200;
 
 #[derive(Template)]
 #[template(path = "directory.html")]
@@ -26,6 +28,9 @@ struct DirectoryPage {
     /// Directories have no date, but clients need one in each row.
     indexed: String,
     readme: Option<(Link, String)>,
+    /// At a project's root: the projects that it uses and those that use it, each with its page.
+    dependencies: Vec<(Dependency, String)>,
+    has_more_dependencies: bool,
 }
 
 struct Row {
@@ -68,7 +73,17 @@ pub fn show(place: &BrowsedPath, mut children: Vec<Child>) -> Result<Response> {
         children.iter().fold((0, 0), |sum, it| (sum.0 + it.files, sum.1 + it.size));
     layout.facts = vec![html::count(files, "file"), html::size(bytes)];
     let parent = place.path.rsplit_once('/').map_or("", |(parent, _)| parent);
+    let question = Dependencies { page: Page::first(MAX_DEPENDENCIES) };
+    let related = place.path.is_empty().then(|| place.view.collect(&question));
+    let (dependencies, summary) = related.transpose()?.unwrap_or_default();
+    let with_page = |it: Dependency| {
+        let rev = it.rev.as_deref().filter(|_| it.relation == Direction::Uses);
+        let href = Links { project: &it.other, rev, ..links }.directory("");
+        (it, href)
+    };
     render(&DirectoryPage {
+        dependencies: dependencies.into_iter().map(with_page).collect(),
+        has_more_dependencies: summary.coverage != Coverage::Complete,
         layout,
         columns: columns.into(),
         parent: (!place.path.is_empty()).then(|| links.directory(parent)),

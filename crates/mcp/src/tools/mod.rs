@@ -110,7 +110,11 @@ impl Invocation {
 
     pub fn scope(&self, default: &Scope) -> Scope {
         let projects = self.project.clone().map_or_else(|| default.projects.clone(), |it| vec![it]);
-        Scope { projects, rev: self.rev.clone().or_else(|| default.rev.clone()), edits: Vec::new() }
+        Scope {
+            projects,
+            rev: self.rev.clone().or_else(|| default.rev.clone()),
+            ..Scope::default()
+        }
     }
 
     pub fn answer(&self, client: &QueryClient) -> Result<String, String> {

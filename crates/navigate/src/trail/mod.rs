@@ -132,8 +132,8 @@ pub fn next_trails<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<&'a str
     names.into_iter().unique().sorted_by_key(|name| Reverse(counts[name])).collect()
 }
 
-/// A step for each file of a brief stage, with the file's number of places. The files that are named
-/// after what they spell come first, then those with the most places.
+/// A step for each file of a brief stage, with the file's number of places. The files that spell
+/// the trail's own thing come first, then those named after what they spell, then those with the most places.
 pub fn folded_files<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<(&'a Step, usize)> {
     let file = |step: &'a Step| (&step.record.project, &step.record.path);
     let steps: Vec<&Step> = steps.into_iter().collect();
@@ -143,7 +143,9 @@ pub fn folded_files<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<(&'a S
         symtrail_documents::keys::base_name(&step.record.path).contains(word)
     };
     let files = steps.into_iter().unique_by(|&it| file(it)).map(|it| (it, counts[&file(it)]));
-    files.sorted_by_key(|&(step, count)| Reverse((is_named(step), count))).collect()
+    files
+        .sorted_by_key(|&(step, count)| Reverse((step.link == Link::Same, is_named(step), count)))
+        .collect()
 }
 
 impl Question for Trail {

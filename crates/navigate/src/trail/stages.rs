@@ -10,7 +10,7 @@ pub(super) struct Placed {
     pub is_folded: bool,
 }
 
-/// What no stage holds comes before the first folded one.
+/// Files that fit no stage go in `other`, which comes before the collapsed stages.
 pub(super) fn stage_of(naming: &Naming, path: &str) -> Placed {
     let stages: Vec<_> = naming.stages().collect();
     let other = stages.iter().take_while(|stage| !stage.folded).count();

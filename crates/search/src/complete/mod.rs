@@ -155,6 +155,7 @@ fn completions_of(view: &View, found: &Found, owners: &[&str]) -> Result<Vec<Com
             path: text.clone(),
             line: 1,
             column: 1,
+            ..Location::default()
         }),
         ..Completion::default()
     };

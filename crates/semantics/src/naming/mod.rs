@@ -24,7 +24,7 @@ pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
-/// A name with the qualifiers before it. A member of an object is nobody's spelling.
+/// A name with the qualifiers before it. Returns `None` after `.` or `->`.
 pub fn written(text: &str, span: Span) -> Option<Cow<'_, str>> {
     const MAX_QUALIFIERS: usize = 8;
     let (mut before, mut name) = (&text[..span.start as usize], Cow::from(span.of(text)));

@@ -22,6 +22,9 @@ pub struct Lsp {
     /// Answer from the index as it is, and never write to it
     #[arg(long)]
     read_only: bool,
+    /// Do not index the headers and packages that are installed for the workspace
+    #[arg(long)]
+    no_dependencies: bool,
     /// Does nothing; some editors pass it
     #[arg(long, hide = true)]
     stdio: bool,
@@ -30,7 +33,8 @@ pub struct Lsp {
 impl Lsp {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
         let open = |root: Option<&Path>| {
-            workspace(context, root, self.read_only).map_err(|error| format!("{error:#}"))
+            workspace(context, root, self.read_only, !self.no_dependencies)
+                .map_err(|error| format!("{error:#}"))
         };
         // The specification asks for the status 1 after an exit without a shutdown.
         Ok(match symtrail_lsp::serve(stdin().lock(), stdout(), &open)? {
@@ -58,14 +62,19 @@ impl Mcp {
             tree.canonicalize().with_context(|| format!("cannot read {}", tree.display()))
         };
         let tree = self.tree.map(real).transpose()?;
-        let workspace = workspace(context, tree.as_deref(), self.read_only)?;
+        let workspace = workspace(context, tree.as_deref(), self.read_only, false)?;
         symtrail_mcp::serve_stdio(workspace, context.options.timeout)?;
         Ok(Outcome::Done)
     }
 }
 
 /// Keeps the projects around or in a tree up to date. If there are none, the tree becomes one.
-fn workspace(context: &Context, tree: Option<&Path>, read_only: bool) -> Result<Workspace> {
+fn workspace(
+    context: &Context,
+    tree: Option<&Path>,
+    read_only: bool,
+    with_dependencies: bool,
+) -> Result<Workspace> {
     let (options, scope) = (&context.options, context.scope()?);
     if options.server.is_some() {
         return Ok(Workspace::new(context.client()?, scope, None, false));
@@ -91,6 +100,7 @@ fn workspace(context: &Context, tree: Option<&Path>, read_only: bool) -> Result<
     });
     let mut sources: Vec<Source> =
         near.filter_map(|(name, it)| Source::of(name, it).ok()).collect();
+    sources.retain(|it| it.settings.installed_for.is_empty());
     let is_new = sources.is_empty();
     if let Some(tree) = new_tree.filter(|_| is_new && !read_only && scope == Scope::default()) {
         let source = Source::at(tree)?;
@@ -102,6 +112,7 @@ fn workspace(context: &Context, tree: Option<&Path>, read_only: bool) -> Result<
             sources.push(source);
         }
     }
+    sources.iter_mut().for_each(|it| it.settings.with_dependencies |= with_dependencies);
     let engine = Arc::new(Engine::new(store));
     let is_kept = !read_only && !sources.is_empty();
     let updater =

@@ -11,6 +11,7 @@ pub mod index;
 pub mod indexer_flags;
 pub mod manual;
 pub mod navigate;
+pub mod reading;
 pub mod search;
 pub mod serve;
 pub mod shape;

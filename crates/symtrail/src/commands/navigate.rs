@@ -122,7 +122,10 @@ impl Refs {
                             &format!(
                                 "{} ({}:{})",
                                 title(named),
-                                output.label(&record.project, &at.path),
+                                output.label(
+                                    at.project.as_ref().unwrap_or(&record.project),
+                                    &at.path
+                                ),
                                 at.line
                             ),
                         )?,
@@ -160,6 +163,10 @@ impl Describe {
                 .signature
                 .lines()
                 .try_for_each(|it| output.line(PLAIN, &format!("  {it}")))?;
+            description
+                .r#type
+                .iter()
+                .try_for_each(|it| output.line(NUMBER, &format!("  type: {it}")))?;
             comment.try_for_each(|line| output.line(FAINT, &format!("  {line}")))
         })
     }

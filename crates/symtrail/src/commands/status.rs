@@ -4,19 +4,27 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use clap::Args;
 use indicatif::HumanCount;
+use symtrail_engine::navigate::{Dependencies, Dependency, Direction};
 use symtrail_engine::status::{LeftOut, ProjectStatus, Projects};
 use symtrail_server::UpdateStatus;
 
 use crate::context::{Context, Outcome};
-use crate::output::styles::{FAINT, PATH, PLAIN, TITLE};
+use crate::output::styles::{FAINT, GUESS, PATH, PLAIN, TITLE};
 use crate::output::{Layout, Output};
 
-/// Show the projects and revisions of an index, and every file left out, with the reason
+/// Show the projects and revisions of an index, what each uses, and every file left out, with the reason
 #[derive(Args)]
-pub struct Status {}
+pub struct Status {
+    /// List only what each project uses and what uses it, which --json otherwise leaves out
+    #[arg(long)]
+    dependencies: bool,
+}
 
 impl Status {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
+        if self.dependencies {
+            return context.answer(&Dependencies { page: context.page() }, dependency);
+        }
         if context.output.layout != Layout::Json && context.options.server.is_none() {
             let store = context.store()?;
             let (location, size) =
@@ -25,6 +33,10 @@ impl Status {
         }
         context.answer(&Projects {}, project)?;
         show_updates(context)?;
+        // Programs that read the records of `--json` know only projects and omissions.
+        if context.output.layout != Layout::Json {
+            context.answer(&Dependencies { page: context.page() }, dependency)?;
+        }
         context.answer(&LeftOut { page: context.page() }, |output, omission| {
             if output.layout == Layout::Terminal {
                 output.heading(0, TITLE, "Left out, or analysed in part")?;
@@ -56,6 +68,24 @@ fn show_updates(context: &mut Context) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn dependency(output: &mut Output, it: &Dependency) -> std::io::Result<()> {
+    if output.layout == Layout::Terminal {
+        output.heading(0, TITLE, "Dependencies")?;
+    }
+    let verb = if it.relation == Direction::Uses { "uses" } else { "is used by" };
+    let rev = it.rev.as_ref().map(|rev| format!(" (at {rev})")).unwrap_or_default();
+    let library = if it.library { "the library " } else { "" };
+    output.put(PLAIN, &format!("{} {verb} {library}{}{rev}", it.project, it.other))?;
+    output.put(FAINT, &format!(", because {}", it.reason))?;
+    match &it.rivals[..] {
+        _ if it.certain => output.end_line(),
+        [] => output.line(GUESS, "; a guess, since no indexed revision has that version"),
+        rivals => {
+            output.line(GUESS, &format!("; a guess, since {} would do too", rivals.join(" or ")))
+        }
+    }
 }
 
 fn project(output: &mut Output, status: &ProjectStatus) -> std::io::Result<()> {

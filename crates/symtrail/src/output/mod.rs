@@ -30,8 +30,8 @@ pub enum Layout {
 
 pub struct Output {
     pub layout: Layout,
-    /// Whether paths start with their project's name.
-    pub names_projects: bool,
+    /// If one project is in scope, its name. The paths of all others start with their project's.
+    pub only_project: Option<String>,
     is_coloured: bool,
     escapes: bool,
     /// The last heading of each level.
@@ -59,7 +59,7 @@ impl Output {
         };
         Output {
             layout,
-            names_projects: false,
+            only_project: None,
             is_coloured,
             escapes: is_terminal || options.pretty,
             headings: Vec::new(),
@@ -111,7 +111,11 @@ impl Output {
 
     /// A path as commands take it.
     pub fn label<'a>(&self, project: &str, path: &'a str) -> Cow<'a, str> {
-        if self.names_projects { format!("{project}/{path}").into() } else { path.into() }
+        if self.only_project.as_deref() == Some(project) {
+            path.into()
+        } else {
+            format!("{project}/{path}").into()
+        }
     }
 
     /// Writes to stderr, after the results so far.

@@ -1,6 +1,7 @@
 //! Tests of the real binary, on trees in temporary directories.
 
 mod access;
+mod across;
 mod configuration;
 mod confinement;
 mod copying;
@@ -23,6 +24,7 @@ mod opengrok_api;
 mod operating;
 mod partial_answers;
 mod project;
+mod reading;
 mod repositories;
 mod revisions;
 mod scans;

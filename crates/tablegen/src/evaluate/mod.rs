@@ -45,10 +45,14 @@ pub struct Source<'a> {
     pub includes: FxHashMap<&'a str, usize>,
     /// Whether its records are wanted. Those of other files are made only when they are looked up.
     pub is_owned: bool,
+    /// Whether those of its records that have no name are wanted too.
+    pub wants_anonymous: bool,
 }
 
-/// A named record of an owned file.
+/// A record of an owned file.
 pub struct Made<'a> {
+    /// If so, `name` is that of the `defm` around it, which may be empty.
+    pub is_anonymous: bool,
     pub name: Name,
     pub record: RecordId,
     pub source: usize,

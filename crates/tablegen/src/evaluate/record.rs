@@ -218,6 +218,7 @@ impl<'a> Evaluator<'a> {
                 (Value::String(text), []) => {
                     into.push(this.spend(text.len()).map(|()| (**text).into())?)
                 }
+                (Value::Integer(number), []) => into.push(number.to_string().into()),
                 (Value::List(elements), _) => {
                     elements.iter().for_each(|element| this.strings(element, path, into));
                 }

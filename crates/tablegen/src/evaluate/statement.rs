@@ -71,7 +71,10 @@ impl<'a> Evaluator<'a> {
             _ => false,
         };
         let is_wanted = self.sources[context.source].is_owned;
-        if self.sets.is_empty() && !statement.matters() {
+        if self.sets.is_empty()
+            && !statement.matters()
+            && !self.sources[context.source].wants_anonymous
+        {
             return;
         }
         if generates && !is_wanted && !context.is_due && self.sets.is_empty() {
@@ -178,9 +181,11 @@ impl<'a> Evaluator<'a> {
         let is_new = !name.is_empty()
             && !name.contains(ANONYMOUS)
             && *self.named.entry(name.clone()).or_insert(record) == record;
-        if is_new && self.sources[source].is_owned {
+        let is_anonymous = name.contains(ANONYMOUS) && self.sources[source].wants_anonymous;
+        if (is_new || is_anonymous) && self.sources[source].is_owned {
+            let name = name.split(ANONYMOUS).next().unwrap_or_default().into();
             let site = site.unwrap_or(Site { def, position: def.position });
-            self.made.push(Made { name, record, source, site });
+            self.made.push(Made { name, record, source, site, is_anonymous });
         }
         self.spend(self.sets.len())
     }

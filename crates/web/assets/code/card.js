@@ -3,11 +3,16 @@
 import { command } from "../commands.js";
 import { all, around, make, one } from "../dom.js";
 import { ask, explained, latestOnly } from "../server.js";
+import { conditionsOf } from "./conditions.js";
 import { code, placeOf, project, rev, view } from "./lines.js";
 import { NAME, setSubject, subject } from "./names.js";
 
 /**
  * @typedef {object} Description
+ * @property {string} project
+ * @property {string} [rev]
+ * @property {string} language
+ * @property {string} [type]
  * @property {string} path
  * @property {number} line
  * @property {string} [kind]
@@ -43,6 +48,9 @@ function fill(name, found, otherwise) {
     isGuess ? make("span", { class: "tag guess" }, "best guess") : "",
   );
   one("pre", card).textContent = found?.signature ?? "";
+  one(".type", card).textContent = found?.type ? `Type: ${found.type}` : "";
+  one(".conditions", card).replaceChildren();
+  one('[data-command="expansion"]', card).hidden = found?.kind !== "macro";
   one(".documentation", card).textContent = found?.documentation ?? "";
   const trail = /** @type {HTMLAnchorElement} */ (one("a[data-trail]", card));
   trail.hidden = !found?.has_trail;
@@ -72,6 +80,10 @@ async function show(name) {
     /** @type {Description[]} */
     const [found] = await ask("describe", question, signal);
     fill(name, found, "No definition is indexed.");
+    if (found && ["c", "cxx"].includes(found.language)) {
+      const place = `${found.path}:${found.line}`;
+      one(".conditions", card).append(await conditionsOf(found.project, found.rev, place, signal));
+    }
   } catch (error) {
     if (signal.aborted) return;
     fill(name, undefined, explained(error));

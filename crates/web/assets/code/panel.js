@@ -95,6 +95,7 @@ function ask(show) {
 
 command("references", ["r"], () => ask("references"));
 command("callers", ["c"], () => ask("callers"));
+command("expansion", ["x"], () => ask("expansion"));
 command("definition", ["d"], () => {
   if (subject?.matches(".d, .g, .u")) ask("definitions");
   else subject?.click();

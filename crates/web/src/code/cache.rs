@@ -51,6 +51,6 @@ pub fn listing(opened: &Opened, links: Links, lines: RangeInclusive<u32>) -> Res
         return make();
     }
     let next = || Ok(Generation(GENERATIONS.fetch_add(1, Ordering::Relaxed)));
-    let key = (file.snapshot.memo(next)?.0, file.id, shown, links.file(""));
+    let key = (file.snapshot.program().memo(next)?.0, file.id, shown, links.file(""));
     LISTINGS.get_or_insert_with(&key, make)
 }

@@ -109,7 +109,12 @@ fn href(opened: &Opened, links: Links, target: Result<FilePosition, &str>) -> St
         }
         Ok(FilePosition { file, position }) => {
             let holder = opened.file.snapshot.holder_of(file);
-            escaped(&Links::new(links.base, holder).line(&holder.file(file).path, position.line))
+            let links = if holder.project == links.project {
+                links
+            } else {
+                Links::new(links.base, holder)
+            };
+            escaped(&links.line(&holder.file(file).path, position.line))
         }
         Err(name) => escaped(&links.asking("s", Params::default().and("defs", name))),
     }

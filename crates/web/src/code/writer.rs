@@ -105,7 +105,15 @@ fn pieces(opened: &Opened, links: Links, shown: &[Span]) -> Vec<(Span, Piece<Mea
         let next = analysis.imports.partition_point(|import| import.span.start < token.span.start);
         let import = analysis.imports.get(next).filter(|it| token.span.contains(it.span.start));
         let piece = match import.and_then(|import| opened.file.imported(import)) {
-            Some(file) => Piece::Include(escaped(&links.file(&snapshot.file(file).path))),
+            Some(file) => {
+                let holder = snapshot.holder_of(file);
+                let links = if holder.project == snapshot.project {
+                    links
+                } else {
+                    Links::new(links.base, holder)
+                };
+                Piece::Include(escaped(&links.file(&holder.file(file).path)))
+            }
             None => Piece::Token(token.class),
         };
         pieces.push((token.span, piece));

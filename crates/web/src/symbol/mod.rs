@@ -1,5 +1,6 @@
 //! The page of one symbol, whose inner part is also the panel beside a file.
 
+mod expansion;
 mod graph;
 mod places;
 
@@ -7,7 +8,7 @@ use std::time::Duration;
 
 use askama::Template;
 use axum::response::Response;
-use symtrail_engine::navigate::{Describe, Description};
+use symtrail_engine::navigate::{Describe, Description, Selection};
 use symtrail_engine::{Coverage, Error, Page, Result, Scope, View};
 use symtrail_facts::Kind;
 
@@ -32,17 +33,21 @@ enum Tab {
     Callees,
     Hierarchy,
     Assignments,
+    Expansion,
+    Conditions,
     Graph,
 }
 
 /// With their values of the parameter `show`.
-const TABS: [(Tab, &str); 7] = [
+const TABS: [(Tab, &str); 9] = [
     (Tab::References, "references"),
     (Tab::Definitions, "definitions"),
     (Tab::Callers, "callers"),
     (Tab::Callees, "callees"),
     (Tab::Hierarchy, "hierarchy"),
     (Tab::Assignments, "assignments"),
+    (Tab::Expansion, "expansion"),
+    (Tab::Conditions, "conditions"),
     (Tab::Graph, "graph"),
 ];
 
@@ -61,6 +66,8 @@ impl Tab {
             Tab::Assignments => {
                 (is_pointer || kind == Some(Kind::Function)).then_some("Assignments")
             }
+            Tab::Expansion => (kind == Some(Kind::Macro)).then_some("Expansion"),
+            Tab::Conditions => Some("Conditions"),
             Tab::Graph => is_called.then_some("Graph"),
         }
     }
@@ -77,6 +84,8 @@ struct SymbolPage {
     /// With whether each can be shown in the panel.
     tabs: Vec<(Link, bool)>,
     sections: Vec<Section>,
+    /// The markup of what a macro's use becomes.
+    expansion: Option<String>,
     graph: Option<Graph>,
     depths: Vec<Link>,
     notes: Vec<String>,
@@ -90,7 +99,7 @@ pub fn show(request: &Request) -> Result<Response> {
     let target = params.get("target").ok_or_else(missing)?;
     let projects = params.all("project").map(str::to_owned).collect();
     let rev = params.get("rev").map(str::to_owned);
-    let scope = Scope { projects, rev, ..Scope::default() };
+    let scope = Scope { projects, rev, everywhere: true, ..Scope::default() };
     let mut view = request.view.with_scope(&scope)?;
     let shown = params.get("show").unwrap_or(TABS[0].1);
     let Some(&(tab, _)) = TABS.iter().find(|(_, key)| *key == shown) else {
@@ -101,7 +110,13 @@ pub fn show(request: &Request) -> Result<Response> {
 
     let (name, description) = describe(&view, target)?;
     let named = description.as_ref().and_then(|it| it.record.named.as_ref());
-    let tabs = TABS.iter().filter_map(|&(other, key)| {
+    // A macro is expanded at a use. The conditions are reached from the card, to keep the row short.
+    let is_offered = |other: Tab| match other {
+        Tab::Expansion => Selection::written_place(target).is_some_and(|it| it.column.is_some()),
+        Tab::Conditions => tab == other,
+        _ => true,
+    };
+    let tabs = TABS.iter().filter(|(other, _)| is_offered(*other)).filter_map(|&(other, key)| {
         let title = other.title(named.and_then(|it| it.kind))?;
         let link = Link::new(
             title,
@@ -129,6 +144,7 @@ pub fn show(request: &Request) -> Result<Response> {
         tabs: tabs.collect(),
         description,
         sections: Vec::new(),
+        expansion: None,
         graph: None,
         depths: Vec::new(),
         notes: Vec::new(),
@@ -142,6 +158,9 @@ pub fn show(request: &Request) -> Result<Response> {
         let link = |it: u32| Link::new(it.to_string(), href(params.clone().with("depth", it)));
         page.depths = (1..=graph::DEEPEST).map(|it| link(it).current_if(it == depth)).collect();
         (page.graph, summary) = Graph::new(&view, request.base(), target, &page.name.text, depth)?;
+    } else if tab == Tab::Expansion {
+        (page.expansion, page.sections, summary) =
+            expansion::show(&view, request.base(), target, is_panel)?;
     } else {
         let wanted = Page { offset: start, limit: Some(PAGE_SIZE) };
         let is_first_look = start == 0 && !params.is_on("all");

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use symtrail_engine::navigate::{
     Assignments, Callees, Callers, Definitions, Hierarchy, References, Relation,
 };
+use symtrail_engine::reading::{BuildSystem, Conditions};
 use symtrail_engine::{Coverage, Page, Record, Result, Summary, View};
 use symtrail_facts::Role;
 
@@ -42,7 +43,7 @@ pub struct Found {
 }
 
 impl Found {
-    fn new(section: impl Into<String>, record: Record) -> Found {
+    pub fn new(section: impl Into<String>, record: Record) -> Found {
         let is_own = |scope: &String| {
             record.named.as_ref().is_some_and(|it| it.role.declares() && it.name == *scope)
         };
@@ -59,7 +60,21 @@ pub fn find(view: &View, tab: Tab, target: &str, page: Page) -> Result<(Vec<Foun
         records.into_iter().map(|record| Found::new(title, record)).collect()
     };
     Ok(match tab {
-        Tab::References | Tab::Graph => {
+        Tab::Conditions => {
+            let (conditions, summary) =
+                view.collect(&Conditions { target, ..Default::default() })?;
+            let found = conditions.into_iter().map(|it| {
+                let title = match it.system {
+                    BuildSystem::Make | BuildSystem::Cmake => "Build files",
+                    BuildSystem::Preprocessor => "Preprocessor",
+                    BuildSystem::Kconfig => "Kconfig",
+                };
+                let way = it.alternative.map(|number| format!(", way {number}"));
+                Found::new(title.to_owned() + &way.unwrap_or_default(), it.record)
+            });
+            (found.collect(), summary)
+        }
+        Tab::References | Tab::Expansion | Tab::Graph => {
             let (records, summary) =
                 view.collect(&References { target, page, ..Default::default() })?;
             (by_role(records), summary)
@@ -126,6 +141,7 @@ fn by_role(records: Vec<Record>) -> Vec<Found> {
 }
 
 pub fn sections(base: &str, found: &[Found], is_narrow: bool) -> Vec<Section> {
+    let is_mixed = !found.iter().map(|it| &it.record.project).all_equal();
     let file_rows = |found: &[&Found]| {
         let (links, path) = (links_of(base, &found[0].record), &found[0].record.path);
         let (directory, name) = path.rsplit_once('/').unwrap_or(("", path));
@@ -140,6 +156,11 @@ pub fn sections(base: &str, found: &[Found], is_narrow: bool) -> Vec<Section> {
             is_guess: record.is_possible(),
         });
         let (name, directory) = (name.to_owned(), directory.to_owned());
+        // The project is named where the list holds several.
+        let directory = match is_mixed {
+            true => format!("{}/{directory}", links.project),
+            false => directory,
+        };
         FileRows { name, directory, href: links.file(path), rows: rows.collect() }
     };
     let mut by_title = found.iter().into_group_map_by(|it| &it.section);

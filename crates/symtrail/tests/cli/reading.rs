@@ -1,0 +1,223 @@
+//! Expansions, types, build conditions and backtraces.
+
+use crate::project::Project;
+
+const MACROS: &str = r#"
+//= include/util.h
+#ifndef UTIL_H
+#define UTIL_H
+#ifdef CONFIG_WIDE
+#define LIMIT 64
+#else
+#define LIMIT 8
+#endif
+#define QUOTE(x) #x
+#define TEXT(x) QUOTE(x)
+#define SAY(format, ...) do { say(format, ##__VA_ARGS__); } while (0)
+#define SELF SELF + 1
+#endif
+//= other.h
+#define LIMIT 99
+//= use.c
+#include <util.h>
+const char *a = QUOTE( a  +"b\n" ), *b = TEXT(LIMIT);
+void f(void) { SAY("%d", __LINE__); SAY("none"); SELF; plain(); }
+#undef LIMIT
+#if 0
+#define LIMIT 1
+int c = LIMIT;
+#endif
+"#;
+
+#[test]
+fn a_use_expands_as_a_compiler_would_expand_it() {
+    let project = Project::with(MACROS);
+    let expanded = |arguments: &str| {
+        project.fields(&format!("expand use.c:{arguments}"), "expansion certain").concat()
+    };
+    assert_eq!(expanded("2:17"), r#""a +\"b\\n\"" true"#);
+    assert_eq!(expanded("2:44"), r#""64" false"#);
+    assert_eq!(expanded("2:44 --define OTHER"), r#""8" true"#);
+    assert_eq!(expanded("3:16"), r#"do { say ( "%d" , 3 ) ; } while ( 0 ) true"#);
+    assert_eq!(expanded("3:37"), r#"do { say ( "none" ) ; } while ( 0 ) true"#);
+    assert_eq!(expanded("3:50"), "SELF + 1 true");
+    assert_eq!(expanded("7:9"), "1 true");
+    project.run("expand use.c:3:37").prints(&["do {", "    say(\"none\");", "} while (0)"]);
+    assert_eq!(
+        project.fields("expand use.c:2:44 --steps", "steps/0/formatted steps/1/replaced"),
+        ["QUOTE(LIMIT) LIMIT"]
+    );
+    project.run("expand use.c:3:56").fails_with("no macro plain is in force there");
+}
+
+#[test]
+fn a_macro_that_grows_without_end_is_refused() {
+    let doubling: String = (1..40).map(|it| format!("#define M{it} M{0} M{0}\n", it - 1)).collect();
+    Project::with(&format!("//= a.c\n{doubling}int f(void) {{ M39; }}\n"))
+        .run("expand a.c:40:15")
+        .fails_with("expands to over");
+}
+
+#[test]
+fn a_name_has_the_type_that_was_deduced_or_written() {
+    let project = Project::with(
+        "//= a.cpp\nnamespace shop { template <class T> struct Box { T item; }; struct Cart {}; typedef long Cents;\n\
+         Box<Cart *> open(); Cents prices[3]; }\n\
+         void f(const shop::Cart &cart) { auto box = shop::open(); auto &item = box.item; auto lost = g(); }\n",
+    );
+    let type_at = |target: &str| project.fields(&format!("describe {target}"), "type").concat();
+    assert_eq!(type_at("a.cpp:3:26"), "const shop::Cart &");
+    assert_eq!(type_at("a.cpp:3:39"), "shop::Box<shop::Cart *>");
+    assert_eq!(type_at("a.cpp:3:65"), "shop::Cart *&");
+    assert_eq!(type_at("a.cpp:3:76"), "shop::Cart *");
+    assert_eq!(type_at("a.cpp:3:87"), "-");
+    assert_eq!(type_at("prices"), "Cents []");
+}
+
+const KERNEL: &str = "
+//= Kconfig
+config BLOCK
+\tbool
+if BLOCK
+config NOTEFS
+\ttristate
+\tdepends on !TINY
+\thelp
+\t  It depends on NOTHING.
+endif
+config TINY
+\tbool
+//= Makefile
+obj-$(CONFIG_NOTEFS) += notefs/
+obj-y += arch/$(ARCH)/
+//= notefs/Makefile
+obj-m += notefs.o
+ifneq ($(CONFIG_TINY),y)
+notefs-y := super.o \\
+\tacl.o
+endif
+//= notefs/acl.c
+#include \"part.c\"
+#if IS_ENABLED(CONFIG_NOTEFS) && !defined(CONFIG_NOTEFS)
+int as_module(void) { return 0; }
+#endif
+//= notefs/part.c
+//= arch/arm/Makefile
+obj-y += boot.o
+//= arch/arm/boot.c
+//= tools/probe.c
+";
+
+#[test]
+fn conditions_follow_makefiles_arms_and_kconfig() {
+    let project = Project::with(KERNEL);
+    assert_eq!(
+        project.fields("conditions as_module", "path line holds"),
+        [
+            "Makefile 1 -",
+            "notefs/Makefile 1 -",
+            "notefs/Makefile 2 -",
+            "notefs/Makefile 3 -",
+            "notefs/acl.c 2 -",
+            "Kconfig 4 -",
+            "Kconfig 10 -",
+            "Kconfig 1 -"
+        ]
+    );
+    let verdict = |target: &str, options: &str| {
+        project.write(
+            "../config",
+            format!("\u{feff}#\r\n# Linux/x86 6.1 Kernel Configuration\r\n{options}"),
+        );
+        project
+            .run(&format!("conditions {target} --dot-config ../config"))
+            .succeeds()
+            .stderr
+            .lines()
+            .last()
+            .unwrap()
+            .to_owned()
+    };
+    let (built, not_built) =
+        ("with these options it is built", "with these options it is not built");
+    assert_eq!(verdict("as_module", "CONFIG_NOTEFS=m\r\n"), built);
+    assert_eq!(verdict("as_module", "CONFIG_NOTEFS=y\r\n"), not_built);
+    assert_eq!(verdict("notefs/part.c", "CONFIG_NOTEFS=y\r\n"), built);
+    assert_eq!(verdict("notefs/acl.c", "CONFIG_NOTEFS=y\r\nCONFIG_TINY=y\r\n"), not_built);
+    assert_eq!(verdict("arch/arm/boot.c", ""), not_built);
+    assert_eq!(verdict("tools/probe.c", ""), not_built);
+    project.write("../config", "this is no option\n");
+    project.run("conditions as_module --dot-config ../config").fails_with("line 1");
+}
+
+#[test]
+fn conditions_follow_cmake() {
+    let project = Project::with(
+        "//= CMakeLists.txt\nIF(NOT WITH_NET) # no (net\nelse()\n  add_subdirectory(net)\nendif()\n\
+         //= net/CMakeLists.txt\nadd_library(net\n  \"${CMAKE_CURRENT_SOURCE_DIR}/dial.c\")\n//= net/dial.c\n",
+    );
+    let found = project.fields("conditions net/dial.c --define WITH_NET=OFF", "path line holds");
+    assert_eq!(
+        found,
+        ["CMakeLists.txt 1 false", "CMakeLists.txt 3 true", "net/CMakeLists.txt 2 true"]
+    );
+}
+
+#[test]
+fn a_frame_lies_in_its_function_even_if_its_line_has_drifted() {
+    let project = Project::with(
+        "//= cart.cpp\nnamespace shop { struct Cart {\nint add(int n) {\n  return 1 / n; }\nint add(const char *name) { return 0; } }; }\n\
+         //= arch/arm/entry.c\nvoid enter(void) {}\n//= arch/x86/entry.c\nvoid enter(void) {}\n",
+    );
+    let trace = "#0 0x1 in shop::Cart::add(int) /build/cart.cpp:3:10\n#1 0x2 in shop::Cart::add(char const*) /build/cart.cpp:30\n\
+                 #2 0x3 in __libc_start_main (/lib/libc.so.6+0x2)\n";
+    let printed = project.run_with(&["frames", trace, "--json"]);
+    assert_eq!(printed.fields("frame line drifted guess"), ["1 3 - -", "2 4 true -"]);
+    assert!(
+        printed.stderr.contains("1 of 3 frames are not in the index: __libc_start_main"),
+        "{printed:?}"
+    );
+    assert_eq!(project.fields("def _ZN4shop4Cart3addEPKc", "line"), ["4"]);
+    assert_eq!(project.run_with(&["def", "shop::Cart::add(int)", "--json"]).fields("line"), ["2"]);
+    assert_eq!(
+        project.fields("def enter+0x22/0x30", "path"),
+        ["arch/x86/entry.c", "arch/arm/entry.c"]
+    );
+}
+
+#[test]
+fn vector_builtins_and_instructions_lead_to_their_records() {
+    let project = Project::with(
+        r#"
+//= IR/Intrinsics.td
+//= arm_neon.td
+class Inst<string n, string p, string t> { string Name = n; string Prototype = p; string Types = t; }
+def ADDV : Inst<"vaddv", "1.", "iQUc">;
+//= riscv_vector.td
+class RVVBuiltin<string s, string r> { string Name = NAME; string Suffix = s; string TypeRange = r; list<int> Log2LMUL = [0, -1]; }
+multiclass Set<string s> { let Name = NAME # "_vv" in def : RVVBuiltin<s, "i">; }
+defm vadd : Set<"v">;
+defm vwmulu : Set<"Uw">;
+//= lib/Target/X86/X86.td
+class Instruction;
+def ADD32rr : Instruction;
+//= lib/Target/Mips/Mips.td
+class Instruction;
+def ADD32rr : Instruction;
+//= lib/Target/X86/select.cpp
+int pick(int it) { return it == NEON::BI__builtin_neon_vaddvq_u8 ? X86::ADD32rr : 0; }
+"#,
+    );
+    let defined = |name: &str| project.fields(&format!("def {name}"), "path line");
+    for name in ["vaddv_s32", "vaddvq_u8", "NEON::BI__builtin_neon_vaddvq_u8"] {
+        assert_eq!(defined(name), ["arm_neon.td 2"], "{name}");
+    }
+    assert_eq!(defined("__riscv_vadd_vv_i32m1_tu"), ["riscv_vector.td 3"]);
+    assert_eq!(defined("__riscv_vwmulu_vv_u64m2"), ["riscv_vector.td 4"]);
+    assert_eq!(defined("X86::ADD32rr"), ["lib/Target/X86/X86.td 2"]);
+    assert!(defined("vaddv_u32").is_empty());
+    assert_eq!(
+        project.fields("refs X86::ADD32rr --role use", "path"),
+        ["lib/Target/X86/select.cpp"]
+    );
+}
