@@ -1,4 +1,4 @@
-//! An analysis in the making, with the text that it describes.
+//! Builds the analysis of one text.
 
 use std::ops::Range;
 
@@ -133,7 +133,7 @@ impl<'a> AnalysisBuilder<'a> {
         }
     }
 
-    /// QueryLimiter names that proved to be the language's own words into tokens.
+    /// Turns names that proved to be the language's own words into tokens.
     pub fn reclassify(&mut self, class: Class, mut is_one: impl FnMut(&Occurrence) -> bool) {
         let mut occurrences = std::mem::take(&mut self.analysis.occurrences);
         occurrences.retain(|occurrence| {

@@ -16,7 +16,7 @@ use symtrail_facts::{Analysis, Binding, Depth, Kind, Language};
 
 use crate::analysis_builder::AnalysisBuilder;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug)]
 pub struct Ctags {
@@ -31,7 +31,7 @@ pub enum CtagsError {
     Unsuitable { program: PathBuf },
     #[error("Ctags failed on it ({0}), so it has no definitions")]
     Failed(std::process::ExitStatus),
-    #[error("Ctags took more than {} seconds on it, so it has no definitions", PATIENCE.as_secs())]
+    #[error("Ctags took more than {} seconds on it, so it has no definitions", TIMEOUT.as_secs())]
     TooSlow,
 }
 
@@ -65,7 +65,7 @@ impl Ctags {
         parser(language).is_some()
     }
 
-    /// Adds the definitions in a text to its analysis. After an error that is unchanged.
+    /// Adds the definitions in a text to its analysis. After an error the analysis is unchanged.
     pub fn define(
         &self,
         text: &str,
@@ -87,24 +87,24 @@ impl Ctags {
         let output = self.run(&arguments, text)?;
 
         let lines = LineIndex::new(text);
-        let mut sheet =
+        let mut builder =
             AnalysisBuilder { text, depth: Depth::Index, analysis: std::mem::take(analysis) };
         let mut places = FxHashMap::default();
-        for index in (0..sheet.count()).rev() {
-            let line = lines.position(sheet.span(index).start).line;
-            places.insert((line, sheet.word(index).to_lowercase()), index);
+        for index in (0..builder.count()).rev() {
+            let line = lines.position(builder.span(index).start).line;
+            places.insert((line, builder.word(index).to_lowercase()), index);
         }
         for tag in output.lines().filter_map(|line| serde_json::from_str::<Tag>(line).ok()) {
             // Some parsers give `package::name` or `.class`, where the lexer has the last word.
             let last = tag.name.rsplit([':', '.', '#']).next().unwrap_or_default();
             let place = |name: &str| places.get(&(tag.line, name.to_lowercase())).copied();
             if let Some(index) = place(&tag.name).or_else(|| place(last))
-                && sheet.analysis.occurrences[index].binding == Binding::Free
+                && builder.analysis.occurrences[index].binding == Binding::Free
             {
-                sheet.define(index, kind(&tag.kind)).container = tag.scope.into();
+                builder.define(index, kind(&tag.kind)).container = tag.scope.into();
             }
         }
-        *analysis = sheet.finish();
+        *analysis = builder.finish();
         Ok(())
     }
 
@@ -128,7 +128,7 @@ impl Ctags {
                 sender.send(stdout.read_to_end(&mut output).map(|_| output))
             });
         }
-        let Ok(output) = receiver.recv_timeout(PATIENCE) else {
+        let Ok(output) = receiver.recv_timeout(TIMEOUT) else {
             child.kill().and_then(|()| child.wait()).map_err(cannot_run)?;
             return Err(CtagsError::TooSlow);
         };

@@ -16,7 +16,7 @@ pub use tree::{grammar, syntax_tree};
 pub use unpack::{UnpackError, Unpacked, unpack};
 
 /// How deep scopes may nest. Qualified names would grow with the square of any more.
-const DEEPEST_NESTING: usize = 500;
+const MAX_NESTING: usize = 500;
 
 pub fn analyse(text: &str, language: Language, depth: Depth) -> Analysis {
     match language {
@@ -36,22 +36,22 @@ pub fn analyse(text: &str, language: Language, depth: Depth) -> Analysis {
 
 fn lex(text: &str, language: Language, depth: Depth) -> Analysis {
     let Some(lexer) = Lexer::of(language) else { return Analysis::default() };
-    let mut sheet = AnalysisBuilder::new(text, depth);
+    let mut builder = AnalysisBuilder::new(text, depth);
     match language {
-        Language::Kconfig => systems::kconfig::read(&mut sheet, lexer),
-        _ => lexer.scan(&mut sheet, 0..text.len()),
+        Language::Kconfig => systems::kconfig::read(&mut builder, lexer),
+        _ => lexer.scan(&mut builder, 0..text.len()),
     }
     match language {
-        Language::Assembly => systems::assembly::read(&mut sheet),
-        Language::CMake => systems::cmake::read(&mut sheet),
-        Language::DeviceTree => systems::device_tree::read(&mut sheet),
-        Language::Make => systems::make::read(&mut sheet),
-        Language::Protobuf => systems::protobuf::read(&mut sheet),
+        Language::Assembly => systems::assembly::read(&mut builder),
+        Language::CMake => systems::cmake::read(&mut builder),
+        Language::DeviceTree => systems::device_tree::read(&mut builder),
+        Language::Make => systems::make::read(&mut builder),
+        Language::Protobuf => systems::protobuf::read(&mut builder),
         // The words of a manual page are prose.
-        Language::Troff | Language::Mandoc => sheet.analysis.occurrences.clear(),
+        Language::Troff | Language::Mandoc => builder.analysis.occurrences.clear(),
         _ => {}
     }
-    sheet.finish()
+    builder.finish()
 }
 
 fn qualify(container: &str, name: &str, separator: &str) -> Name {

@@ -10,7 +10,7 @@ use symtrail_facts::{Language, text};
 pub struct Unpacked {
     /// The decoded text of a compressed file, or an archive's member names, one a line.
     pub text: String,
-    /// That of the file inside, or the archive's own type.
+    /// The language of the file inside, or the archive's own type.
     pub language: Language,
 }
 

@@ -4,19 +4,19 @@ use symtrail_facts::Language::{self, *};
 
 /// How far a qualified name is unique.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum Uniqueness {
     File,
     Directory,
     Project,
 }
 
-pub fn reach(language: Language) -> Reach {
+pub fn uniqueness(language: Language) -> Uniqueness {
     match language {
-        Go => Reach::Directory,
+        Go => Uniqueness::Directory,
         Kconfig | Assembly | CSharp | Kotlin | Scala | Swift | ObjectiveC | Ruby | Php | Perl => {
-            Reach::Project
+            Uniqueness::Project
         }
-        _ => Reach::File,
+        _ => Uniqueness::File,
     }
 }
 
@@ -54,7 +54,7 @@ pub fn has_overloads(language: Language) -> bool {
 }
 
 /// Whether code in one language can name what another defines: 0 for itself, 1 for a neighbour.
-pub fn kinship(user: Language, definer: Language) -> Option<u8> {
+pub fn language_distance(user: Language, definer: Language) -> Option<u8> {
     if user == definer || (is_ecmascript(user) && is_ecmascript(definer)) {
         return Some(0);
     }

@@ -8,11 +8,11 @@ use symtrail_facts::{
 };
 
 use crate::dialect::{self, Yield};
-use crate::guess::Sought;
+use crate::guess::GuessKind;
 use crate::identity::hash;
 use crate::lookup::Lookup;
 use crate::types::type_name;
-use crate::value::{Module, Value, Want, What};
+use crate::value::{Module, Value, ValueKind, Wanted};
 
 pub struct Evaluator<'l, 'a> {
     lookup: &'l Lookup<'a>,
@@ -26,8 +26,8 @@ pub struct Evaluator<'l, 'a> {
     /// The locals that are assigned again.
     reassigned: FxHashSet<u32>,
     values: FxHashMap<ExpressionId, Value>,
-    names: FxHashMap<(&'a str, &'a str, Want), Value>,
-    guesses: FxHashMap<(&'a str, Want, Sought), Value>,
+    names: FxHashMap<(&'a str, &'a str, Wanted), Value>,
+    guesses: FxHashMap<(&'a str, Wanted, GuessKind), Value>,
 }
 
 impl<'l, 'a> Evaluator<'l, 'a> {
@@ -126,14 +126,14 @@ impl<'l, 'a> Evaluator<'l, 'a> {
         outwards.into_iter().find(|scope| scope.span.contains(at)).map_or("", |it| &it.container)
     }
 
-    fn want(&self, found: Occurrence) -> Want {
+    fn want(&self, found: Occurrence) -> Wanted {
         let after = &self.unit.text[found.span.end as usize..];
         let is_rust = self.language == Language::Rust;
         match found.role {
-            Role::Call if is_rust && after.starts_with('!') => Want::Macro,
-            Role::Call => Want::Call(self.arguments.get(&found.span.start).map(|it| it.len())),
-            _ if is_rust && after.starts_with("::") => Want::Type,
-            _ => Want::Value,
+            Role::Call if is_rust && after.starts_with('!') => Wanted::Macro,
+            Role::Call => Wanted::Call(self.arguments.get(&found.span.start).map(|it| it.len())),
+            _ if is_rust && after.starts_with("::") => Wanted::Type,
+            _ => Wanted::Value,
         }
     }
 
@@ -150,24 +150,24 @@ impl<'l, 'a> Evaluator<'l, 'a> {
         let known = self.names.entry((container, name, want));
         let value = known.or_insert_with(|| lookup.name(file, container, name, want)).clone();
         let is_field =
-            matches!(&value.what, What::Items(it, _) if it[0].declaration.kind == Kind::Field);
+            matches!(&value.kind, ValueKind::Items(it, _) if it[0].declaration.kind == Kind::Field);
         // Only a field can be set by `let`, whatever records have its name.
         if self.language == Language::TableGen && found.role == Role::Write && !is_field {
-            return self.settle(Value::UNKNOWN, found, Sought::Member);
+            return self.settle(Value::UNKNOWN, found, GuessKind::Member);
         }
         let is_ruled = dialect::is_precise(self.language) || dialect::is_flat(self.language);
-        self.settle(value.certain_if(is_ruled), found, Sought::Plain)
+        self.settle(value.certain_if(is_ruled), found, GuessKind::Plain)
     }
 
     /// Guesses what the rules have left open, and orders overloads.
-    fn settle(&mut self, value: Value, found: Occurrence, sought: Sought) -> Value {
+    fn settle(&mut self, value: Value, found: Occurrence, sought: GuessKind) -> Value {
         let (name, want) = (found.span.of(self.unit.text), self.want(found));
-        let is_open = match &value.what {
-            What::Unknown => true,
-            What::Foreign(..) => {
-                sought == Sought::TraitMember || !dialect::is_precise(self.language)
+        let is_open = match &value.kind {
+            ValueKind::Unknown => true,
+            ValueKind::External(..) => {
+                sought == GuessKind::TraitMember || !dialect::is_precise(self.language)
             }
-            What::Module(Module::Package(..)) => !dialect::is_precise(self.language),
+            ValueKind::Module(Module::Package(..)) => !dialect::is_precise(self.language),
             _ => false,
         };
         let (lookup, file) = (self.lookup, self.unit.file);
@@ -175,7 +175,7 @@ impl<'l, 'a> Evaluator<'l, 'a> {
         let guess =
             is_open.then(|| self.guesses.entry((name, want, sought)).or_insert_with(guess).clone());
         let mut value = guess.filter(Value::is_found).unwrap_or(value);
-        if let What::Items(overloads, _) = &mut value.what
+        if let ValueKind::Items(overloads, _) = &mut value.kind
             && let Some(&arguments) = self.arguments.get(&found.span.start)
             && overloads.len() > 1
         {
@@ -239,31 +239,31 @@ impl<'l, 'a> Evaluator<'l, 'a> {
                 let (container, path) = (self.container(*at), &ty.path[0].name);
                 let value = match (ty.path.get(1), language) {
                     (None, Language::Rust) => {
-                        lookup.rust_path(file, container, path, Want::Anything)
+                        lookup.rust_path(file, container, path, Wanted::Anything)
                     }
                     (None, _) => lookup.module_at(file, container, path),
                     (Some(name), _) => lookup.member(
                         &lookup.module_at(file, container, path),
                         &name.name,
-                        Want::Anything,
+                        Wanted::Anything,
                     ),
                 };
                 let value = value.certain_if(dialect::is_precise(language));
-                self.settle(value, self.occurrence(*at)?, Sought::Imported)
+                self.settle(value, self.occurrence(*at)?, GuessKind::Imported)
             }
             Expression::Typed { ty, at } => lookup.typed(file, self.container(*at), ty, None),
             Expression::Call { callee, .. } => self.call(*callee),
             Expression::Operation { operator: "super", left, .. } => match self.expression(*left) {
-                Value { what: What::Instance(object), certain } => {
-                    Value { what: What::Super(object), certain }
+                Value { kind: ValueKind::Instance(object), certain } => {
+                    Value { kind: ValueKind::Super(object), certain }
                 }
                 _ => return None,
             },
             Expression::Operation { operator, left, .. } => {
                 let operand = self.object(*left);
-                match (&operand.what, *operator) {
+                match (&operand.kind, *operator) {
                     // An `async` function whose result is written without its promise.
-                    (What::Instance(object), "?")
+                    (ValueKind::Instance(object), "?")
                         if dialect::is_ecmascript(language)
                             && object.arguments.values.is_empty() =>
                     {
@@ -286,17 +286,17 @@ impl<'l, 'a> Evaluator<'l, 'a> {
         // A keyword argument names a parameter, unless a class is called.
         let is_keyword = self.language == Language::Python && !before.ends_with('.');
         let is_class =
-            matches!(&receiver.what, What::Items(it, _) if it[0].declaration.kind.is_type());
+            matches!(&receiver.kind, ValueKind::Items(it, _) if it[0].declaration.kind.is_type());
         let value = match self.lookup.member(&receiver, name, self.want(found)) {
-            value if is_keyword && !(is_class && value.is_found()) => Value::foreign(name),
+            value if is_keyword && !(is_class && value.is_found()) => Value::external(name),
             value => value.certain_if(dialect::is_precise(self.language)),
         };
-        let sought = match self.lookup.evaluated(&receiver).what {
-            What::Module(_) => Sought::Imported,
-            What::Foreign(..) | What::Instance(_) if self.language == Language::Rust => {
-                Sought::TraitMember
+        let sought = match self.lookup.evaluated(&receiver).kind {
+            ValueKind::Module(_) => GuessKind::Imported,
+            ValueKind::External(..) | ValueKind::Instance(_) if self.language == Language::Rust => {
+                GuessKind::TraitMember
             }
-            _ => Sought::Member,
+            _ => GuessKind::Member,
         };
         self.settle(value, found, sought)
     }
@@ -304,7 +304,7 @@ impl<'l, 'a> Evaluator<'l, 'a> {
     fn call(&mut self, callee: ExpressionId) -> Value {
         let value = self.expression(callee);
         let expression = &self.unit.analysis.bodies.expressions[callee.0 as usize];
-        if let What::Items(found, _) = &value.what
+        if let ValueKind::Items(found, _) = &value.kind
             && (value.certain
                 || !matches!(expression, Expression::Member { .. })
                 || self.language != Language::Rust)
@@ -324,16 +324,18 @@ impl<'l, 'a> Evaluator<'l, 'a> {
         let name: Name = self.occurrence(at).map_or("", |it| it.span.of(self.unit.text)).into();
         let receiver = self.object(receiver);
         let is_derived = self.language == Language::Rust && matches!(&*name, "clone" | "default");
-        match (&receiver.what, dialect::library_method(self.language, &name)) {
-            (What::Instance(_), _) if is_derived => receiver,
-            (What::Foreign(wrapper, _), _) if dialect::is_transparent(self.language, wrapper) => {
+        match (&receiver.kind, dialect::library_method(self.language, &name)) {
+            (ValueKind::Instance(_), _) if is_derived => receiver,
+            (ValueKind::External(wrapper, _), _)
+                if dialect::is_transparent(self.language, wrapper) =>
+            {
                 Value::UNKNOWN
             }
-            (What::Foreign(..), Some(Yield::Container)) => receiver,
-            (What::Foreign(..), Some(Yield::Element)) => {
+            (ValueKind::External(..), Some(Yield::Container)) => receiver,
+            (ValueKind::External(..), Some(Yield::Element)) => {
                 self.lookup.element(self.language, &receiver, true)
             }
-            _ if value.is_found() && !matches!(value.what, What::Module(_)) => {
+            _ if value.is_found() && !matches!(value.kind, ValueKind::Module(_)) => {
                 self.lookup.evaluated(&value)
             }
             _ => Value::UNKNOWN,

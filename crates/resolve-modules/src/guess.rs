@@ -5,14 +5,14 @@ use symtrail_facts::{Declaration, Declared, FileId, Flags, Kind, Language, Sourc
 use crate::dialect;
 use crate::lookup::Lookup;
 use crate::paths::{base_name, distance, is_within};
-use crate::value::{Value, Want, is_member};
+use crate::value::{Value, Wanted, is_member};
 
 /// Files are read, nearest first, until there are so many candidates.
-const ENOUGH: usize = 16;
+const MAX_CANDIDATES: usize = 16;
 
 /// What the place of a name says about where it is declared.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Sought {
+pub enum GuessKind {
     Plain,
     /// At the top of some module.
     Imported,
@@ -22,18 +22,20 @@ pub enum Sought {
 }
 
 impl Lookup<'_> {
-    pub fn guess(&self, file: FileId, name: &str, want: Want, sought: Sought) -> Value {
+    pub fn guess(&self, file: FileId, name: &str, want: Wanted, sought: GuessKind) -> Value {
         let (language, from) = (self.language(file), self.path(file));
         // Each file of IR is a whole module.
         if language == Language::LlvmIr {
             return Value::UNKNOWN;
         }
-        let (holders, imports) = (self.holders(name), self.imports(file));
+        let (declaring_files, imports) = (self.declaring_files(name), self.imports(file));
         let preferred = &self.program.preferences().paths;
-        let mut files: Vec<_> = (holders.iter())
-            .filter_map(|(id, it)| Some((*id, it, dialect::kinship(language, it.language)?)))
+        let mut files: Vec<_> = (declaring_files.iter())
+            .filter_map(|(id, it)| {
+                Some((*id, it, dialect::language_distance(language, it.language)?))
+            })
             .collect();
-        files.sort_by_cached_key(|&(_, source, kinship)| {
+        files.sort_by_cached_key(|&(_, source, language_distance)| {
             let stem = base_name(&source.path).split('.').next();
             let is_imported = imports.iter().any(|import| {
                 import.path.rsplit(['/', '.', ':']).take(2).any(|part| Some(part) == stem)
@@ -42,7 +44,7 @@ impl Lookup<'_> {
             let preference =
                 preferred.iter().position(|it| is_within(&source.path, it.trim_end_matches('/')));
             (
-                kinship,
+                language_distance,
                 source.path != from,
                 shared,
                 !is_imported,
@@ -51,32 +53,38 @@ impl Lookup<'_> {
             )
         });
         let mut found: Vec<(u8, Declared)> = Vec::new();
-        for (id, source, kinship) in files {
+        for (id, source, language_distance) in files {
             let fits = |found: &Declared| {
                 want.accepts(language, &found.declaration)
                     && (source.path == from || is_visible(source, &found.declaration))
                     && self.may_be(language, found, sought)
             };
-            found.extend(self.declarations(id, name).filter(fits).map(|found| (kinship, found)));
-            if found.len() >= ENOUGH {
+            found.extend(
+                self.declarations(id, name).filter(fits).map(|found| (language_distance, found)),
+            );
+            if found.len() >= MAX_CANDIDATES {
                 break;
             }
         }
-        found.sort_by_key(|(kinship, Declared { declaration, .. })| {
+        found.sort_by_key(|(language_distance, Declared { declaration, .. })| {
             let is_inside = is_member(declaration.kind)
                 || (language == Language::TableGen && !declaration.container.is_empty());
-            (*kinship, is_inside != (sought == Sought::Member), !want.favours(declaration))
+            (
+                *language_distance,
+                is_inside != (sought == GuessKind::Member),
+                !want.favours(declaration),
+            )
         });
         let is_sure = match (language, &found[..]) {
             (Language::Kconfig, _) => true,
             // TableGen has one scope for all classes and records, and a file cannot do without.
             (Language::TableGen, [(0, first), rest @ ..]) => {
-                let is_rival = |(kinship, other): &(u8, Declared)| {
+                let is_rival = |(language_distance, other): &(u8, Declared)| {
                     let Declaration { container, kind, .. } = &*other.declaration;
-                    *kinship == 0 && (container.is_empty() || *kind == Kind::Field)
+                    *language_distance == 0 && (container.is_empty() || *kind == Kind::Field)
                 };
                 first.declaration.container.is_empty()
-                    && want == Want::Value
+                    && want == Wanted::Value
                     && !rest.iter().any(is_rival)
             }
             _ => false,
@@ -84,26 +92,26 @@ impl Lookup<'_> {
         if is_sure && language == Language::TableGen {
             found.truncate(1);
         }
-        let found = found.into_iter().take(ENOUGH).map(|(_, found)| found).collect();
+        let found = found.into_iter().take(MAX_CANDIDATES).map(|(_, found)| found).collect();
         Value::items(found).map_or(Value::UNKNOWN, |value| value.certain_if(is_sure))
     }
 
-    fn may_be(&self, language: Language, found: &Declared, sought: Sought) -> bool {
+    fn may_be(&self, language: Language, found: &Declared, sought: GuessKind) -> bool {
         let Declaration { kind, container, detail, .. } = &*found.declaration;
         let owner = || self.owner(found.file, container).map(|owner| owner.declaration.kind);
         match sought {
-            Sought::Member if language == Language::TableGen => is_member(*kind),
+            GuessKind::Member if language == Language::TableGen => is_member(*kind),
             // A naming rule stores the other names of a record as declarations with a type.
             _ if *kind == Kind::Record => detail.as_ref().is_none_or(|detail| detail.ty.is_none()),
             _ if !dialect::is_precise(language) => true,
-            Sought::TraitMember => owner() == Some(Kind::Interface),
-            Sought::Member => !container.is_empty() || dialect::is_dynamic(language),
-            Sought::Imported => !is_member(*kind) && *kind != Kind::Enumerator,
+            GuessKind::TraitMember => owner() == Some(Kind::Interface),
+            GuessKind::Member => !container.is_empty() || dialect::is_dynamic(language),
+            GuessKind::Imported => !is_member(*kind) && *kind != Kind::Enumerator,
             // Only a script, which is a file without imports, adds to the global scope.
-            Sought::Plain if dialect::is_ecmascript(language) => {
+            GuessKind::Plain if dialect::is_ecmascript(language) => {
                 container.is_empty() && !is_member(*kind) && self.imports(found.file).is_empty()
             }
-            Sought::Plain => !is_member(*kind),
+            GuessKind::Plain => !is_member(*kind),
         }
     }
 }

@@ -6,10 +6,10 @@ use rustc_hash::FxHasher;
 use symtrail_facts::text::Position;
 use symtrail_facts::{Declared, FilePosition, Flags, Identify, Kind, Language, Resolution};
 
-use crate::dialect::{self, Reach};
+use crate::dialect::{self, Uniqueness};
 use crate::lookup::Lookup;
 use crate::paths::{base_name, directory};
-use crate::value::{Module, Value, What};
+use crate::value::{Module, Value, ValueKind};
 
 pub fn hash(parts: impl Hash) -> u64 {
     let mut hasher = FxHasher::default();
@@ -30,13 +30,13 @@ impl Lookup<'_> {
         let (source, declaration) = (self.program.file(declared.file), &*declared.declaration);
         let (language, kind) = (source.language, declaration.kind);
         let is_internal = declaration.flags.contains(Flags::INTERNAL);
-        let home = match dialect::reach(language) {
+        let home = match dialect::uniqueness(language) {
             _ if is_internal => &source.path,
             // What many files of IR declare, such as an intrinsic, is one thing.
             _ if language == Language::LlvmIr && !is_definition(declared) => "",
-            Reach::File => &source.path,
-            Reach::Directory => directory(&source.path),
-            Reach::Project => "",
+            Uniqueness::File => &source.path,
+            Uniqueness::Directory => directory(&source.path),
+            Uniqueness::Project => "",
         };
         // Blocks without names may each declare their own.
         let block = (is_internal && !dialect::is_flat(language)).then_some(declaration.position);
@@ -57,8 +57,8 @@ impl Lookup<'_> {
         let mut found = vec![declared.clone()];
         let (language, name) = (self.language(declared.file), &declared.declaration.name);
         if !is_definition(declared) {
-            let namesakes = match dialect::reach(language) {
-                Reach::Project => self.across(language, name, |_| true),
+            let namesakes = match dialect::uniqueness(language) {
+                Uniqueness::Project => self.across(language, name, |_| true),
                 _ => self.declarations(declared.file, name).collect(),
             };
             let id = self.id(declared);
@@ -68,9 +68,9 @@ impl Lookup<'_> {
     }
 
     pub fn resolution(&self, resolver: &dyn Identify, value: &Value) -> Option<Resolution> {
-        match &value.what {
-            What::Items(found, _) => self.answer(resolver, found, value.certain),
-            What::Module(module) => self.module_answer(module, value.certain),
+        match &value.kind {
+            ValueKind::Items(found, _) => self.answer(resolver, found, value.certain),
+            ValueKind::Module(module) => self.module_answer(module, value.certain),
             _ => None,
         }
     }
@@ -117,8 +117,8 @@ impl Lookup<'_> {
         {
             return None;
         }
-        let holders = self.holders(&declaration.name);
-        let files = holders.iter().filter(|(_, source)| source.language == Language::C);
+        let declaring_files = self.declaring_files(&declaration.name);
+        let files = declaring_files.iter().filter(|(_, source)| source.language == Language::C);
         let mut namesakes = files.flat_map(|(file, _)| self.declarations(*file, &declaration.name));
         let linked = namesakes.find(|Declared { declaration, .. }| {
             matches!(declaration.kind, Kind::Function | Kind::Variable)

@@ -5,7 +5,7 @@ use symtrail_facts::{FileId, Import, ImportKind, Language, Name};
 use crate::dialect;
 use crate::lookup::{Lookup, choose};
 use crate::paths::{base_name, directory, is_within, join, root_of};
-use crate::value::{Module, Value, Want, What};
+use crate::value::{Module, Value, ValueKind, Wanted};
 
 const SCRIPT_ENDINGS: &[&str] = &[
     ".ts",
@@ -31,7 +31,7 @@ impl Lookup<'_> {
         let top = |file| Value::module(Module::File(file, Name::default()));
         let by_file = |end: String| self.included(file, &end).map_or(Value::UNKNOWN, top);
         match self.language(file) {
-            Language::Rust => self.rust_path(file, container, path, Want::Type),
+            Language::Rust => self.rust_path(file, container, path, Wanted::Type),
             Language::Go | Language::Python => Value::module(Module::Path(file, path.into())),
             Language::Lua => by_file(path.replace('.', "/") + ".lua"),
             Language::Perl => by_file(path.replace("::", "/") + ".pm"),
@@ -39,20 +39,20 @@ impl Lookup<'_> {
                 let mut names = path.split(['.', '\\']).filter(|name| !name.is_empty());
                 let root = Value::module(Module::Package(language, Name::default()));
                 let last = names.next_back().unwrap_or_default();
-                let outer = names.fold(root, |value, name| self.member(&value, name, Want::Type));
-                self.member(&outer, last, Want::Anything)
+                let outer = names.fold(root, |value, name| self.member(&value, name, Wanted::Type));
+                self.member(&outer, last, Wanted::Anything)
             }
             language if dialect::is_ecmascript(language) => match self.script(file, path) {
                 Some((script, certain)) => top(script).certain_if(certain),
                 None if path.starts_with('.') => Value::UNKNOWN,
-                None => Value::foreign(path),
+                None => Value::external(path),
             },
             _ => Value::UNKNOWN,
         }
     }
 
     /// What an import gives a local name to.
-    pub fn import_value(&self, file: FileId, import: &Import, want: Want) -> Value {
+    pub fn import_value(&self, file: FileId, import: &Import, want: Wanted) -> Value {
         let Import { path, container, kind, .. } = import;
         match kind {
             // Another name for something of this file.
@@ -75,16 +75,16 @@ impl Lookup<'_> {
                 .flatten()
                 .or_else(|| self.included(from, &import.path));
         }
-        let file_of = |value: Value| match value.what {
-            What::Module(module) => self.file_of(&module),
-            What::Items(found, _) => match self.as_module(&found[0]) {
+        let file_of = |value: Value| match value.kind {
+            ValueKind::Module(module) => self.file_of(&module),
+            ValueKind::Items(found, _) => match self.as_module(&found[0]) {
                 Some(module) => self.file_of(&module),
                 None => Some(found[0].file),
             },
             _ => None,
         };
         file_of(self.module_at(from, &import.container, &import.path))
-            .or_else(|| file_of(self.import_value(from, import, Want::Anything)))
+            .or_else(|| file_of(self.import_value(from, import, Wanted::Anything)))
     }
 
     /// The file that stands for a module.
@@ -105,7 +105,7 @@ impl Lookup<'_> {
         }
     }
 
-    pub fn go_member(&self, from: FileId, import: &str, name: &str, want: Want) -> Option<Value> {
+    pub fn go_member(&self, from: FileId, import: &str, name: &str, want: Wanted) -> Option<Value> {
         let mut found = self.across(Language::Go, name, self.go_package(from, import));
         found.retain(|found| {
             let package = &found.declaration.container;

@@ -29,18 +29,18 @@ use symtrail_facts::{
 };
 
 /// The files that declare a name, in order of path.
-type Holders = Arc<[(FileId, Arc<SourceFile>)]>;
+type DeclaringFiles = Arc<[(FileId, Arc<SourceFile>)]>;
 
 /// What is worth keeping between questions. The methods mirror those of `Resolver`, which some
 /// are given, since assembly and TableGen name things that C and C++ declare.
 pub struct ModuleResolver {
-    holders: Cache<Name, Holders>,
+    declaring_files: Cache<Name, DeclaringFiles>,
     manifests: Manifests,
 }
 
 impl Default for ModuleResolver {
     fn default() -> ModuleResolver {
-        ModuleResolver { holders: Cache::new(4096), manifests: Manifests::default() }
+        ModuleResolver { declaring_files: Cache::new(4096), manifests: Manifests::default() }
     }
 }
 

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_facts::{Declaration, Declared, FileId, Import, Language, Name, Program, Unit};
 
-use crate::value::{Value, Want};
-use crate::{Holders, ModuleResolver, dialect};
+use crate::value::{Value, Wanted};
+use crate::{DeclaringFiles, ModuleResolver, dialect};
 
 /// Re-exports and bases may form cycles and lattices, so each occurrence has a budget.
-const STEPS: u32 = 20_000;
-const DEEPEST: u32 = 100;
+const MAX_STEPS: u32 = 20_000;
+const MAX_DEPTH: u32 = 100;
 
 /// A name that is sought in one scope of one file.
-pub type Search = (FileId, Name, Name, Want);
+pub type Search = (FileId, Name, Name, Wanted);
 
 pub struct Lookup<'a> {
     pub modules: &'a ModuleResolver,
@@ -23,7 +23,7 @@ pub struct Lookup<'a> {
     unit: Option<Unit<'a>>,
     own: OnceCell<FxHashMap<&'a str, Vec<Arc<Declaration>>>>,
     imports: RefCell<FxHashMap<FileId, Arc<[Import]>>>,
-    under_way: RefCell<FxHashSet<Search>>,
+    in_progress: RefCell<FxHashSet<Search>>,
     steps: Cell<u32>,
     depth: Cell<u32>,
 }
@@ -34,18 +34,27 @@ impl<'a> Lookup<'a> {
         program: &'a dyn Program,
         unit: Option<Unit<'a>>,
     ) -> Self {
-        let (own, imports, under_way, depth) = Default::default();
-        Lookup { modules, program, unit, own, imports, under_way, steps: Cell::new(STEPS), depth }
+        let (own, imports, in_progress, depth) = Default::default();
+        Lookup {
+            modules,
+            program,
+            unit,
+            own,
+            imports,
+            in_progress,
+            steps: Cell::new(MAX_STEPS),
+            depth,
+        }
     }
 
     pub fn renew_budget(&self) {
-        self.steps.set(STEPS);
+        self.steps.set(MAX_STEPS);
     }
 
     /// Takes a step that may lead to further ones. None if the budget is spent.
     pub fn step<T>(&self, work: impl FnOnce() -> Option<T>) -> Option<T> {
         self.steps.set(self.steps.get().checked_sub(1)?);
-        if self.depth.get() == DEEPEST {
+        if self.depth.get() == MAX_DEPTH {
             return None;
         }
         self.depth.set(self.depth.get() + 1);
@@ -56,11 +65,11 @@ impl<'a> Lookup<'a> {
 
     /// Like [`Lookup::step`], but a search that has led back to itself finds nothing.
     pub fn once(&self, search: Search, work: impl FnOnce() -> Option<Value>) -> Option<Value> {
-        if !self.under_way.borrow_mut().insert(search.clone()) {
+        if !self.in_progress.borrow_mut().insert(search.clone()) {
             return None;
         }
         let result = self.step(work);
-        self.under_way.borrow_mut().remove(&search);
+        self.in_progress.borrow_mut().remove(&search);
         result
     }
 
@@ -91,8 +100,8 @@ impl<'a> Lookup<'a> {
         found.into_iter().map(move |declaration| Declared { file, declaration })
     }
 
-    pub fn holders(&self, name: &str) -> Holders {
-        if let Some(known) = self.modules.holders.get(name) {
+    pub fn declaring_files(&self, name: &str) -> DeclaringFiles {
+        if let Some(known) = self.modules.declaring_files.get(name) {
             return known;
         }
         let declarers = self.program.declarers(name);
@@ -101,8 +110,8 @@ impl<'a> Lookup<'a> {
         files.sort_by(|(_, a), (_, b)| {
             (&a.path, a.derived.is_some()).cmp(&(&b.path, b.derived.is_some()))
         });
-        let files = Holders::from(files);
-        self.modules.holders.insert(name.into(), files.clone());
+        let files = DeclaringFiles::from(files);
+        self.modules.declaring_files.insert(name.into(), files.clone());
         files
     }
 
@@ -113,9 +122,9 @@ impl<'a> Lookup<'a> {
         name: &str,
         holds: impl Fn(&str) -> bool,
     ) -> Vec<Declared> {
-        let holders = self.holders(name);
-        let files = holders.iter().filter(|(_, source)| {
-            dialect::kinship(language, source.language).is_some()
+        let declaring_files = self.declaring_files(name);
+        let files = declaring_files.iter().filter(|(_, source)| {
+            dialect::language_distance(language, source.language).is_some()
                 && !matches!(source.language, Language::C | Language::Cxx)
                 && holds(&source.path)
         });
@@ -151,7 +160,7 @@ pub fn is_same(a: &Declared, b: &Declared) -> bool {
 /// Keeps the declarations that a place can mean, and of those the likelier ones.
 pub fn choose(
     language: Language,
-    want: Want,
+    want: Wanted,
     found: impl IntoIterator<Item = Declared>,
 ) -> Option<Value> {
     let mut found: Vec<_> =

@@ -2,13 +2,13 @@
 
 use symtrail_facts::{Declared, Kind, Language, Name};
 
-use crate::dialect::{self, Reach};
+use crate::dialect::{self, Uniqueness};
 use crate::lookup::{Lookup, choose, is_same, split_last};
 use crate::paths::directory;
-use crate::value::{Arguments, Instance, Module, Value, Want, What};
+use crate::value::{Arguments, Instance, Module, Value, ValueKind, Wanted};
 
 impl Lookup<'_> {
-    pub fn member(&self, receiver: &Value, name: &str, want: Want) -> Value {
+    pub fn member(&self, receiver: &Value, name: &str, want: Wanted) -> Value {
         if let Some(found) = self.find_member(receiver, name, want) {
             return found;
         }
@@ -17,38 +17,40 @@ impl Lookup<'_> {
             [path, separator, name].into_iter().collect()
         };
         // A package needs no file, so what is not found may yet be one.
-        let module = match &receiver.what {
-            What::Module(Module::Package(language, path)) => {
+        let module = match &receiver.kind {
+            ValueKind::Module(Module::Package(language, path)) => {
                 Module::Package(*language, within(path, language.separator()))
             }
-            What::Module(Module::Path(from, path)) if self.language(*from) == Language::Python => {
+            ValueKind::Module(Module::Path(from, path))
+                if self.language(*from) == Language::Python =>
+            {
                 let module = Module::Path(*from, within(path, "."));
                 if self.file_of(&module).is_none() && self.python_file(*from, path).is_some() {
                     return Value::UNKNOWN;
                 }
                 module
             }
-            What::Module(Module::Path(..)) => return Value::foreign(name),
+            ValueKind::Module(Module::Path(..)) => return Value::external(name),
             _ => return Value::UNKNOWN,
         };
         Value::module(module).certain_if(receiver.certain)
     }
 
     /// A member that the project has, as a glob import gives it.
-    pub fn existing_member(&self, receiver: &Value, name: &str, want: Want) -> Option<Value> {
-        let is_module = matches!(receiver.what, What::Module(Module::File(..)));
+    pub fn existing_member(&self, receiver: &Value, name: &str, want: Wanted) -> Option<Value> {
+        let is_module = matches!(receiver.kind, ValueKind::Module(Module::File(..)));
         self.find_member(receiver, name, want).filter(|found| is_module || found.is_found())
     }
 
-    fn find_member(&self, receiver: &Value, name: &str, want: Want) -> Option<Value> {
-        let found = self.step(|| match &receiver.what {
-            What::Unknown => None,
-            What::Foreign(..) => Some(Value::foreign(name)),
-            What::Module(module) => self.in_module(module, name, want),
-            What::Instance(object) => self.in_object(object, name, want),
-            What::Super(object) => self.in_bases(object, name, want),
+    fn find_member(&self, receiver: &Value, name: &str, want: Wanted) -> Option<Value> {
+        let found = self.step(|| match &receiver.kind {
+            ValueKind::Unknown => None,
+            ValueKind::External(..) => Some(Value::external(name)),
+            ValueKind::Module(module) => self.in_module(module, name, want),
+            ValueKind::Instance(object) => self.in_object(object, name, want),
+            ValueKind::Super(object) => self.in_bases(object, name, want),
             // Declarations of one name may merge, as a class and a namespace do.
-            What::Items(found, object) => found.iter().find_map(|item| {
+            ValueKind::Items(found, object) => found.iter().find_map(|item| {
                 let inner = match self.as_module(item) {
                     Some(module) => Value::module(module),
                     None => self.value_of(item, object.as_ref()),
@@ -66,16 +68,18 @@ impl Lookup<'_> {
         let name = || item.declaration.qualified_name(language.separator()).into();
         matches!(item.declaration.kind, Kind::Module | Kind::Namespace).then(|| match language {
             Language::Rust => self.rust_body(item),
-            _ if dialect::reach(language) == Reach::Project => Module::Package(language, name()),
+            _ if dialect::uniqueness(language) == Uniqueness::Project => {
+                Module::Package(language, name())
+            }
             _ => Module::File(item.file, name()),
         })
     }
 
-    fn in_module(&self, module: &Module, name: &str, want: Want) -> Option<Value> {
+    fn in_module(&self, module: &Module, name: &str, want: Wanted) -> Option<Value> {
         match module {
             Module::File(file, container) if self.language(*file) == Language::Rust => {
                 let child =
-                    || self.rust_child(*file, container, name).filter(|_| want == Want::Type);
+                    || self.rust_child(*file, container, name).filter(|_| want == Wanted::Type);
                 (self.rust_keyword(*file, container, name))
                     .or_else(|| self.in_scope(*file, container, name, want, true))
                     .or_else(|| Some(Value::module(Module::File(child()?, Name::default()))))
@@ -95,25 +99,25 @@ impl Lookup<'_> {
         }
     }
 
-    /// Looks in a class, then in its bases. The result is foreign if a base is, and has it not.
-    pub fn in_object(&self, object: &Instance, name: &str, want: Want) -> Option<Value> {
+    /// Looks in a class, then in its bases. The result is external if a base is, and has it not.
+    pub fn in_object(&self, object: &Instance, name: &str, want: Wanted) -> Option<Value> {
         match self.written_inside(&object.class, name, want) {
-            Some(Value { what: What::Items(found, _), certain }) => {
-                Some(Value { what: What::Items(found, Some(object.clone())), certain })
+            Some(Value { kind: ValueKind::Items(found, _), certain }) => {
+                Some(Value { kind: ValueKind::Items(found, Some(object.clone())), certain })
             }
             _ => self.in_bases(object, name, want),
         }
     }
 
-    fn in_bases(&self, object: &Instance, name: &str, want: Want) -> Option<Value> {
+    fn in_bases(&self, object: &Instance, name: &str, want: Wanted) -> Option<Value> {
         let Declared { file, declaration } = &object.class;
         let language = self.language(*file);
         let class = declaration.qualified_name(language.separator());
         self.once((*file, class.into(), name.into(), want), || {
-            let mut foreign = None;
+            let mut external = None;
             for base in self.bases(object) {
                 // Go names an embedded field after its type.
-                if let What::Instance(Instance { class, .. }) = &base.what
+                if let ValueKind::Instance(Instance { class, .. }) = &base.kind
                     && language == Language::Go
                     && class.declaration.name == name
                 {
@@ -121,10 +125,10 @@ impl Lookup<'_> {
                 }
                 match self.find_member(&base, name, want) {
                     Some(found) if found.is_found() => return Some(found),
-                    other => foreign = foreign.or(other),
+                    other => external = external.or(other),
                 }
             }
-            foreign
+            external
         })
     }
 
@@ -137,8 +141,8 @@ impl Lookup<'_> {
             .map(|ty| self.typed(class.file, &class.declaration.container, ty, Some(object)))
             .collect();
         if self.language(class.file) == Language::Rust
-            && let Some(What::Items(found, _)) =
-                self.written_inside(class, "Target", Want::Type).map(|target| target.what)
+            && let Some(ValueKind::Items(found, _)) =
+                self.written_inside(class, "Target", Wanted::Type).map(|target| target.kind)
         {
             bases.push(self.declared_type(&found[0], Some(object)));
         }
@@ -146,7 +150,7 @@ impl Lookup<'_> {
     }
 
     /// The declarations whose container is this one, also in the other files that may add to it.
-    fn written_inside(&self, owner: &Declared, name: &str, want: Want) -> Option<Value> {
+    fn written_inside(&self, owner: &Declared, name: &str, want: Wanted) -> Option<Value> {
         let language = self.language(owner.file);
         if owner.declaration.kind.is_callable() && language != Language::JavaScript {
             return None;
@@ -154,14 +158,16 @@ impl Lookup<'_> {
         let container = owner.declaration.qualified_name(language.separator());
         let is_inside = |found: &Declared| found.declaration.container == container;
         let own = choose(language, want, self.declarations(owner.file, name).filter(is_inside));
-        let is_favoured = |own: &Value| matches!(&own.what, What::Items(found, _) if want.favours(&found[0].declaration));
+        let is_favoured = |own: &Value| matches!(&own.kind, ValueKind::Items(found, _) if want.favours(&found[0].declaration));
         if own.as_ref().is_some_and(is_favoured) {
             return own;
         }
         let path = self.path(owner.file);
-        let mut found = match dialect::reach(language) {
-            Reach::File if language != Language::Rust => return own,
-            Reach::Directory => self.across(language, name, |it| directory(it) == directory(&path)),
+        let mut found = match dialect::uniqueness(language) {
+            Uniqueness::File if language != Language::Rust => return own,
+            Uniqueness::Directory => {
+                self.across(language, name, |it| directory(it) == directory(&path))
+            }
             _ => self.across(language, name, |_| true),
         };
         if language == Language::Rust {
@@ -173,14 +179,21 @@ impl Lookup<'_> {
 
     /// The items that stand in an `impl` block for a type. Only the last name of a block's type is
     /// stored, so one that is written with its path may be a namesake's.
-    fn in_impl_blocks(&self, class: &Declared, items: Vec<Declared>, want: Want) -> Option<Value> {
+    fn in_impl_blocks(
+        &self,
+        class: &Declared,
+        items: Vec<Declared>,
+        want: Wanted,
+    ) -> Option<Value> {
         let (mut sure, mut likely) = (Vec::new(), Vec::new());
         for item in items {
             let (outer, name) = split_last(&item.declaration.container, "::");
             if name == class.declaration.name {
-                match self.in_scopes(item.file, outer, name, Want::Type, true).map(|it| it.what) {
-                    Some(What::Items(found, _)) if is_same(&found[0], class) => sure.push(item),
-                    None | Some(What::Unknown) => likely.push(item),
+                match self.in_scopes(item.file, outer, name, Wanted::Type, true).map(|it| it.kind) {
+                    Some(ValueKind::Items(found, _)) if is_same(&found[0], class) => {
+                        sure.push(item)
+                    }
+                    None | Some(ValueKind::Unknown) => likely.push(item),
                     _ => {}
                 }
             }
@@ -193,8 +206,8 @@ impl Lookup<'_> {
     pub fn class_of(&self, member: &Declared) -> Option<Instance> {
         let separator = self.language(member.file).separator();
         let (outer, name) = split_last(&member.declaration.container, separator);
-        match self.in_scopes(member.file, outer, name, Want::Type, true)?.what {
-            What::Items(found, _) if found[0].declaration.kind.is_type() => {
+        match self.in_scopes(member.file, outer, name, Wanted::Type, true)?.kind {
+            ValueKind::Items(found, _) if found[0].declaration.kind.is_type() => {
                 Some(Instance { class: found[0].clone(), arguments: Arguments::default() })
             }
             _ => None,

@@ -4,16 +4,16 @@ use symtrail_facts::{Declared, FileId, Language, Relation, Type};
 
 use crate::dialect;
 use crate::lookup::{Lookup, is_same};
-use crate::value::{Instance, Value, Want, What};
+use crate::value::{Instance, Value, ValueKind, Wanted};
 
 /// Classes that derive from each other in a circle end here.
 const MAX_ANCESTORS: usize = 256;
 
 pub fn class(value: Value) -> Option<Declared> {
-    match value.what {
-        What::Instance(Instance { class, .. }) => Some(class),
+    match value.kind {
+        ValueKind::Instance(Instance { class, .. }) => Some(class),
         // A list or an option of something leads to that.
-        What::Foreign(_, arguments) => arguments.values.iter().cloned().find_map(class),
+        ValueKind::External(_, arguments) => arguments.values.iter().cloned().find_map(class),
         _ => None,
     }
 }
@@ -41,14 +41,14 @@ impl Lookup<'_> {
     fn bases_of(&self, declared: &Declared) -> Vec<Declared> {
         self.renew_budget();
         let Declared { file, declaration } = declared;
-        let resolve = |base: &Type| match self.typed(*file, &declaration.container, base, None).what
+        let resolve = |base: &Type| match self.typed(*file, &declaration.container, base, None).kind
         {
-            What::Instance(object) => Some(object.class),
-            What::Unknown => match self
-                .guess(*file, &base.path.last()?.name, Want::Type, super::guess::Sought::Plain)
-                .what
+            ValueKind::Instance(object) => Some(object.class),
+            ValueKind::Unknown => match self
+                .guess(*file, &base.path.last()?.name, Wanted::Type, super::guess::GuessKind::Plain)
+                .kind
             {
-                What::Items(found, _) => Some(found[0].clone()),
+                ValueKind::Items(found, _) => Some(found[0].clone()),
                 _ => None,
             },
             _ => None,
@@ -70,7 +70,7 @@ impl Lookup<'_> {
         let files = files
             .iter()
             .map(FileId)
-            .filter(|&file| dialect::kinship(self.language(file), language).is_some());
+            .filter(|&file| dialect::language_distance(self.language(file), language).is_some());
         files
             .flat_map(|file| self.outline(file))
             .filter(|it| !written_bases(it).is_empty())

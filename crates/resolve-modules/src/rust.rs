@@ -4,20 +4,20 @@ use symtrail_facts::{Declared, FileId, Kind, Name};
 
 use crate::lookup::{Lookup, split_last};
 use crate::paths::{base_name, directory, join};
-use crate::value::{Module, Value, Want};
+use crate::value::{Module, Value, Wanted};
 
 impl Lookup<'_> {
     /// What a path in a `use` names. Its last segment is sought as `want` says.
-    pub fn rust_path(&self, file: FileId, container: &str, path: &str, want: Want) -> Value {
+    pub fn rust_path(&self, file: FileId, container: &str, path: &str, want: Wanted) -> Value {
         let mut names = path.split("::").map(str::trim).filter(|name| !name.is_empty()).peekable();
         let Some(first) = names.next() else { return Value::UNKNOWN };
-        let wanted = |is_last: bool| if is_last { want } else { Want::Type };
+        let wanted = |is_last: bool| if is_last { want } else { Wanted::Type };
         let first_want = wanted(names.peek().is_none());
         // Globs come last: their own paths start with such names, and would all try each other.
         let mut value = (self.rust_keyword(file, container, first))
             .or_else(|| self.in_scopes(file, container, first, first_want, false))
             .or_else(|| self.rust_crate(file, first))
-            .unwrap_or_else(|| Value::foreign(first));
+            .unwrap_or_else(|| Value::external(first));
         while let Some(name) = names.next() {
             value = self.member(&value, name, wanted(names.peek().is_none()));
         }

@@ -6,25 +6,25 @@ use crate::dialect;
 use crate::imports::go_package_name;
 use crate::lookup::{Lookup, choose, split_last};
 use crate::paths::{base_name, directory};
-use crate::value::{Arguments, Instance, Module, Value, Want, What, is_member};
+use crate::value::{Arguments, Instance, Module, Value, ValueKind, Wanted, is_member};
 
 impl Lookup<'_> {
     /// What a name means inside a container of a file.
-    pub fn name(&self, file: FileId, container: &str, name: &str, want: Want) -> Value {
+    pub fn name(&self, file: FileId, container: &str, name: &str, want: Wanted) -> Value {
         let language = self.language(file);
         let is_rust = language == Language::Rust;
         let found = (is_rust.then(|| self.rust_keyword(file, container, name)).flatten())
             .or_else(|| self.in_scopes(file, container, name, want, true))
-            .or_else(|| (is_rust && want == Want::Type).then(|| self.rust_crate(file, name))?);
+            .or_else(|| (is_rust && want == Wanted::Type).then(|| self.rust_crate(file, name))?);
         match (found, language) {
             (Some(found), _) => found,
             // A macro is known in whatever follows it in the crate.
-            (None, Language::Rust) if want == Want::Macro => Value::UNKNOWN,
+            (None, Language::Rust) if want == Wanted::Macro => Value::UNKNOWN,
             (None, Language::Java) if name.starts_with(char::is_lowercase) => {
                 Value::module(Module::Package(language, name.into()))
             }
             (None, Language::Rust | Language::Go | Language::Python | Language::Java) => {
-                Value::foreign(name)
+                Value::external(name)
             }
             (None, _) => Value::UNKNOWN,
         }
@@ -35,7 +35,7 @@ impl Lookup<'_> {
         file: FileId,
         innermost: &str,
         name: &str,
-        want: Want,
+        want: Wanted,
         with_globs: bool,
     ) -> Option<Value> {
         let language = self.language(file);
@@ -65,19 +65,25 @@ impl Lookup<'_> {
         }
     }
 
-    fn in_class(&self, class: Declared, name: &str, want: Want, is_inside: bool) -> Option<Value> {
+    fn in_class(
+        &self,
+        class: Declared,
+        name: &str,
+        want: Wanted,
+        is_inside: bool,
+    ) -> Option<Value> {
         let language = self.language(class.file);
         if dialect::has_implicit_this(language) {
             let found =
                 self.in_object(&Instance { class, arguments: Arguments::default() }, name, want);
             // In Java, variables and methods have separate names.
-            let is_method = |value: &Value| matches!(&value.what, What::Items(found, _) if found[0].declaration.kind.is_callable());
+            let is_method = |value: &Value| matches!(&value.kind, ValueKind::Items(found, _) if found[0].declaration.kind.is_callable());
             let is_hidden =
-                |it: &Value| language == Language::Java && want == Want::Value && is_method(it);
+                |it: &Value| language == Language::Java && want == Wanted::Value && is_method(it);
             return found.filter(|found| found.is_found() && !is_hidden(found));
         }
         let is_visible = match language {
-            Language::Python => is_inside || want == Want::Type,
+            Language::Python => is_inside || want == Wanted::Type,
             _ => !dialect::is_precise(language),
         };
         let container = class.declaration.qualified_name(language.separator());
@@ -95,7 +101,7 @@ impl Lookup<'_> {
         file: FileId,
         container: &str,
         name: &str,
-        want: Want,
+        want: Wanted,
         with_globs: bool,
     ) -> Option<Value> {
         let language = self.language(file);
@@ -128,7 +134,7 @@ impl Lookup<'_> {
         file: FileId,
         imports: impl Iterator<Item = &'i Import>,
         name: &str,
-        want: Want,
+        want: Wanted,
     ) -> Option<Value> {
         let language = self.language(file);
         let mut values = Vec::new();
@@ -164,7 +170,7 @@ impl Lookup<'_> {
         file: FileId,
         imports: impl Iterator<Item = &'i Import>,
         name: &str,
-        want: Want,
+        want: Wanted,
     ) -> Option<Value> {
         let globs = imports.filter(|import| import.kind == ImportKind::Everything);
         let modules = globs.map(|import| self.module_at(file, &import.container, &import.path));
@@ -172,7 +178,7 @@ impl Lookup<'_> {
     }
 
     /// Looks in the other files of the package that a container is.
-    fn in_package(&self, file: FileId, container: &str, name: &str, want: Want) -> Option<Value> {
+    fn in_package(&self, file: FileId, container: &str, name: &str, want: Wanted) -> Option<Value> {
         let (language, path) = (self.language(file), self.path(file));
         let is_package =
             || self.owner(file, container).is_none_or(|it| !it.declaration.kind.is_callable());
@@ -198,7 +204,7 @@ impl Lookup<'_> {
         language: Language,
         package: &str,
         name: &str,
-        want: Want,
+        want: Wanted,
         near: &str,
     ) -> Option<Value> {
         let mut found = self.across(language, name, |_| true);

@@ -4,7 +4,7 @@ use symtrail_facts::{Declared, FileId, Kind, Language, Name, Root, Type};
 
 use crate::dialect;
 use crate::lookup::{Lookup, split_last};
-use crate::value::{Arguments, Instance, Module, Value, Want, What};
+use crate::value::{Arguments, Instance, Module, Value, ValueKind, Wanted};
 
 impl Lookup<'_> {
     /// An object of a type that is written in a container. `object` binds the type's parameters.
@@ -17,7 +17,7 @@ impl Lookup<'_> {
     ) -> Value {
         let element = self.step(|| self.element_type(file, container, ty, object));
         (0..ty.indirections).fold(element.unwrap_or(Value::UNKNOWN), |element, _| {
-            Value::new(What::Foreign("[]".into(), Arguments::new(vec![element])))
+            Value::new(ValueKind::External("[]".into(), Arguments::new(vec![element])))
         })
     }
 
@@ -35,27 +35,29 @@ impl Lookup<'_> {
             let given = object.and_then(|object| argument(object, &first.name));
             return given.or_else(bound).filter(|_| ty.path.len() == 1);
         }
-        let follow = |last_want: Want| {
+        let follow = |last_want: Wanted| {
             let want =
-                |index: usize| if index + 1 == ty.path.len() { last_want } else { Want::Type };
+                |index: usize| if index + 1 == ty.path.len() { last_want } else { Wanted::Type };
             let start = self.name(file, container, &first.name, want(0));
             let rest = ty.path.iter().enumerate().skip(1);
             rest.fold(start, |value, (index, it)| self.member(&value, &it.name, want(index)))
         };
         // The type of a variable is sometimes the name of the function that gave its value.
-        let named = Some(follow(Want::Type))
-            .filter(|named| matches!(named.what, What::Items(..) | What::Module(Module::File(..))))
-            .unwrap_or_else(|| follow(Want::Call(None)));
+        let named = Some(follow(Wanted::Type))
+            .filter(|named| {
+                matches!(named.kind, ValueKind::Items(..) | ValueKind::Module(Module::File(..)))
+            })
+            .unwrap_or_else(|| follow(Wanted::Call(None)));
         let arguments = Arguments::new(last.arguments.iter().map(read).collect());
-        let value = match &named.what {
-            What::Items(found, _) if found[0].declaration.kind.is_type() => {
+        let value = match &named.kind {
+            ValueKind::Items(found, _) if found[0].declaration.kind.is_type() => {
                 let is_one = found.iter().all(|other| other.file == found[0].file);
                 Value::instance(found[0].clone(), arguments).certain_if(is_one)
             }
-            What::Items(found, _) if found[0].declaration.kind != Kind::Module => {
+            ValueKind::Items(found, _) if found[0].declaration.kind != Kind::Module => {
                 self.value_of(&found[0], None)
             }
-            What::Items(..) | What::Module(Module::File(..)) => return Some(named),
+            ValueKind::Items(..) | ValueKind::Module(Module::File(..)) => return Some(named),
             _ if dialect::is_transparent(self.language(file), &last.name) => {
                 return arguments.values.first().cloned();
             }
@@ -63,8 +65,8 @@ impl Lookup<'_> {
             _ if matches!(last.name.as_str(), "Any" | "any" | "var" | "object" | "Self") => {
                 return None;
             }
-            What::Unknown if arguments.values.is_empty() => return None,
-            _ => return Some(Value::new(What::Foreign(last.name.clone(), arguments))),
+            ValueKind::Unknown if arguments.values.is_empty() => return None,
+            _ => return Some(Value::new(ValueKind::External(last.name.clone(), arguments))),
         };
         Some(value.certain_if(named.certain))
     }
@@ -76,7 +78,7 @@ impl Lookup<'_> {
             kind if kind.is_type() => Value::instance(item.clone(), Arguments::default()),
             Kind::Enumerator => {
                 let Some(class) = self.class_of(item) else { return Value::UNKNOWN };
-                Value::new(What::Instance(class))
+                Value::new(ValueKind::Instance(class))
             }
             _ => self.declared_type(item, object),
         }
@@ -92,8 +94,8 @@ impl Lookup<'_> {
 
     /// The object that a name holds, or that calling it gives.
     pub fn evaluated(&self, value: &Value) -> Value {
-        match &value.what {
-            What::Items(found, object) => {
+        match &value.kind {
+            ValueKind::Items(found, object) => {
                 self.value_of(&found[0], object.as_ref()).certain_if(value.certain)
             }
             _ => value.clone(),
@@ -103,19 +105,19 @@ impl Lookup<'_> {
     /// What indexing a container gives, or with `is_index` false, unwrapping it or a loop over it.
     pub fn element(&self, language: Language, container: &Value, is_index: bool) -> Value {
         let container = self.evaluated(container);
-        let element = self.step(|| match &container.what {
-            What::Foreign(name, arguments) => match &arguments.values[..] {
+        let element = self.step(|| match &container.kind {
+            ValueKind::External(name, arguments) => match &arguments.values[..] {
                 [only] => Some(only.clone()),
                 [first, _] if name == "Result" => Some(first.clone()),
                 [_, value] if is_index && is_map(name) => Some(value.clone()),
                 _ => None,
             },
-            What::Instance(object) if object.class.declaration.kind == Kind::Typedef => {
+            ValueKind::Instance(object) if object.class.declaration.kind == Kind::Typedef => {
                 let meant = self.declared_type(&object.class, Some(object));
                 Some(self.element(language, &meant, is_index))
             }
             // Awaiting what is no promise gives the same.
-            What::Instance(_) if dialect::is_ecmascript(language) && !is_index => {
+            ValueKind::Instance(_) if dialect::is_ecmascript(language) && !is_index => {
                 Some(container.clone().certain_if(false))
             }
             _ => None,
@@ -132,14 +134,14 @@ fn is_map(name: &str) -> bool {
 fn argument(object: &Instance, parameter: &Name) -> Option<Value> {
     let parameters = &object.class.declaration.detail.as_ref()?.type_parameters;
     let index = parameters.iter().position(|other| other.name == *parameter)?;
-    object.arguments.values.get(index).filter(|it| !matches!(it.what, What::Unknown)).cloned()
+    object.arguments.values.get(index).filter(|it| !matches!(it.kind, ValueKind::Unknown)).cloned()
 }
 
 /// The name of the type of an object, by which overloads are told apart.
 pub fn type_name(value: &Value) -> Option<&str> {
-    match &value.what {
-        What::Instance(object) => Some(&object.class.declaration.name),
-        What::Foreign(name, _) => Some(split_last(name, ".").1),
+    match &value.kind {
+        ValueKind::Instance(object) => Some(&object.class.declaration.name),
+        ValueKind::External(name, _) => Some(split_last(name, ".").1),
         _ => None,
     }
 }

@@ -5,21 +5,21 @@ use std::rc::Rc;
 use symtrail_facts::{Declaration, Declared, FileId, Flags, Kind, Language, Name};
 
 /// The arguments of types that nest deeper are forgotten.
-const DEEPEST_TYPE: u8 = 8;
+const MAX_TYPE_DEPTH: u8 = 8;
 
 #[derive(Clone)]
 pub struct Value {
-    pub what: What,
+    pub kind: ValueKind,
     /// Whether the language's rules settled every step that led here.
     pub certain: bool,
 }
 
 #[derive(Clone)]
-pub enum What {
+pub enum ValueKind {
     /// The rules lost track, so a guess is in order.
     Unknown,
     /// It is not in the project, so a guess would be wrong. Arrays are such types too.
-    Foreign(Name, Arguments),
+    External(Name, Arguments),
     Module(Module),
     /// Declarations of one name, best first and never none, with the object that they belong to.
     Items(Rc<[Declared]>, Option<Instance>),
@@ -44,7 +44,7 @@ pub struct Arguments {
 pub enum Module {
     /// The top of a file, or a module that is written inside it.
     File(FileId, Name),
-    /// An import path of Go or a dotted name of Python, as this file means it. It may be foreign.
+    /// An import path of Go or a dotted name of Python, as this file means it. It may be external.
     Path(FileId, Name),
     /// What any file of this language or its neighbours adds to a package.
     Package(Language, Name),
@@ -52,7 +52,7 @@ pub enum Module {
 
 /// What the place of a name says about its meaning.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Want {
+pub enum Wanted {
     /// As in an import.
     Anything,
     Value,
@@ -65,26 +65,26 @@ pub enum Want {
 }
 
 impl Value {
-    pub const UNKNOWN: Value = Value { what: What::Unknown, certain: false };
+    pub const UNKNOWN: Value = Value { kind: ValueKind::Unknown, certain: false };
 
-    pub fn new(what: What) -> Value {
-        Value { what, certain: true }
+    pub fn new(kind: ValueKind) -> Value {
+        Value { kind, certain: true }
     }
 
-    pub fn foreign(name: &str) -> Value {
-        Value::new(What::Foreign(name.into(), Arguments::default()))
+    pub fn external(name: &str) -> Value {
+        Value::new(ValueKind::External(name.into(), Arguments::default()))
     }
 
     pub fn items(found: Vec<Declared>) -> Option<Value> {
-        (!found.is_empty()).then(|| Value::new(What::Items(found.into(), None)))
+        (!found.is_empty()).then(|| Value::new(ValueKind::Items(found.into(), None)))
     }
 
     pub fn module(module: Module) -> Value {
-        Value::new(What::Module(module))
+        Value::new(ValueKind::Module(module))
     }
 
     pub fn instance(class: Declared, arguments: Arguments) -> Value {
-        Value::new(What::Instance(Instance { class, arguments }))
+        Value::new(ValueKind::Instance(Instance { class, arguments }))
     }
 
     pub fn certain_if(mut self, condition: bool) -> Value {
@@ -94,20 +94,20 @@ impl Value {
 
     /// Whether it is something of the project.
     pub fn is_found(&self) -> bool {
-        !matches!(self.what, What::Unknown | What::Foreign(..))
+        !matches!(self.kind, ValueKind::Unknown | ValueKind::External(..))
     }
 }
 
 impl Arguments {
     pub fn new(values: Vec<Value>) -> Arguments {
-        let depth = |value: &Value| match &value.what {
-            What::Foreign(_, arguments) | What::Instance(Instance { arguments, .. }) => {
+        let depth = |value: &Value| match &value.kind {
+            ValueKind::External(_, arguments) | ValueKind::Instance(Instance { arguments, .. }) => {
                 arguments.depth
             }
             _ => 0,
         };
         match values.iter().map(depth).max() {
-            Some(depth) if depth < DEEPEST_TYPE => {
+            Some(depth) if depth < MAX_TYPE_DEPTH => {
                 Arguments { values: values.into(), depth: depth + 1 }
             }
             _ => Arguments::default(),
@@ -115,7 +115,7 @@ impl Arguments {
     }
 }
 
-impl Want {
+impl Wanted {
     /// Whether the language lets the name mean this declaration.
     pub fn accepts(self, language: Language, declaration: &Declaration) -> bool {
         let kind = declaration.kind;
@@ -124,12 +124,12 @@ impl Want {
             && declaration.container.rsplit('.').next() == Some(&declaration.name);
         match (self, language) {
             _ if is_constructor => false,
-            (Want::Anything, _) => true,
-            (Want::Macro, _) => kind == Kind::Macro,
-            (Want::Type, _) => is_scope(kind),
+            (Wanted::Anything, _) => true,
+            (Wanted::Macro, _) => kind == Kind::Macro,
+            (Wanted::Type, _) => is_scope(kind),
             (_, Language::Rust) if kind == Kind::Macro => false,
-            (Want::Call(_), Language::Rust) => !matches!(kind, Kind::Field | Kind::Module),
-            (Want::Call(count), Language::Java) => {
+            (Wanted::Call(_), Language::Rust) => !matches!(kind, Kind::Field | Kind::Module),
+            (Wanted::Call(count), Language::Java) => {
                 kind.is_type() || (kind.is_callable() && takes(declaration, count))
             }
             _ => true,
@@ -140,9 +140,9 @@ impl Want {
     pub fn favours(self, declaration: &Declaration) -> bool {
         let kind = declaration.kind;
         match self {
-            Want::Call(count) if kind.is_callable() => takes(declaration, count),
-            Want::Call(_) => kind == Kind::Macro || kind.is_record(),
-            Want::Value => !matches!(kind, Kind::Method | Kind::Module),
+            Wanted::Call(count) if kind.is_callable() => takes(declaration, count),
+            Wanted::Call(_) => kind == Kind::Macro || kind.is_record(),
+            Wanted::Value => !matches!(kind, Kind::Method | Kind::Module),
             _ => true,
         }
     }

@@ -16,7 +16,7 @@ use symtrail_facts::{Class, Language, Role};
 use crate::analysis_builder::AnalysisBuilder;
 use syntax::{Enclosure, Syntax};
 
-// What a byte can be, as bits.
+// The lexer classifies each byte value by these bits.
 const STARTS: u8 = 1;
 const CONTINUES: u8 = 2;
 const JOINS: u8 = 4;
@@ -24,7 +24,7 @@ const DIGIT: u8 = 8;
 /// It may open an enclosure or a directive, or be a sigil.
 const OPENS: u8 = 16;
 
-const LONGEST_KEYWORD: usize = 31;
+const MAX_KEYWORD_BYTES: usize = 31;
 
 pub struct Lexer {
     syntax: Syntax,
@@ -68,35 +68,35 @@ impl Lexer {
     }
 
     /// Adds the tokens and names of a part of the text, which must follow those already there.
-    pub fn scan(&self, sheet: &mut AnalysisBuilder<'_>, range: Range<usize>) {
-        let bytes = &sheet.text.as_bytes()[..range.end];
+    pub fn scan(&self, builder: &mut AnalysisBuilder<'_>, range: Range<usize>) {
+        let bytes = &builder.text.as_bytes()[..range.end];
         let mut at = range.start;
         while let Some(&byte) = bytes.get(at) {
             let class = self.bytes[byte as usize];
             if class & (STARTS | DIGIT | OPENS) == 0 {
                 at += 1;
             } else if class & OPENS != 0
-                && let Some(end) = self.opened(sheet, bytes, at)
+                && let Some(end) = self.opened(builder, bytes, at)
             {
                 at = end;
             } else {
-                at = self.word(sheet, bytes, at);
+                at = self.word(builder, bytes, at);
             }
         }
     }
 
     /// Like [`Lexer::scan`], for text that is known to hold no comment or string.
-    fn scan_words(&self, sheet: &mut AnalysisBuilder<'_>, range: Range<usize>) {
-        let bytes = &sheet.text.as_bytes()[..range.end];
+    fn scan_words(&self, builder: &mut AnalysisBuilder<'_>, range: Range<usize>) {
+        let bytes = &builder.text.as_bytes()[..range.end];
         let mut at = range.start;
         while at < bytes.len() {
-            at = self.word(sheet, bytes, at);
+            at = self.word(builder, bytes, at);
         }
     }
 
     #[inline]
     fn is_keyword(&self, word: &[u8]) -> bool {
-        if word.len() > LONGEST_KEYWORD
+        if word.len() > MAX_KEYWORD_BYTES
             || self.keyword_lengths[word[0] as usize] >> word.len() & 1 == 0
         {
             return false;
@@ -104,7 +104,7 @@ impl Lexer {
         if !self.syntax.ignore_case {
             return self.keywords.contains(word);
         }
-        let lower = &mut [0; LONGEST_KEYWORD][..word.len()];
+        let lower = &mut [0; MAX_KEYWORD_BYTES][..word.len()];
         lower.copy_from_slice(word);
         lower.make_ascii_lowercase();
         self.keywords.contains(&*lower)
@@ -117,7 +117,7 @@ impl Lexer {
 
     /// Reads a name, keyword or number, or else skips a byte.
     #[inline]
-    fn word(&self, sheet: &mut AnalysisBuilder<'_>, bytes: &[u8], start: usize) -> usize {
+    fn word(&self, builder: &mut AnalysisBuilder<'_>, bytes: &[u8], start: usize) -> usize {
         let first = bytes[start];
         let class = self.bytes[first as usize];
         if class & (STARTS | DIGIT) == 0
@@ -127,18 +127,18 @@ impl Lexer {
         }
         if class & STARTS == 0 {
             let end = number_end(bytes, start);
-            sheet.token(Span::new(start, end), Class::Number);
+            builder.token(Span::new(start, end), Class::Number);
             return end;
         }
         let end = self.word_end(bytes, start);
         let (span, word) = (Span::new(start, end), &bytes[start..end]);
         if class & DIGIT != 0 && (word.starts_with(b"0x") || word.iter().all(u8::is_ascii_digit)) {
-            sheet.token(span, Class::Number);
+            builder.token(span, Class::Number);
         } else if self.is_keyword(word) {
-            sheet.token(span, Class::Keyword);
-        } else if first < 0x80 || sheet.text[start..].starts_with(char::is_alphabetic) {
+            builder.token(span, Class::Keyword);
+        } else if first < 0x80 || builder.text[start..].starts_with(char::is_alphabetic) {
             let is_call = self.syntax.calls && bytes.get(end) == Some(&b'(');
-            sheet.name(span, if is_call { Role::Call } else { Role::Use });
+            builder.name(span, if is_call { Role::Call } else { Role::Use });
         }
         end
     }
@@ -159,11 +159,16 @@ impl Lexer {
     }
 
     /// Reads the directive, enclosure or marked word that starts here, if one does.
-    fn opened(&self, sheet: &mut AnalysisBuilder<'_>, bytes: &[u8], start: usize) -> Option<usize> {
+    fn opened(
+        &self,
+        builder: &mut AnalysisBuilder<'_>,
+        bytes: &[u8],
+        start: usize,
+    ) -> Option<usize> {
         let first = bytes[start];
         if first == b'#'
             && self.syntax.preprocessed
-            && let Some(end) = preprocessor::directive(sheet, start, bytes.len())
+            && let Some(end) = preprocessor::directive(builder, start, bytes.len())
         {
             return Some(end);
         }
@@ -171,34 +176,34 @@ impl Lexer {
             if enclosure.open.as_bytes()[0] == first
                 && let Some(end) = enclosure.end(bytes, start)
             {
-                self.enclosed(sheet, enclosure, start..end);
+                self.enclosed(builder, enclosure, start..end);
                 return Some(end);
             }
         }
         let &(_, class) = self.syntax.sigils.iter().find(|&&(sigil, _)| sigil == first)?;
         self.is(bytes, start + 1, CONTINUES).then(|| {
             let end = self.word_end(bytes, start + 1);
-            sheet.token(Span::new(start, end), class);
+            builder.token(Span::new(start, end), class);
             end
         })
     }
 
     fn enclosed(
         &self,
-        sheet: &mut AnalysisBuilder<'_>,
+        builder: &mut AnalysisBuilder<'_>,
         enclosure: &Enclosure,
         mut rest: Range<usize>,
     ) {
         let Some(class) = enclosure.class else { return };
         while enclosure.interpolates
-            && let Some(open) = sheet.text[rest.clone()].find("${").map(|at| rest.start + at)
-            && let Some(close) = sheet.text[open..rest.end].find('}').map(|at| open + at + 1)
+            && let Some(open) = builder.text[rest.clone()].find("${").map(|at| rest.start + at)
+            && let Some(close) = builder.text[open..rest.end].find('}').map(|at| open + at + 1)
         {
-            sheet.token(Span::new(rest.start, open), class);
-            self.scan_words(sheet, open + 2..close);
+            builder.token(Span::new(rest.start, open), class);
+            self.scan_words(builder, open + 2..close);
             rest.start = close;
         }
-        sheet.token(rest.into(), class);
+        builder.token(rest.into(), class);
     }
 }
 

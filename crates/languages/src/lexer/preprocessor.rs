@@ -12,8 +12,8 @@ const DIRECTIVES: &[&str] = &[
 
 /// Reads a directive's word, and the path or macro name after it. The `#` is at `start`, and
 /// nothing from `limit` on is read.
-pub fn directive(sheet: &mut AnalysisBuilder<'_>, start: usize, limit: usize) -> Option<usize> {
-    let text = &sheet.text[..limit];
+pub fn directive(builder: &mut AnalysisBuilder<'_>, start: usize, limit: usize) -> Option<usize> {
+    let text = &builder.text[..limit];
     let before = text[..start].trim_end_matches([' ', '\t']);
     let word = word_after(text, start + 1);
     let end = word.end as usize;
@@ -24,22 +24,22 @@ pub fn directive(sheet: &mut AnalysisBuilder<'_>, start: usize, limit: usize) ->
     {
         return None;
     }
-    sheet.token(Span::new(start, end), Class::Directive);
+    builder.token(Span::new(start, end), Class::Directive);
     let operand = word_after(text, end);
     let from = operand.start as usize;
     match word.of(text) {
         "define" if operand.start < operand.end => {
-            sheet.name(operand, Role::Use);
+            builder.name(operand, Role::Use);
             let whole = Span::new(start, logical_line_end(text, end));
-            sheet.define(sheet.count() - 1, Kind::Macro).span = whole;
+            builder.define(builder.count() - 1, Kind::Macro).span = whole;
             Some(operand.end as usize)
         }
         "include" | "import" if text[from..].starts_with(['<', '"']) => {
             let line = &text[from + 1..line_end(text, from)];
             let Some(length) = line.find(['>', '"']) else { return Some(end) };
             let close = from + 1 + length;
-            sheet.token(Span::new(from, close + 1), Class::String);
-            sheet.include(Span::new(from + 1, close), text[from..].starts_with('"'));
+            builder.token(Span::new(from, close + 1), Class::String);
+            builder.include(Span::new(from + 1, close), text[from..].starts_with('"'));
             Some(close + 1)
         }
         _ => Some(end),

@@ -1,4 +1,4 @@
-//! The words in which a row of the lexer's table describes a language.
+//! The types with which a row of the lexer's table describes a language.
 
 use symtrail_facts::Class;
 
@@ -85,7 +85,7 @@ pub enum Reach {
     Nesting,
 }
 
-/// Where an opening counts.
+/// The places at which an opening delimiter is recognised.
 #[derive(Clone, Copy)]
 pub enum OpeningRule {
     Anywhere,
@@ -151,7 +151,7 @@ impl Enclosure {
     }
 
     /// The offset after the enclosure that opens at `start`, if one does. An unclosed one ends
-    /// with its reach, so that no text is read twice.
+    /// at the end of its line or of the text, so that no text is read twice.
     pub fn end(&self, bytes: &[u8], start: usize) -> Option<usize> {
         if !bytes[start..].starts_with(self.open.as_bytes()) || !self.place.fits(bytes, start) {
             return None;
@@ -192,9 +192,9 @@ impl Enclosure {
 }
 
 fn character_end(bytes: &[u8], at: usize, closer: u8) -> Option<usize> {
-    const LONGEST_ESCAPE: usize = r"\u{10ffff}".len();
+    const MAX_ESCAPE_BYTES: usize = r"\u{10ffff}".len();
     let (least, most) = match *bytes.get(at)? {
-        b'\\' => (2, LONGEST_ESCAPE),
+        b'\\' => (2, MAX_ESCAPE_BYTES),
         b'\n' => return None,
         first => {
             let width = first.leading_ones().max(1) as usize;

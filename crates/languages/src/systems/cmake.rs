@@ -36,59 +36,60 @@ struct Body<'a> {
     has_own_variables: bool,
 }
 
-pub fn read(sheet: &mut AnalysisBuilder<'_>) {
-    let is_command = |&it: &usize| sheet.after(it).starts_with('(') && sheet.starts_line(it);
-    let commands: Vec<usize> = (0..sheet.count()).filter(is_command).collect();
+pub fn read(builder: &mut AnalysisBuilder<'_>) {
+    let is_command = |&it: &usize| builder.after(it).starts_with('(') && builder.starts_line(it);
+    let commands: Vec<usize> = (0..builder.count()).filter(is_command).collect();
     let mut bodies = Vec::new();
     let mut control = FxHashSet::default();
     for (number, &command) in commands.iter().enumerate() {
-        let arguments = command + 1..commands.get(number + 1).copied().unwrap_or(sheet.count());
-        let word = sheet.word(command).to_ascii_lowercase();
-        sheet.analysis.occurrences[command].role = Role::Call;
+        let arguments = command + 1..commands.get(number + 1).copied().unwrap_or(builder.count());
+        let word = builder.word(command).to_ascii_lowercase();
+        builder.analysis.occurrences[command].role = Role::Call;
         if CONTROL.contains(&word.as_str()) {
-            control.insert(sheet.span(command).start);
+            control.insert(builder.span(command).start);
         }
-        read_command(sheet, &word, command, arguments, &mut bodies);
+        read_command(builder, &word, command, arguments, &mut bodies);
     }
-    sheet.reclassify(Class::Keyword, |occurrence| control.contains(&occurrence.span.start));
+    builder.reclassify(Class::Keyword, |occurrence| control.contains(&occurrence.span.start));
 }
 
 fn read_command<'a>(
-    sheet: &mut AnalysisBuilder<'a>,
+    builder: &mut AnalysisBuilder<'a>,
     word: &str,
     command: usize,
     arguments: Range<usize>,
     bodies: &mut Vec<Body<'a>>,
 ) {
     if let Some(body) = bodies.last() {
-        arguments.clone().for_each(|argument| body.locals.bind(sheet, argument));
+        arguments.clone().for_each(|argument| body.locals.bind(builder, argument));
     }
-    let start = sheet.span(command).start as usize;
+    let start = builder.span(command).start as usize;
     if matches!(word, "endfunction" | "endmacro")
         && let Some(body) = bodies.pop()
     {
-        sheet.function(body.name, Span::new(body.start, line_end(sheet.text, start)));
+        builder.function(body.name, Span::new(body.start, line_end(builder.text, start)));
     }
     // Only a first argument that is spelled out is a name: not `${prefix}_x`, nor `x_${suffix}`.
     let name = arguments.start;
     let ends = |c: char| c.is_whitespace() || c == ')';
     if arguments.is_empty()
-        || sheet.gap(command).is_none_or(|gap| gap.trim() != "(")
-        || !sheet.text[sheet.span(name).end as usize..].starts_with(ends)
+        || builder.gap(command).is_none_or(|gap| gap.trim() != "(")
+        || !builder.text[builder.span(name).end as usize..].starts_with(ends)
     {
         return;
     }
-    let escapes = || arguments.clone().any(|it| matches!(sheet.word(it), "CACHE" | "PARENT_SCOPE"));
+    let escapes =
+        || arguments.clone().any(|it| matches!(builder.word(it), "CACHE" | "PARENT_SCOPE"));
     let kind = match (word, bodies.last_mut()) {
         ("function" | "macro", _) => {
             let mut locals = Locals::default();
-            arguments.skip(1).for_each(|it| locals.define(sheet, it, Kind::Argument));
+            arguments.skip(1).for_each(|it| locals.define(builder, it, Kind::Argument));
             bodies.push(Body { name, start, locals, has_own_variables: word == "function" });
             if word == "function" { Kind::Function } else { Kind::Macro }
         }
-        ("foreach", Some(body)) => return body.locals.define(sheet, name, Kind::Local),
+        ("foreach", Some(body)) => return body.locals.define(builder, name, Kind::Local),
         ("set", Some(body)) if body.has_own_variables && !escapes() => {
-            return body.locals.define(sheet, name, Kind::Local);
+            return body.locals.define(builder, name, Kind::Local);
         }
         ("set", _) => Kind::Variable,
         ("option" | "cmake_dependent_option", _) => Kind::Config,
@@ -96,10 +97,11 @@ fn read_command<'a>(
         _ if adds_target(word) => Kind::Target,
         _ => return,
     };
-    sheet.define(name, kind);
+    builder.define(name, kind);
 }
 
-/// Projects wrap `add_library` and its kin in commands that keep the first and last word.
+/// Projects wrap `add_library` and similar commands in their own,
+/// whose names keep the first and last word.
 fn adds_target(command: &str) -> bool {
     command.starts_with("add_")
         && ["_library", "_executable", "_target", "_tool"].iter().any(|end| command.ends_with(end))

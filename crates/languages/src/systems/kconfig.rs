@@ -7,29 +7,29 @@ use crate::analysis_builder::{AnalysisBuilder, line_end};
 use crate::lexer::Lexer;
 
 /// Runs the lexer itself, since only indentation says where a help text ends.
-pub fn read(sheet: &mut AnalysisBuilder<'_>, lexer: &Lexer) {
-    let text = sheet.text;
+pub fn read(builder: &mut AnalysisBuilder<'_>, lexer: &Lexer) {
+    let text = builder.text;
     let (mut scanned, mut start) = (0, 0);
     while start < text.len() {
         let end = line_end(text, start);
         if matches!(text[start..end].trim(), "help" | "---help---") {
-            lexer.scan(sheet, scanned..end);
+            lexer.scan(builder, scanned..end);
             scanned = help_end(text, end);
             let help = text[end..scanned].trim_start();
-            sheet.token(Span::new(scanned - help.len(), scanned), Class::Comment);
+            builder.token(Span::new(scanned - help.len(), scanned), Class::Comment);
         }
         start = end.max(scanned) + 1;
     }
-    lexer.scan(sheet, scanned..text.len());
+    lexer.scan(builder, scanned..text.len());
 
-    for index in 0..sheet.count() {
-        let Some(rest) = sheet.before(index).strip_suffix("config") else { continue };
+    for index in 0..builder.count() {
+        let Some(rest) = builder.before(index).strip_suffix("config") else { continue };
         let rest = rest.strip_suffix("menu").unwrap_or(rest).trim_end_matches([' ', '\t']);
         if rest.is_empty() || rest.ends_with('\n') {
-            sheet.define(index, Kind::Config);
+            builder.define(index, Kind::Config);
         }
     }
-    sheet.include_strings_after(&["source"]);
+    builder.include_strings_after(&["source"]);
 }
 
 /// A help text ends before the first line that is indented less than its own first line.

@@ -21,17 +21,17 @@ struct Locals<'a>(FxHashMap<&'a str, (u32, Kind)>);
 
 impl<'a> Locals<'a> {
     /// Introduces a name, or assigns to it if it is already known.
-    fn define(&mut self, sheet: &mut AnalysisBuilder<'a>, occurrence: usize, kind: Kind) {
-        let at = sheet.span(occurrence).start;
-        let (first, _) = *self.0.entry(sheet.word(occurrence)).or_insert((at, kind));
-        self.bind(sheet, occurrence);
-        sheet.analysis.occurrences[occurrence].role =
+    fn define(&mut self, builder: &mut AnalysisBuilder<'a>, occurrence: usize, kind: Kind) {
+        let at = builder.span(occurrence).start;
+        let (first, _) = *self.0.entry(builder.word(occurrence)).or_insert((at, kind));
+        self.bind(builder, occurrence);
+        builder.analysis.occurrences[occurrence].role =
             if first == at { Role::Definition } else { Role::Write };
     }
 
-    fn bind(&self, sheet: &mut AnalysisBuilder<'a>, occurrence: usize) {
-        if let Some(&(at, kind)) = self.0.get(sheet.word(occurrence)) {
-            let found = &mut sheet.analysis.occurrences[occurrence];
+    fn bind(&self, builder: &mut AnalysisBuilder<'a>, occurrence: usize) {
+        if let Some(&(at, kind)) = self.0.get(builder.word(occurrence)) {
+            let found = &mut builder.analysis.occurrences[occurrence];
             (found.binding, found.kind) = (Binding::Local(at), Some(kind));
         }
     }

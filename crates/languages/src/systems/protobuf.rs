@@ -5,9 +5,9 @@ use symtrail_facts::text::Span;
 use symtrail_facts::{Class, Kind, Name};
 
 use crate::analysis_builder::AnalysisBuilder;
-use crate::{DEEPEST_NESTING, qualify};
+use crate::{MAX_NESTING, qualify};
 
-/// None is reserved: `string message = 1;` is a field.
+/// No keyword is reserved, so `string message = 1;` is a field.
 const KEYWORDS: &[&str] = &[
     "edition",
     "enum",
@@ -43,25 +43,28 @@ struct Block {
     name: Option<usize>,
 }
 
-pub fn read(sheet: &mut AnalysisBuilder<'_>) {
+pub fn read(builder: &mut AnalysisBuilder<'_>) {
     let mut blocks = vec![Block::default()];
     let mut announced: Option<Block> = None;
     let mut keywords = FxHashSet::default();
     let (mut previous, mut from, mut token) = ("", 0, 0);
-    for index in 0..=sheet.count() {
-        let to =
-            if index < sheet.count() { sheet.span(index).start } else { sheet.text.len() as u32 };
+    for index in 0..=builder.count() {
+        let to = if index < builder.count() {
+            builder.span(index).start
+        } else {
+            builder.text.len() as u32
+        };
         for at in from..to {
-            let tokens = &sheet.analysis.tokens;
+            let tokens = &builder.analysis.tokens;
             token += tokens[token..].iter().take_while(|token| token.span.end <= at).count();
             if tokens.get(token).is_some_and(|token| token.span.contains(at)) {
                 continue;
             }
-            match sheet.text.as_bytes()[at as usize] {
+            match builder.text.as_bytes()[at as usize] {
                 b'{' | b'[' => blocks.push(announced.take().unwrap_or_default()),
                 b'}' | b']' if blocks.len() > 1 => {
                     let name = blocks.pop().and_then(|block| block.name);
-                    if let Some(declaration) = name.and_then(|name| sheet.declared(name)) {
+                    if let Some(declaration) = name.and_then(|name| builder.declared(name)) {
                         declaration.span.end = at + 1;
                     }
                 }
@@ -69,13 +72,13 @@ pub fn read(sheet: &mut AnalysisBuilder<'_>) {
                 _ => {}
             }
         }
-        if index == sheet.count() || blocks.len() > DEEPEST_NESTING {
+        if index == builder.count() || blocks.len() > MAX_NESTING {
             break;
         }
-        let (word, Span { start, end }) = (sheet.word(index), sheet.span(index));
+        let (word, Span { start, end }) = (builder.word(index), builder.span(index));
         let last = blocks.len() - 1;
         let block = &mut blocks[last];
-        let assigned = sheet.after(index).starts_with('=');
+        let assigned = builder.after(index).starts_with('=');
         let (kind, members) = match previous {
             "message" if !assigned => (Some(Kind::Struct), Some(Kind::Field)),
             "enum" if !assigned => (Some(Kind::Enum), Some(Kind::Enumerator)),
@@ -87,7 +90,7 @@ pub fn read(sheet: &mut AnalysisBuilder<'_>) {
             _ => (block.members.filter(|_| assigned), None),
         };
         if let Some(kind) = kind {
-            sheet.define(index, kind).container = block.container.clone();
+            builder.define(index, kind).container = block.container.clone();
         }
         let is_keyword = kind.is_none() && previous != "package" && KEYWORDS.contains(&word);
         if is_keyword {
@@ -108,6 +111,6 @@ pub fn read(sheet: &mut AnalysisBuilder<'_>) {
         }
         from = end;
     }
-    sheet.reclassify(Class::Keyword, |occurrence| keywords.contains(&occurrence.span.start));
-    sheet.include_strings_after(&["import", "public", "weak"]);
+    builder.reclassify(Class::Keyword, |occurrence| keywords.contains(&occurrence.span.start));
+    builder.include_strings_after(&["import", "public", "weak"]);
 }

@@ -1,4 +1,4 @@
-//! QueryLimiter what the query marks as definitions into declarations and locals, and binds the uses of
+//! Turns what the query marks as definitions into declarations and locals, and binds the uses of
 //! the locals.
 //!
 //! A query says only "function" or "variable"; the scope decides whether that is a method, a
@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use symtrail_facts::text::Span;
 use symtrail_facts::{Binding, Detail, Flags, Kind, Parameter, Role, Type};
 
-use super::marks::{Marks, Part, Rules, ScopeKind, Shape, Usage};
+use super::marks::{ExpressionKind, Marks, Part, Rules, ScopeKind, Usage};
 use super::scopes::{Bound, Scopes};
 use super::types::TypeReader;
 use crate::analysis_builder::AnalysisBuilder;
@@ -44,7 +44,7 @@ impl Definition {
 
 /// One definition for each name, in order. Of several patterns the first decides, and the others
 /// add what it lacks.
-pub fn gather(sheet: &AnalysisBuilder<'_>, marks: &Marks, usages: &[Usage]) -> Vec<Definition> {
+pub fn gather(builder: &AnalysisBuilder<'_>, marks: &Marks, usages: &[Usage]) -> Vec<Definition> {
     let mut found = Vec::new();
     for mark in &marks.definitions {
         let [qualifier, ty, value, each] =
@@ -65,19 +65,20 @@ pub fn gather(sheet: &AnalysisBuilder<'_>, marks: &Marks, usages: &[Usage]) -> V
             introduced,
         };
         if let Some(pattern) = mark.part(Part::Pattern) {
-            for name in binders(sheet, marks, usages, pattern) {
+            for name in binders(builder, marks, usages, pattern) {
                 let is_constant = rules.contains(Rules::LOWER_CASE)
-                    && sheet.word(name).starts_with(char::is_uppercase);
+                    && builder.word(name).starts_with(char::is_uppercase);
                 let part = Definition { ty: None, value: None, each: None, ..whole };
-                let definition = if sheet.span(name) == pattern { whole } else { part };
+                let definition = if builder.span(name) == pattern { whole } else { part };
                 if !is_constant {
                     found.push((mark.rank, Definition { name, ..definition }));
                 }
             }
         } else {
-            let names = sheet.names_in(mark.part(Part::Name).unwrap_or(span));
+            let names = builder.names_in(mark.part(Part::Name).unwrap_or(span));
             if let Some(name) = names.clone().last() {
-                let prefix = || Span { end: sheet.span(name - 1).end, ..sheet.span(names.start) };
+                let prefix =
+                    || Span { end: builder.span(name - 1).end, ..builder.span(names.start) };
                 let qualifier = qualifier.or_else(|| (names.len() > 1).then(prefix));
                 found.push((mark.rank, Definition { name, qualifier, ..whole }));
             }
@@ -100,13 +101,13 @@ pub fn gather(sheet: &AnalysisBuilder<'_>, marks: &Marks, usages: &[Usage]) -> V
     found
         .into_iter()
         .map(|(_, it)| it)
-        .filter(|it| !imported.contains(&sheet.span(it.name)))
+        .filter(|it| !imported.contains(&builder.span(it.name)))
         .collect()
 }
 
 /// The names that a destructuring pattern introduces.
 fn binders(
-    sheet: &AnalysisBuilder<'_>,
+    builder: &AnalysisBuilder<'_>,
     marks: &Marks,
     usages: &[Usage],
     pattern: Span,
@@ -118,7 +119,7 @@ fn binders(
         let skipped =
             later.iter().take_while(|it| it.start < rest.end).find(|it| it.end <= rest.end);
         let skipped = skipped.copied().unwrap_or(Span { start: rest.end, end: rest.end });
-        let names = sheet.names_in(Span { end: skipped.start, ..rest });
+        let names = builder.names_in(Span { end: skipped.start, ..rest });
         found.extend(names.filter(|&name| usages[name] == Usage::Any));
         rest.start = skipped.end;
     }
@@ -127,36 +128,36 @@ fn binders(
 
 /// Returns the definitions that proved to be locals, in order.
 pub fn declare<'a>(
-    sheet: &mut AnalysisBuilder<'a>,
+    builder: &mut AnalysisBuilder<'a>,
     marks: &Marks,
     definitions: &[Definition],
     usages: &[Usage],
     scopes: &mut Scopes<'a>,
 ) -> Vec<Definition> {
-    let outers = marks.outers.iter().map(|span| (scopes.at(span.start), span.of(sheet.text)));
+    let outers = marks.outers.iter().map(|span| (scopes.at(span.start), span.of(builder.text)));
     let mut taken: FxHashSet<(usize, &str)> = outers.collect();
     // An assignment to a member defines it only if the class does not.
     let mut order: Vec<usize> = (0..definitions.len()).collect();
     order.sort_by_key(|&index| definitions[index].rules.contains(Rules::IN_CLASS | Rules::ASSIGNS));
     for index in order {
         let definition = &definitions[index];
-        let (word, at) = (sheet.word(definition.name), sheet.span(definition.name).start);
+        let (word, at) = (builder.word(definition.name), builder.span(definition.name).start);
         let (rules, around) = (definition.rules, scopes.around(index, at));
         let home = scopes.home(around, rules);
         let is_new = definition.qualifier.is_some() || taken.insert((home, word));
         if (rules.contains(Rules::ASSIGNS) && !is_new)
             || (rules.contains(Rules::IN_CLASS) && scopes.all[home].kind != ScopeKind::Class)
         {
-            sheet.analysis.occurrences[definition.name].role = Role::Write;
+            builder.analysis.occurrences[definition.name].role = Role::Write;
         } else if rules.contains(Rules::REUSES) && scopes.lookup(word, at, Usage::Any).is_some() {
             taken.remove(&(home, word));
-            sheet.analysis.occurrences[definition.name].role = Role::Write;
+            builder.analysis.occurrences[definition.name].role = Role::Write;
         } else {
-            introduce(sheet, scopes, definition, usages[definition.name], around, home);
+            introduce(builder, scopes, definition, usages[definition.name], around, home);
         }
     }
     for (index, &usage) in usages.iter().enumerate() {
-        let (word, found) = (sheet.word(index), &mut sheet.analysis.occurrences[index]);
+        let (word, found) = (builder.word(index), &mut builder.analysis.occurrences[index]);
         if found.binding == Binding::Free
             && usage != Usage::Member
             && let Some(bound) = scopes.lookup(word, found.span.start, usage)
@@ -164,16 +165,16 @@ pub fn declare<'a>(
             (found.binding, found.kind) = (Binding::Local(bound.at), Some(bound.kind));
         }
     }
-    describe(sheet, marks, definitions, scopes);
+    describe(builder, marks, definitions, scopes);
     let is_local = |it: &&Definition| {
-        let found = sheet.analysis.occurrences[it.name];
+        let found = builder.analysis.occurrences[it.name];
         found.binding == Binding::Local(found.span.start)
     };
     definitions.iter().filter(is_local).copied().collect()
 }
 
 fn introduce<'a>(
-    sheet: &mut AnalysisBuilder<'a>,
+    builder: &mut AnalysisBuilder<'a>,
     scopes: &mut Scopes<'a>,
     definition: &Definition,
     usage: Usage,
@@ -188,23 +189,23 @@ fn introduce<'a>(
         (Kind::Variable, _) if in_body => Kind::Local,
         (kind, _) => kind,
     };
-    let name = sheet.span(definition.name);
+    let name = builder.span(definition.name);
     if kind.is_local() {
-        let found = &mut sheet.analysis.occurrences[definition.name];
+        let found = &mut builder.analysis.occurrences[definition.name];
         (found.role, found.kind) = (Role::Definition, Some(kind));
         found.binding = Binding::Local(name.start);
     } else {
-        let container = scopes.container(sheet, definition, home);
-        let declaration = sheet.define(definition.name, kind);
+        let container = scopes.container(builder, definition, home);
+        let declaration = builder.define(definition.name, kind);
         (declaration.container, declaration.span) = (container, definition.span);
         declaration.flags.set(Flags::DEFINITION, definition.has_body);
         let is_private = scope.is_private && definition.qualifier.is_none();
         declaration
             .flags
             .set(Flags::INTERNAL, is_private || definition.rules.contains(Rules::INTERNAL));
-        sheet.analysis.occurrences[definition.name].role = declaration.role();
+        builder.analysis.occurrences[definition.name].role = declaration.role();
         if kind.is_callable() && definition.has_body {
-            sheet.function(definition.name, definition.span);
+            builder.function(definition.name, definition.span);
         }
     }
     let is_member = matches!(kind, Kind::Method | Kind::Field) || definition.qualifier.is_some();
@@ -223,27 +224,27 @@ fn introduce<'a>(
             is_hoisted: !is_variable || definition.rules.contains(Rules::HOISTED),
             introduction: Span { end, ..name },
         };
-        scopes.bind(if is_both { around } else { home }, sheet.word(definition.name), bound);
+        scopes.bind(if is_both { around } else { home }, builder.word(definition.name), bound);
     }
 }
 
 /// Gives declarations their types, parameters and bases.
 fn describe<'a>(
-    sheet: &mut AnalysisBuilder<'a>,
+    builder: &mut AnalysisBuilder<'a>,
     marks: &Marks,
     definitions: &[Definition],
     scopes: &Scopes<'a>,
 ) {
-    let types = TypeReader { text: sheet.text, scopes };
+    let types = TypeReader { text: builder.text, scopes };
     let owner = |scope: usize| scopes.all[scope].definition.map(|index| definitions[index].name);
     for (index, definition) in definitions.iter().enumerate() {
-        let at = sheet.span(definition.name).start;
+        let at = builder.span(definition.name).start;
         let around = scopes.around(index, at);
         if matches!(definition.kind, Kind::Argument | Kind::TypeParameter) {
             let (name, ty) =
-                (sheet.word(definition.name).into(), definition.ty.and_then(|it| types.read(it)));
+                (builder.word(definition.name).into(), definition.ty.and_then(|it| types.read(it)));
             let parameter = Parameter { name, ty, has_default: definition.value.is_some() };
-            let Some(declaration) = owner(around).and_then(|it| sheet.declared(it)) else {
+            let Some(declaration) = owner(around).and_then(|it| builder.declared(it)) else {
                 continue;
             };
             if definition.rules.contains(Rules::VARIADIC) {
@@ -254,9 +255,9 @@ fn describe<'a>(
                 Kind::Argument => detail.parameters.get_or_insert_default().push(parameter),
                 _ => detail.type_parameters.push(parameter),
             }
-        } else if let Some(declaration) = sheet.declared(definition.name) {
+        } else if let Some(declaration) = builder.declared(definition.name) {
             let written = definition.ty.map(|span| types.read(span));
-            let ty = written.unwrap_or_else(|| evident_type(marks, &types, definition.value?));
+            let ty = written.unwrap_or_else(|| apparent_type(marks, &types, definition.value?));
             let is_callable = declaration.kind.is_callable();
             if is_callable || ty.is_some() {
                 let detail = declaration.detail.get_or_insert_default();
@@ -272,7 +273,7 @@ fn describe<'a>(
         let Some(class) = scopes.nearest(scopes.at(span.start), ScopeKind::Class) else { continue };
         match owner(class) {
             Some(name) => {
-                detail(sheet, name).into_iter().for_each(|it| it.bases.push(base.clone()))
+                detail(builder, name).into_iter().for_each(|it| it.bases.push(base.clone()))
             }
             None => drop(implemented.insert(class, base)),
         }
@@ -280,26 +281,26 @@ fn describe<'a>(
     // A block that implements an interface declares nothing itself, so its members carry the base.
     for (index, definition) in definitions.iter().enumerate() {
         if let Some(base) =
-            implemented.get(&scopes.around(index, sheet.span(definition.name).start))
-            && let Some(detail) = detail(sheet, definition.name)
+            implemented.get(&scopes.around(index, builder.span(definition.name).start))
+            && let Some(detail) = detail(builder, definition.name)
         {
             detail.bases.push(base.clone());
         }
     }
 }
 
-fn detail<'a>(sheet: &'a mut AnalysisBuilder<'_>, name: usize) -> Option<&'a mut Detail> {
-    Some(sheet.declared(name)?.detail.get_or_insert_default())
+fn detail<'a>(builder: &'a mut AnalysisBuilder<'_>, name: usize) -> Option<&'a mut Detail> {
+    Some(builder.declared(name)?.detail.get_or_insert_default())
 }
 
 /// The type of a value that other files can know without its expression: `new T`, a typed
 /// parameter, or a call, for which the name of the class or function stands.
-fn evident_type(marks: &Marks, types: &TypeReader<'_, '_>, value: Span) -> Option<Type> {
+fn apparent_type(marks: &Marks, types: &TypeReader<'_, '_>, value: Span) -> Option<Type> {
     let is_path =
         |span: &Span| span.of(types.text).chars().all(|c| c.is_alphanumeric() || "_.:".contains(c));
-    let span = match marks.shape_at(value) {
-        Some(mark) if mark.what == Shape::Typed => mark.part(Part::Type),
-        Some(mark) if mark.what == Shape::Call => {
+    let span = match marks.expression_at(value) {
+        Some(mark) if mark.what == ExpressionKind::Typed => mark.part(Part::Type),
+        Some(mark) if mark.what == ExpressionKind::Call => {
             mark.part(Part::Operand).filter(|it| it.start == value.start && is_path(it))
         }
         Some(_) => None,

@@ -8,7 +8,7 @@ use symtrail_facts::{Binding, Bodies, Expression, ExpressionId, Local, Scope};
 
 use super::definitions::Definition;
 use super::imports::Imported;
-use super::marks::{Mark, Marks, Part, Shape, Usage};
+use super::marks::{ExpressionKind, Mark, Marks, Part, Usage};
 use super::scopes::{FILE, Scopes};
 use super::types::TypeReader;
 use crate::analysis_builder::AnalysisBuilder;
@@ -16,7 +16,7 @@ use crate::analysis_builder::AnalysisBuilder;
 const UNKNOWN: ExpressionId = ExpressionId(0);
 
 struct Builder<'a, 'text> {
-    sheet: &'a AnalysisBuilder<'text>,
+    builder: &'a AnalysisBuilder<'text>,
     marks: &'a Marks,
     types: TypeReader<'a, 'text>,
     expressions: Vec<Expression>,
@@ -24,25 +24,25 @@ struct Builder<'a, 'text> {
 }
 
 pub fn read<'text>(
-    sheet: &AnalysisBuilder<'text>,
+    builder: &AnalysisBuilder<'text>,
     marks: &Marks,
     usages: &[Usage],
     scopes: &Scopes<'text>,
     locals: &[Definition],
     imported: Vec<Imported>,
 ) -> Bodies {
-    let types = TypeReader { text: sheet.text, scopes };
+    let types = TypeReader { text: builder.text, scopes };
     let (expressions, by_span) = (vec![Expression::Unknown], FxHashMap::default());
-    let mut builder = Builder { sheet, marks, types, expressions, by_span };
+    let mut builder = Builder { builder, marks, types, expressions, by_span };
     for (name, ty) in imported {
-        builder.add(sheet.span(name), Expression::Typed { ty, at: sheet.span(name).start });
+        builder.add(builder.span(name), Expression::Typed { ty, at: builder.span(name).start });
     }
-    for mark in &marks.shapes {
+    for mark in &marks.expressions {
         if !builder.by_span.contains_key(&mark.span) {
             builder.shape(mark);
         }
     }
-    for (found, &usage) in sheet.analysis.occurrences.iter().zip(usages) {
+    for (found, &usage) in builder.analysis.occurrences.iter().zip(usages) {
         if usage == Usage::Member
             && found.binding == Binding::Free
             && !builder.by_span.contains_key(&found.span)
@@ -80,8 +80,8 @@ impl Builder<'_, '_> {
             return id;
         }
         // The name may follow a sigil.
-        let names = self.sheet.names_in(span);
-        match names.clone().next().map(|name| self.sheet.span(name)) {
+        let names = self.builder.names_in(span);
+        match names.clone().next().map(|name| self.builder.span(name)) {
             Some(name) if name.end == span.end && name.start - span.start <= 1 => {
                 self.add(span, Expression::Name { at: name.start })
             }
@@ -89,32 +89,34 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn shape(&mut self, mark: &Mark<Shape>) {
+    fn shape(&mut self, mark: &Mark<ExpressionKind>) {
         let (at, operand) = (mark.span.start, mark.part(Part::Operand));
         let typed =
             |ty: Option<_>| ty.map_or(Expression::Unknown, |ty| Expression::Typed { ty, at });
         let operation = |operator, left| Expression::Operation { operator, left, right: None };
         let expression = match mark.what {
-            Shape::This => typed(self.types.this(at)),
-            Shape::Super => operation("super", self.push(typed(self.types.this(at)))),
-            Shape::Typed => typed(mark.part(Part::Type).and_then(|span| self.types.read(span))),
-            Shape::Unwrap => operation("?", self.operand(operand)),
-            Shape::Index => operation("[]", self.operand(operand)),
-            Shape::Same => {
+            ExpressionKind::This => typed(self.types.this(at)),
+            ExpressionKind::Super => operation("super", self.push(typed(self.types.this(at)))),
+            ExpressionKind::Typed => {
+                typed(mark.part(Part::Type).and_then(|span| self.types.read(span)))
+            }
+            ExpressionKind::Unwrap => operation("?", self.operand(operand)),
+            ExpressionKind::Index => operation("[]", self.operand(operand)),
+            ExpressionKind::Same => {
                 let same = self.operand(operand);
                 self.by_span.insert(mark.span, same);
                 return;
             }
-            Shape::Call => {
+            ExpressionKind::Call => {
                 let all = &self.marks.arguments;
                 let later = &all[all.partition_point(|&(end, _)| end < mark.span.end)..];
                 let own = later.iter().take_while(|&&(end, _)| end == mark.span.end);
                 let arguments = own.map(|&(_, span)| self.operand(Some(span))).collect();
                 Expression::Call { callee: self.operand(operand), arguments }
             }
-            Shape::Member => {
-                let Some(name) = self.sheet.names_in(mark.span).last() else { return };
-                let (receiver, at) = (self.operand(operand), self.sheet.span(name).start);
+            ExpressionKind::Member => {
+                let Some(name) = self.builder.names_in(mark.span).last() else { return };
+                let (receiver, at) = (self.operand(operand), self.builder.span(name).start);
                 let id = self.add(mark.span, Expression::Member { receiver, at, arrow: false });
                 // The capture is on the name alone, since not every grammar has a node for both.
                 if let Some(operand) = operand {
@@ -135,7 +137,7 @@ impl Builder<'_, '_> {
             None => self.operand(definition.value),
         };
         Local {
-            at: self.sheet.span(definition.name).start,
+            at: self.builder.span(definition.name).start,
             ty: definition.ty.and_then(|span| self.types.read(span)),
             initialiser: Some(initialiser).filter(|&id| id != UNKNOWN),
         }

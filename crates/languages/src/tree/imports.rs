@@ -7,14 +7,18 @@ use symtrail_facts::{Import, ImportKind, Name, Root, Segment, Type};
 use super::marks::{ImportForm, Mark, Marks, Part};
 use super::scopes::Scopes;
 use crate::analysis_builder::{AnalysisBuilder, inside_quotes};
-use crate::{DEEPEST_NESTING, qualify};
+use crate::{MAX_NESTING, qualify};
 
 /// An occurrence in an import, with a path from [`Root::Global`]: its first segment is an import's
 /// path as it would be written, and the second, if any, a member of that.
 pub type Imported = (usize, Type);
 
-pub fn read(sheet: &mut AnalysisBuilder<'_>, marks: &Marks, scopes: &Scopes<'_>) -> Vec<Imported> {
-    let (text, separator) = (sheet.text, scopes.separator);
+pub fn read(
+    builder: &mut AnalysisBuilder<'_>,
+    marks: &Marks,
+    scopes: &Scopes<'_>,
+) -> Vec<Imported> {
+    let (text, separator) = (builder.text, scopes.separator);
     let mut imported = Vec::new();
     let mut groups: Vec<(u32, Name)> = Vec::new();
     let mut seen = FxHashSet::default();
@@ -27,13 +31,15 @@ pub fn read(sheet: &mut AnalysisBuilder<'_>, marks: &Marks, scopes: &Scopes<'_>)
         let path = written.map_or(prefix.into(), |span| up_to(span.start, span.end));
         let member = mark.part(Part::Name).map(|span| span.of(text));
         if let Some(written) = written {
-            let names = sheet.names_in(written).take(DEEPEST_NESTING);
+            let names = builder.names_in(written).take(MAX_NESTING);
             imported.extend(
-                names.map(|name| (name, global(&up_to(written.start, sheet.span(name).end), None))),
+                names.map(|name| {
+                    (name, global(&up_to(written.start, builder.span(name).end), None))
+                }),
             );
         }
         if mark.what == ImportForm::Group {
-            if groups.len() < DEEPEST_NESTING {
+            if groups.len() < MAX_NESTING {
                 groups.push((mark.span.end, path));
             }
             continue;
@@ -44,11 +50,11 @@ pub fn read(sheet: &mut AnalysisBuilder<'_>, marks: &Marks, scopes: &Scopes<'_>)
             _ => member,
         };
         for span in [mark.part(Part::Name), mark.part(Part::Alias)].into_iter().flatten() {
-            imported.extend(sheet.names_in(span).map(|name| (name, global(&path, member))));
+            imported.extend(builder.names_in(span).map(|name| (name, global(&path, member))));
         }
         let container = scopes.all[scopes.at(mark.span.start)].container.clone();
         let span = written.unwrap_or(mark.span);
-        sheet.analysis.imports.push(Import {
+        builder.analysis.imports.push(Import {
             kind,
             path,
             container,

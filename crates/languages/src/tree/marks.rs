@@ -9,8 +9,8 @@ use tree_sitter::{
 };
 
 use super::grammars::Grammar;
-use super::{Refusal, spend};
-use crate::DEEPEST_NESTING;
+use super::{LimitExceeded, spend};
+use crate::MAX_NESTING;
 
 /// What a name may refer to. Where several captures meet, the last here wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +25,7 @@ pub enum Usage {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stretch {
+pub enum TextKind {
     Token(Class),
     /// Code inside a string.
     Code,
@@ -54,7 +54,7 @@ pub enum ImportForm {
 
 /// Where several mark one node, the first here wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Shape {
+pub enum ExpressionKind {
     This,
     Super,
     Typed,
@@ -81,14 +81,14 @@ pub enum Part {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Capture {
-    Stretch(Stretch),
+    TextKind(TextKind),
     Define {
         kind: Kind,
         has_body: bool,
     },
     Scope(ScopeKind),
     Import(ImportForm),
-    Shape(Shape),
+    ExpressionKind(ExpressionKind),
     Part(Part),
     Arguments,
     Base,
@@ -103,15 +103,15 @@ pub enum Capture {
 impl Capture {
     pub fn named(name: &str) -> Option<Capture> {
         Some(match name {
-            "comment" => Capture::Stretch(Stretch::Token(Class::Comment)),
-            "string" => Capture::Stretch(Stretch::Token(Class::String)),
-            "directive" => Capture::Stretch(Stretch::Token(Class::Directive)),
-            "code" => Capture::Stretch(Stretch::Code),
-            "prose" => Capture::Stretch(Stretch::Prose),
-            "use" => Capture::Stretch(Stretch::Name(Usage::Any)),
-            "use.item" => Capture::Stretch(Stretch::Name(Usage::Item)),
-            "use.member" => Capture::Stretch(Stretch::Name(Usage::Member)),
-            "keyword" => Capture::Stretch(Stretch::Name(Usage::Keyword)),
+            "comment" => Capture::TextKind(TextKind::Token(Class::Comment)),
+            "string" => Capture::TextKind(TextKind::Token(Class::String)),
+            "directive" => Capture::TextKind(TextKind::Token(Class::Directive)),
+            "code" => Capture::TextKind(TextKind::Code),
+            "prose" => Capture::TextKind(TextKind::Prose),
+            "use" => Capture::TextKind(TextKind::Name(Usage::Any)),
+            "use.item" => Capture::TextKind(TextKind::Name(Usage::Item)),
+            "use.member" => Capture::TextKind(TextKind::Name(Usage::Member)),
+            "keyword" => Capture::TextKind(TextKind::Name(Usage::Keyword)),
             "scope" => Capture::Scope(ScopeKind::Block),
             "scope.function" => Capture::Scope(ScopeKind::Function),
             "scope.class" => Capture::Scope(ScopeKind::Class),
@@ -121,14 +121,14 @@ impl Capture {
             "import.member" => Capture::Import(ImportForm::Member),
             "import.everything" => Capture::Import(ImportForm::Everything),
             "import.group" => Capture::Import(ImportForm::Group),
-            "this" => Capture::Shape(Shape::This),
-            "super" => Capture::Shape(Shape::Super),
-            "typed" => Capture::Shape(Shape::Typed),
-            "same" => Capture::Shape(Shape::Same),
-            "unwrap" => Capture::Shape(Shape::Unwrap),
-            "index" => Capture::Shape(Shape::Index),
-            "member" => Capture::Shape(Shape::Member),
-            "call" => Capture::Shape(Shape::Call),
+            "this" => Capture::ExpressionKind(ExpressionKind::This),
+            "super" => Capture::ExpressionKind(ExpressionKind::Super),
+            "typed" => Capture::ExpressionKind(ExpressionKind::Typed),
+            "same" => Capture::ExpressionKind(ExpressionKind::Same),
+            "unwrap" => Capture::ExpressionKind(ExpressionKind::Unwrap),
+            "index" => Capture::ExpressionKind(ExpressionKind::Index),
+            "member" => Capture::ExpressionKind(ExpressionKind::Member),
+            "call" => Capture::ExpressionKind(ExpressionKind::Call),
             "name" => Capture::Part(Part::Name),
             "pattern" => Capture::Part(Part::Pattern),
             "qualifier" => Capture::Part(Part::Qualifier),
@@ -223,14 +223,14 @@ impl<T> Mark<T> {
 
 #[derive(Default)]
 pub struct Marks {
-    pub stretches: Vec<(Span, Stretch)>,
+    pub text_kinds: Vec<(Span, TextKind)>,
     /// Each with its kind, and whether it has a body.
     pub definitions: Vec<Mark<(Kind, bool)>>,
     pub scopes: Vec<Mark<ScopeKind>>,
     /// In order, outer ones first.
     pub imports: Vec<Mark<ImportForm>>,
     /// In the order of their ends, inner ones first.
-    pub shapes: Vec<Mark<Shape>>,
+    pub expressions: Vec<Mark<ExpressionKind>>,
     /// The arguments of calls: the end of the call, and the argument. In order.
     pub arguments: Vec<(u32, Span)>,
     pub bases: Vec<Span>,
@@ -242,11 +242,11 @@ pub struct Marks {
 }
 
 impl Marks {
-    pub fn collect(grammar: &Grammar, root: Node<'_>, text: &str) -> Result<Marks, Refusal> {
+    pub fn collect(grammar: &Grammar, root: Node<'_>, text: &str) -> Result<Marks, LimitExceeded> {
         let mut marks = Marks::default();
         let mut cursor = QueryCursor::new();
         // Every step visits each unfinished match, and each level of nesting leaves a few.
-        cursor.set_match_limit(4 * DEEPEST_NESTING as u32);
+        cursor.set_match_limit(4 * MAX_NESTING as u32);
         let mut budget = 1_000 + text.len();
         let mut progress = |_: &QueryCursorState| spend(&mut budget);
         let options = QueryCursorOptions::new().progress_callback(&mut progress);
@@ -257,9 +257,9 @@ impl Marks {
         }
         drop(matches);
         if cursor.did_exceed_match_limit() {
-            return Err(Refusal::TooDeep);
+            return Err(LimitExceeded::TooDeep);
         } else if budget == 0 {
-            return Err(Refusal::OverBudget);
+            return Err(LimitExceeded::OverBudget);
         }
         marks.imports.sort_by_key(|mark| (outer_first(mark.span), mark.rank));
         marks.unbound.sort_by_key(|&span| outer_first(span));
@@ -286,17 +286,17 @@ impl Marks {
         }
         for (capture, span, node) in captures() {
             match capture {
-                Capture::Stretch(stretch) => self.stretches.push((span, stretch)),
+                Capture::TextKind(text_kind) => self.text_kinds.push((span, text_kind)),
                 Capture::Define { kind, has_body } => {
                     self.definitions.push(rest.on((kind, has_body), span));
                 }
                 Capture::Scope(kind) => self.scopes.push(rest.on(kind, span)),
                 Capture::Import(form) => self.imports.push(rest.on(form, span)),
-                Capture::Shape(shape) => {
-                    if shape == Shape::Member {
-                        self.stretches.push((span, Stretch::Name(Usage::Member)));
+                Capture::ExpressionKind(shape) => {
+                    if shape == ExpressionKind::Member {
+                        self.text_kinds.push((span, TextKind::Name(Usage::Member)));
                     }
-                    self.shapes.push(rest.on(shape, span));
+                    self.expressions.push(rest.on(shape, span));
                 }
                 Capture::Arguments => {
                     let mut cursor = node.walk();
@@ -313,10 +313,11 @@ impl Marks {
         }
     }
 
-    /// The winning shape of exactly this text.
-    pub fn shape_at(&self, span: Span) -> Option<&Mark<Shape>> {
-        let index = self.shapes.partition_point(|mark| inner_first(mark.span) < inner_first(span));
-        self.shapes.get(index).filter(|mark| mark.span == span)
+    /// The expression that the query has marked on exactly this text.
+    pub fn expression_at(&self, span: Span) -> Option<&Mark<ExpressionKind>> {
+        let index =
+            self.expressions.partition_point(|mark| inner_first(mark.span) < inner_first(span));
+        self.expressions.get(index).filter(|mark| mark.span == span)
     }
 }
 

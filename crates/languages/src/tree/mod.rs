@@ -19,7 +19,7 @@ use std::ops::ControlFlow;
 use symtrail_facts::{Analysis, Depth, Language};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use crate::DEEPEST_NESTING;
+use crate::MAX_NESTING;
 use crate::analysis_builder::AnalysisBuilder;
 use crate::lexer::Lexer;
 use grammars::Grammar;
@@ -28,63 +28,67 @@ use marks::Marks;
 use scopes::Scopes;
 
 /// A syntax tree takes some fifty times the memory of its text.
-const LARGEST_TEXT: usize = 4 << 20;
+const MAX_TEXT_BYTES: usize = 4 << 20;
 
 /// Why a file is left to the lexer.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
-    #[error("it is larger than {} MiB", LARGEST_TEXT >> 20)]
+pub enum LimitExceeded {
+    #[error("it is larger than {} MiB", MAX_TEXT_BYTES >> 20)]
     TooLarge,
     #[error("it is minified")]
     Minified,
     #[error("it takes too many steps to parse")]
     OverBudget,
-    #[error("it nests more than {DEEPEST_NESTING} deep")]
+    #[error("it nests more than {MAX_NESTING} deep")]
     TooDeep,
 }
 
 /// None if the language has no grammar.
-pub fn analyse(text: &str, language: Language, depth: Depth) -> Option<Result<Analysis, Refusal>> {
+pub fn analyse(
+    text: &str,
+    language: Language,
+    depth: Depth,
+) -> Option<Result<Analysis, LimitExceeded>> {
     let (grammar, lexer) = (Grammar::of(language)?, Lexer::of(language)?);
     Some(read(AnalysisBuilder::new(text, depth), grammar, lexer, language))
 }
 
 fn read(
-    mut sheet: AnalysisBuilder<'_>,
+    mut builder: AnalysisBuilder<'_>,
     grammar: &Grammar,
     lexer: &Lexer,
     language: Language,
-) -> Result<Analysis, Refusal> {
-    let text = sheet.text;
-    if text.len() > LARGEST_TEXT {
-        return Err(Refusal::TooLarge);
+) -> Result<Analysis, LimitExceeded> {
+    let text = builder.text;
+    if text.len() > MAX_TEXT_BYTES {
+        return Err(LimitExceeded::TooLarge);
     }
     if is_minified(text) {
-        return Err(Refusal::Minified);
+        return Err(LimitExceeded::Minified);
     }
-    let mut tree = parse(text.as_bytes(), &grammar.language).ok_or(Refusal::OverBudget)?;
+    let mut tree = parse(text.as_bytes(), &grammar.language).ok_or(LimitExceeded::OverBudget)?;
     if tree.root_node().has_error()
         && let Some(repaired) = repairs::repaired(text, language, lexer)
     {
         tree = parse(&repaired, &grammar.language).unwrap_or(tree);
     }
     let mut marks = Marks::collect(grammar, tree.root_node(), text)?;
-    sheet.analysis.note = first_error(tree.root_node()).map(|error| {
+    builder.analysis.note = first_error(tree.root_node()).map(|error| {
         let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..error.start_byte()]).count() + 1;
         format!("the grammar cannot parse line {line}, so definitions near it may be missing")
     });
     drop(tree);
 
-    let usages = words::read(&mut sheet, &mut marks, grammar, lexer);
-    let definitions = definitions::gather(&sheet, &marks, &usages);
-    let mut scopes = Scopes::build(&sheet, &marks, &definitions, language.separator())?;
-    let imported = imports::read(&mut sheet, &marks, &scopes);
-    let locals = definitions::declare(&mut sheet, &marks, &definitions, &usages, &mut scopes);
-    if sheet.depth == Depth::Full {
-        sheet.analysis.bodies =
-            expressions::read(&sheet, &marks, &usages, &scopes, &locals, imported);
+    let usages = words::read(&mut builder, &mut marks, grammar, lexer);
+    let definitions = definitions::gather(&builder, &marks, &usages);
+    let mut scopes = Scopes::build(&builder, &marks, &definitions, language.separator())?;
+    let imported = imports::read(&mut builder, &marks, &scopes);
+    let locals = definitions::declare(&mut builder, &marks, &definitions, &usages, &mut scopes);
+    if builder.depth == Depth::Full {
+        builder.analysis.bodies =
+            expressions::read(&builder, &marks, &usages, &scopes, &locals, imported);
     }
-    Ok(sheet.finish())
+    Ok(builder.finish())
 }
 
 /// Most of a large text is in very long lines that are full of statements, unlike those of data.
@@ -97,7 +101,7 @@ fn is_minified(text: &str) -> bool {
 
 /// The bare syntax tree of a text. Returns `None` if the text is too large or takes too many steps.
 pub fn syntax_tree(text: &str, grammar: &tree_sitter::Language) -> Option<Tree> {
-    (text.len() <= LARGEST_TEXT).then(|| parse(text.as_bytes(), grammar))?
+    (text.len() <= MAX_TEXT_BYTES).then(|| parse(text.as_bytes(), grammar))?
 }
 
 /// Real code stays under a tenth of either budget.

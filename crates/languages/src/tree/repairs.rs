@@ -15,32 +15,32 @@ pub fn repaired(text: &str, language: Language, lexer: &Lexer) -> Option<Vec<u8>
         Language::ObjectiveC => macros_and_other_arms,
         _ => return None,
     };
-    let mut sheet = AnalysisBuilder::new(text, Depth::Index);
-    lexer.scan(&mut sheet, 0..text.len());
-    let blanks = find(&sheet);
+    let mut builder = AnalysisBuilder::new(text, Depth::Index);
+    lexer.scan(&mut builder, 0..text.len());
+    let blanks = find(&builder);
     let mut bytes = (!blanks.is_empty()).then(|| text.as_bytes().to_vec())?;
     blanks.into_iter().for_each(|blank| bytes[blank].fill(b' '));
     Some(bytes)
 }
 
 /// The bytes outside comments and strings, with their offsets.
-fn code<'s>(sheet: &'s AnalysisBuilder<'_>) -> impl Iterator<Item = (usize, u8)> + 's {
-    let mut tokens = sheet.analysis.tokens.iter().peekable();
-    sheet.text.bytes().enumerate().filter(move |&(at, _)| {
+fn code<'s>(builder: &'s AnalysisBuilder<'_>) -> impl Iterator<Item = (usize, u8)> + 's {
+    let mut tokens = builder.analysis.tokens.iter().peekable();
+    builder.text.bytes().enumerate().filter(move |&(at, _)| {
         while tokens.next_if(|token| token.span.end as usize <= at).is_some() {}
         tokens.peek().is_none_or(|token| !token.span.contains(at as u32))
     })
 }
 
 /// Python ignores indentation inside brackets, which its grammar does not always do.
-fn breaks_in_brackets(sheet: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
+fn breaks_in_brackets(builder: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
     let (mut depth, mut next, mut blanks) = (0_usize, 0, Vec::new());
-    for (at, byte) in code(sheet) {
+    for (at, byte) in code(builder) {
         match byte {
             b'(' | b'[' | b'{' => depth += 1,
             b')' | b']' | b'}' => depth = depth.saturating_sub(1),
             // A comment, or a backslash, needs its line end.
-            b'\n' if depth > 0 && at == next && !sheet.text[..at].ends_with('\\') => {
+            b'\n' if depth > 0 && at == next && !builder.text[..at].ends_with('\\') => {
                 blanks.push(at..at + 1);
             }
             _ => {}
@@ -51,23 +51,23 @@ fn breaks_in_brackets(sheet: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
     if depth == 0 { blanks } else { Vec::new() }
 }
 
-fn macros_and_other_arms(sheet: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
-    let mut blanks = conditionals(sheet);
+fn macros_and_other_arms(builder: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
+    let mut blanks = conditionals(builder);
     let is_capitals = |word: &str| word.contains('_') && !word.contains(char::is_lowercase);
     let mut strings =
-        sheet.analysis.tokens.iter().filter(|it| it.class == Class::String).peekable();
-    for index in 0..sheet.count() {
-        let (span, after) = (sheet.span(index), sheet.after(index));
-        let before = sheet.before(index).len() as u32;
+        builder.analysis.tokens.iter().filter(|it| it.class == Class::String).peekable();
+    for index in 0..builder.count() {
+        let (span, after) = (builder.span(index), builder.after(index));
+        let before = builder.before(index).len() as u32;
         while strings.next_if(|string| string.span.end < before).is_some() {}
         let continues = |end: u32| end == span.start || (end == before && after.starts_with('"'));
         if strings.peek().is_some_and(|string| continues(string.span.end)) {
             // A part of a string, such as `PRIu64`.
 
             blanks.push(span.range());
-        } else if sheet.starts_line(index) && is_capitals(sheet.word(index)) {
-            let end = line_end(sheet.text, span.end as usize);
-            let rest = sheet.text[span.end as usize..end].trim();
+        } else if builder.starts_line(index) && is_capitals(builder.word(index)) {
+            let end = line_end(builder.text, span.end as usize);
+            let rest = builder.text[span.end as usize..end].trim();
             let is_statement = rest.starts_with('(')
                 && rest.ends_with(')')
                 && rest.matches('(').count() == rest.matches(')').count();
@@ -88,13 +88,13 @@ fn macros_and_other_arms(sheet: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
 
 /// The lines of conditionals. Their arms are read one after the other, unless they open or close
 /// braces: then only the first is.
-fn conditionals(sheet: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
-    let text = sheet.text;
+fn conditionals(builder: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
+    let text = builder.text;
     let (mut blanks, mut braces) = (Vec::new(), 0_isize);
     // For each open conditional: the depth of braces at its start, and where and at
     // which depth its first arm ends, if the others are blanked.
     let mut open: Vec<(isize, Option<(usize, isize)>)> = Vec::new();
-    for (at, byte) in code(sheet) {
+    for (at, byte) in code(builder) {
         braces += isize::from(byte == b'{') - isize::from(byte == b'}');
         if byte != b'#' || !(at == 0 || text[..at].trim_end_matches([' ', '\t']).ends_with('\n')) {
             continue;

@@ -6,9 +6,9 @@ use symtrail_facts::{Kind, Name};
 
 use super::definitions::Definition;
 use super::marks::{Marks, Part, Rules, ScopeKind, Usage, outer_first};
-use super::{Refusal, types};
+use super::{LimitExceeded, types};
 use crate::analysis_builder::AnalysisBuilder;
-use crate::{DEEPEST_NESTING, qualify};
+use crate::{MAX_NESTING, qualify};
 
 pub const FILE: usize = 0;
 
@@ -18,7 +18,7 @@ pub struct Scope {
     pub kind: ScopeKind,
     /// The file's scope is its own parent.
     pub parent: usize,
-    /// That of what is declared in it.
+    /// The container of the declarations in this scope.
     pub container: Name,
     /// The index of the definition that opens it.
     pub definition: Option<usize>,
@@ -68,13 +68,13 @@ impl Scope {
 
 impl<'a> Scopes<'a> {
     pub fn build(
-        sheet: &AnalysisBuilder<'a>,
+        builder: &AnalysisBuilder<'a>,
         marks: &Marks,
         definitions: &[Definition],
         separator: &'static str,
-    ) -> Result<Scopes<'a>, Refusal> {
+    ) -> Result<Scopes<'a>, LimitExceeded> {
         let named = definitions.iter().enumerate().filter_map(|(index, it)| {
-            let scope = Scope::new(it.span, it.opens()?, Some(sheet.span(it.name)), it.rules);
+            let scope = Scope::new(it.span, it.opens()?, Some(builder.span(it.name)), it.rules);
             Some(Scope { definition: Some(index), ..scope })
         });
         let marked = marks
@@ -93,14 +93,14 @@ impl<'a> Scopes<'a> {
         let mut open = vec![FILE];
         for scope in found {
             scopes.close(&mut open, scope.span.start, scope.is_open_ended);
-            if open.len() > DEEPEST_NESTING {
-                return Err(Refusal::TooDeep);
+            if open.len() > MAX_NESTING {
+                return Err(LimitExceeded::TooDeep);
             }
             let parent = open[open.len() - 1];
             // In `f = () => {}`, the function's scope is the definition's.
             let owner = scopes.all[parent].definition.map(|index| &definitions[index]);
             if scope.definition.is_some() || owner.is_none_or(|it| it.value != Some(scope.span)) {
-                open.push(scopes.push(sheet, Scope { parent, ..scope }, definitions));
+                open.push(scopes.push(builder, Scope { parent, ..scope }, definitions));
             }
         }
         scopes.close(&mut open, u32::MAX, false);
@@ -122,7 +122,7 @@ impl<'a> Scopes<'a> {
 
     fn push(
         &mut self,
-        sheet: &AnalysisBuilder<'a>,
+        builder: &AnalysisBuilder<'a>,
         mut scope: Scope,
         definitions: &[Definition],
     ) -> usize {
@@ -136,11 +136,11 @@ impl<'a> Scopes<'a> {
                 self.opened.insert(definition, index);
                 let definition = &definitions[definition];
                 let container =
-                    self.container(sheet, definition, self.home(scope.parent, definition.rules));
-                qualify(&container, sheet.word(definition.name), self.separator)
+                    self.container(builder, definition, self.home(scope.parent, definition.rules));
+                qualify(&container, builder.word(definition.name), self.separator)
             }
             (None, Some(subject)) => {
-                let mut path = types::path(subject.of(sheet.text));
+                let mut path = types::path(subject.of(builder.text));
                 if scope.kind == ScopeKind::Class {
                     path.drain(..path.len().saturating_sub(1));
                 }
@@ -186,11 +186,11 @@ impl<'a> Scopes<'a> {
 
     pub fn container(
         &self,
-        sheet: &AnalysisBuilder<'a>,
+        builder: &AnalysisBuilder<'a>,
         definition: &Definition,
         home: usize,
     ) -> Name {
-        let written = definition.qualifier.map(|span| types::path(span.of(sheet.text)));
+        let written = definition.qualifier.map(|span| types::path(span.of(builder.text)));
         let written = written.unwrap_or_default().join(self.separator);
         qualify(&self.all[home].container, &written, self.separator)
     }
@@ -212,7 +212,7 @@ impl<'a> Scopes<'a> {
                 let (earlier, later) =
                     namesakes.split_at(namesakes.partition_point(|it| it.at <= at));
                 // Few can be hidden at once; the limit keeps a long run of namesakes linear.
-                let earlier = earlier.iter().rev().take(DEEPEST_NESTING);
+                let earlier = earlier.iter().rev().take(MAX_NESTING);
                 let hoisted = later.first().filter(|it| it.is_hoisted);
                 if let Some(&bound) = earlier.chain(hoisted).find(is_visible) {
                     return Some(bound);

@@ -13,7 +13,7 @@ const MODIFIERS: &[&str] =
     &["any ", "const ", "dyn ", "extends ", "final ", "impl ", "mut ", "readonly ", "some "];
 const NOTHING: &[&str] = &["None", "null", "undefined"];
 /// Arguments that nest deeper are left out.
-const DEEPEST: u8 = 6;
+const MAX_DEPTH: u8 = 6;
 
 pub struct TypeReader<'a, 'text> {
     pub text: &'text str,
@@ -54,7 +54,7 @@ impl<'text> TypeReader<'_, 'text> {
     }
 
     fn one(&self, cursor: &mut Cursor<'text>, at: u32, depth: u8) -> Option<Type> {
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return None;
         }
         let mut ty = Type { indirections: cursor.prefixes(), ..Type::default() };
@@ -97,7 +97,7 @@ impl<'text> TypeReader<'_, 'text> {
             && bound.kind == Kind::TypeParameter
         {
             ty.root = Root::Parameter;
-            let limit = bound.ty.and_then(|span| self.nested(span, depth + DEEPEST / 2));
+            let limit = bound.ty.and_then(|span| self.nested(span, depth + MAX_DEPTH / 2));
             ty.path[0].arguments.extend(limit);
         }
     }
@@ -136,7 +136,7 @@ impl<'a> Cursor<'a> {
                 {
                     self.0 = after.0;
                 }
-                if arrays > DEEPEST {
+                if arrays > MAX_DEPTH {
                     return arrays;
                 }
             } else if self.eat("&'") {

@@ -9,7 +9,7 @@ use symtrail_languages::analyse;
 use symtrail_resolve::Resolver;
 use symtrail_resolve::testing::{MemoryProgram, fixture_files};
 
-/// What is said of the name that ends at an offset.
+/// What a sample says of the name that ends at an offset.
 pub struct Mark {
     end: u32,
     is_definition: bool,
