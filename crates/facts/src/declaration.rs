@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::text::{Position, Span};
-use crate::{Kind, Name, Role};
+use crate::{Kind, Name, Role, Term};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Declaration {
@@ -65,6 +65,8 @@ pub struct Detail {
     pub condition: Name,
     /// For a member of a record that no path can name, the number in its [`Root::Unnamed`].
     pub owner: Option<u32>,
+    /// In a language with type inference, the terms that its type depends on. Empty otherwise.
+    pub terms: Box<[Term]>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 //! Never stored: only the file being resolved needs it, and that file is analysed again.
 
 use crate::text::Span;
-use crate::{Declaration, Import, Name, Type};
+use crate::{Declaration, Import, Name, Terms, Type};
 
 /// An index into [`Bodies::expressions`]. Operands come before the expressions that use them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +20,8 @@ pub struct Bodies {
     pub members: Vec<Declaration>,
     /// The imports inside functions, each with the text in which it has effect.
     pub imports: Vec<(Span, Import)>,
+    /// A language with type inference has these in place of everything above.
+    pub terms: Terms,
 }
 
 /// The text in which the members of a namespace or record can be named without a qualifier.

@@ -114,6 +114,9 @@ languages! {
     Tar = "tar", "tar", [];
     Gzip = "gzip", "gzip", [];
     Bzip2 = "bzip2", "bzip2", [];
+
+    Vue = "vue", "vue", ["vue"];
+    Svelte = "svelte", "svelte", ["svelte"];
 }
 
 impl Language {
@@ -149,6 +152,12 @@ impl Language {
 
     pub fn from_name(name: &str) -> Option<Language> {
         Language::ALL.iter().copied().find(|language| language.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Whether its code is JavaScript or TypeScript, which can import each other.
+    pub fn is_ecmascript(self) -> bool {
+        use Language::*;
+        matches!(self, JavaScript | TypeScript | Tsx | Vue | Svelte)
     }
 
     /// What joins the parts of a qualified name.

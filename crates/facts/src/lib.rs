@@ -10,6 +10,7 @@ mod kind;
 mod language;
 mod program;
 mod resolution;
+mod term;
 pub mod text;
 
 pub use analysis::*;
@@ -19,6 +20,7 @@ pub use kind::*;
 pub use language::*;
 pub use program::*;
 pub use resolution::*;
+pub use term::*;
 
 /// A short string, held inline when it fits.
 pub type Name = compact_str::CompactString;

@@ -42,16 +42,22 @@
 (declaration_expression type: (_) @type name: (_) @define.local)
 (declaration_pattern type: (_) @type name: (_) @define.local)
 (parenthesized_variable_designation name: (_) @define.local)
+(var_pattern name: (_) @define.local)
+(recursive_pattern name: (_) @define.local)
+(join_clause name: (_) @define.local)
 (from_clause name: (_) @define.local)
 (let_clause name: (_) @define.local)
 
 (using_directive name: (_) @alias (_) @path) @import.member
+((using_directive "global" !name [(identifier) (qualified_name)] @path) @import.everything (#set! global))
 (using_directive !name [(identifier) (qualified_name)] @path) @import.everything
 
 (member_access_expression expression: _ @of name: [(identifier) @member (generic_name (identifier) @member)])
 (member_binding_expression name: (identifier) @use.member)
 (qualified_name qualifier: (_) @of name: (identifier) @member)
 (argument name: (_) @use.member)
+(attribute_argument name: (_) @use.member)
+(initializer_expression (assignment_expression left: (identifier) @use.member))
 (invocation_expression function: [(generic_name (identifier) @of) (member_access_expression name: (generic_name (identifier) @of))]) @call
 (invocation_expression function: (_) @of arguments: (_) @arguments) @call
 (object_creation_expression type: (_) @type @of) @typed @call

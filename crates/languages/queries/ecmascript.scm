@@ -32,6 +32,10 @@
   left: (member_expression object: [(identifier) (member_expression)] @qualifier property: (_) @name)
   right: [(arrow_function) (function_expression) (generator_function)] @value) @define.method
  (#not-eq? @qualifier "module"))
+((assignment_expression
+  left: (member_expression object: (_) @_exports property: (_) @name)
+  right: [(call_expression) (new_expression) (member_expression) (object) (array) (string) (number) (class !name)]) @define.variable
+ (#any-of? @_exports "exports" "module.exports") (#set! in-file))
 ; The first name in `a.b = a.c = function () {}`.
 ((assignment_expression
   left: (member_expression object: (identifier) @qualifier property: (_) @name) @define.method
@@ -68,6 +72,15 @@
 (export_statement (export_clause (export_specifier name: (_) @name alias: (_) @alias) @import.member) !source)
 (export_statement "default" @alias value: (identifier) @name) @import.member
 (export_statement "default" @alias declaration: [(class_declaration name: (_) @name) (function_declaration name: (_) @name)]) @import.member
+((assignment_expression left: (member_expression property: (_) @alias) @_exports right: (identifier) @name) @import.member
+ (#match? @_exports "^(module[.]exports|(module[.])?exports[.][^.]+)$"))
+((assignment_expression left: (member_expression) @_exports right: (object (pair key: (property_identifier) @alias value: (identifier) @name) @import.member))
+ (#eq? @_exports "module.exports"))
+((assignment_expression left: (member_expression property: (_) @alias) @_exports right: [(class name: (_) @name) (function_expression name: (_) @name)]) @import.member
+ (#eq? @_exports "module.exports"))
+((assignment_expression left: (member_expression) @_exports
+  right: (call_expression function: (identifier) @_require arguments: (arguments . (string) @path))) @import.everything
+ (#eq? @_exports "module.exports") (#eq? @_require "require"))
 ((variable_declarator name: (identifier) @alias
   value: (call_expression function: (identifier) @_require arguments: (arguments . (string) @path))) @import.module
  (#eq? @_require "require"))

@@ -31,7 +31,11 @@
 (var_spec name: (identifier) @name type: (_) @type) @define.variable
 (var_spec . name: (identifier) @name value: (expression_list . (_) @value)) @define.variable
 
-[(block) (if_statement) (for_statement) (expression_switch_statement) (type_switch_statement)
+; A function's body is in the scope of its parameters, so `:=` may reuse them.
+(statement_list (block) @scope)
+(if_statement (block) @scope)
+(for_statement (block) @scope)
+[(if_statement) (for_statement) (expression_switch_statement) (type_switch_statement)
  (expression_case) (type_case) (default_case) (communication_case)] @scope
 [(func_literal) (function_type)] @scope.function
 (type_parameter_declaration name: (_) @define.type-parameter type: (_) @type)
@@ -46,7 +50,7 @@
 (range_clause left: (expression_list (_) (identifier) @name) ":=" right: (_) @each) @define.local
 (range_clause left: (_) @pattern ":=" right: (_) @value) @define.local
 (receive_statement left: (_) @pattern ":=") @define.local
-(type_switch_statement alias: (_) @define.local)
+(type_switch_statement alias: (_) @define.local value: (_) @value)
 ((labeled_statement label: (_) @define.label) (#set! in-function))
 
 (import_spec name: (dot) path: (_) @path) @import.everything
@@ -55,7 +59,7 @@
 (selector_expression operand: (_) @of field: (_) @member)
 (qualified_type package: (_) @of name: (_) @member)
 (composite_literal
-  type: [(type_identifier) (qualified_type) (generic_type)] @of
+  type: [(type_identifier) (qualified_type) (generic_type) (struct_type)] @of
   body: (literal_value (keyed_element key: (literal_element (identifier) @member))))
 (literal_element (literal_value (keyed_element key: (literal_element (identifier) @use.member))))
 (call_expression function: (index_expression operand: (_) @of)) @call

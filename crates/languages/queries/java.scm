@@ -28,6 +28,9 @@
 
 [(block) (for_statement) (enhanced_for_statement) (catch_clause) (try_with_resources_statement)
  (switch_block) (switch_rule)] @scope
+(labeled_statement (identifier) @define.label) @scope
+(break_statement (identifier) @use.item)
+(continue_statement (identifier) @use.item)
 (lambda_expression) @scope.function
 (type_parameter (type_identifier) @name (type_bound . (_) @type)?) @define.type-parameter
 (formal_parameter type: (_) @type name: (_) @name) @define.argument

@@ -4,6 +4,19 @@
 [(format_specifier) (type_conversion)] @string
 (identifier) @use
 
+(function_definition return_type: (_) @annotation)
+(typed_parameter type: (_) @annotation)
+(typed_default_parameter type: (_) @annotation)
+(assignment type: (_) @annotation)
+(class_definition superclasses: (argument_list (subscript) @annotation))
+((assignment left: (identifier) @_all right: [(list) (tuple)] @annotation) (#eq? @_all "__all__"))
+((augmented_assignment left: (identifier) @_all right: [(list) (tuple)] @annotation) (#eq? @_all "__all__"))
+((assignment right: (subscript value: (_) @_form) @annotation)
+ (#match? @_form "(^|[.])(Union|Optional|Callable|List|Dict|Tuple|Type)$"))
+((call function: [(identifier) @_cast (attribute attribute: (_) @_cast)] arguments: (argument_list . (_) @annotation . (_) .))
+ (#eq? @_cast "cast"))
+((keyword_argument name: (_) @_bound value: (string) @annotation) (#eq? @_bound "bound"))
+
 (class_definition name: (_) @name) @define.class
 (class_definition superclasses: (argument_list [(identifier) (attribute) (subscript)] @base))
 (function_definition name: (_) @name return_type: (_)? @type) @define.function

@@ -8,6 +8,7 @@
 (label (identifier) @keyword)
 ([(identifier) (type_identifier)] @this @keyword (#eq? @this "Self"))
 (self) @this
+([(identifier) (type_identifier)] @keyword (#match? @keyword "^[$]"))
 
 ; Items
 (function_item name: (_) @name return_type: (_)? @type) @define.function
@@ -29,7 +30,8 @@
 (impl_item trait: (_) @base)
 
 ; Locals
-[(block) (for_expression) (if_expression) (while_expression) (match_arm)] @scope
+(if_expression consequence: (_) @value) @scope
+[(block) (for_expression) (while_expression) (match_arm)] @scope
 [(closure_expression) (function_type)] @scope.function
 (type_parameter name: (_) @name bounds: (trait_bounds . (_) @type)?) @define.type-parameter
 (const_parameter name: (_) @define.type-parameter)

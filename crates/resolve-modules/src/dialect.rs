@@ -1,6 +1,7 @@
 //! What differs between languages, as far as finding a name goes.
 
 use symtrail_facts::Language::{self, *};
+use symtrail_facts::{Declaration, Kind, Modifiers, Name, Term, TermId};
 
 /// How far a qualified name is unique.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,13 +21,9 @@ pub fn uniqueness(language: Language) -> Uniqueness {
     }
 }
 
-/// Whether its imports and scopes are followed fully enough for an answer to be certain.
-pub fn is_precise(language: Language) -> bool {
-    matches!(language, Rust | Go | Java | Python) || is_ecmascript(language)
-}
-
-pub fn is_ecmascript(language: Language) -> bool {
-    matches!(language, JavaScript | TypeScript | Tsx)
+/// Whether its analysis has terms, from which types are inferred.
+pub fn has_inference(language: Language) -> bool {
+    matches!(language, Rust | Go | Java | Python | CSharp | Kotlin) || language.is_ecmascript()
 }
 
 /// Whether a name at the top of a file always means that file's own definition of it.
@@ -34,9 +31,9 @@ pub fn is_flat(language: Language) -> bool {
     matches!(language, TableGen | LlvmIr | Assembly | DeviceTree)
 }
 
-/// Whether a variable may hold values of different types in turn.
-pub fn is_dynamic(language: Language) -> bool {
-    matches!(language, Python | JavaScript)
+/// Whether a variable may hold values of unrelated types.
+pub fn has_unions(language: Language) -> bool {
+    language == Python || language.is_ecmascript()
 }
 
 /// Whether a method names the members of its class without `this`.
@@ -55,7 +52,7 @@ pub fn has_overloads(language: Language) -> bool {
 
 /// Whether code in one language can name what another defines: 0 for itself, 1 for a neighbour.
 pub fn language_distance(user: Language, definer: Language) -> Option<u8> {
-    if user == definer || (is_ecmascript(user) && is_ecmascript(definer)) {
+    if user == definer || (user.is_ecmascript() && definer.is_ecmascript()) {
         return Some(0);
     }
     let is_neighbour = match user {
@@ -68,33 +65,36 @@ pub fn language_distance(user: Language, definer: Language) -> Option<u8> {
     is_neighbour.then_some(1)
 }
 
-/// Whether a library's generic type has the members of its argument.
-pub fn is_transparent(language: Language, name: &str) -> bool {
+pub fn is_member(kind: Kind) -> bool {
+    matches!(kind, Kind::Method | Kind::Field | Kind::Property)
+}
+
+const ACCESSOR_PREFIXES: [&str; 4] = ["get", "set", "is", "with"];
+
+pub fn capitalised(name: &str) -> String {
+    let mut letters = name.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// `room` for `getRoom`.
+pub fn accessed_field(accessor: &str) -> Option<String> {
+    let mut letters = ACCESSOR_PREFIXES.iter().find_map(|it| accessor.strip_prefix(it))?.chars();
+    let first = letters.next().filter(|it| it.is_uppercase())?;
+    Some(first.to_lowercase().chain(letters).collect())
+}
+
+/// The names besides its own by which a language's conventions let code mean a declaration.
+pub fn other_spellings(language: Language, declaration: &Declaration) -> Vec<Name> {
+    let (name, kind) = (&declaration.name, declaration.kind);
+    let item = declaration.detail.as_ref().and_then(|it| it.terms.get(TermId::ITEM.0 as usize));
+    let has_accessors = matches!(item, Some(Term::Item { modifiers, .. }) if modifiers.contains(Modifiers::ACCESSORS));
     match language {
-        Rust => {
-            matches!(name, "Box" | "Rc" | "Arc" | "Pin" | "Cow" | "Ref" | "RefMut")
-                || name.ends_with("Guard")
+        CSharp if kind == Kind::Class => {
+            name.strip_suffix("Attribute").map(Name::from).into_iter().collect()
         }
-        Python => matches!(name, "Optional" | "Final" | "ClassVar" | "Annotated" | "Type" | "type"),
-        _ => is_ecmascript(language) && matches!(name, "Readonly" | "Partial" | "Required"),
-    }
-}
-
-/// What a well-known method of a library's container gives.
-pub enum Yield {
-    Element,
-    /// A container of the same elements.
-    Container,
-}
-
-pub fn library_method(language: Language, name: &str) -> Option<Yield> {
-    match (language, name) {
-        (Rust, "unwrap" | "expect" | "unwrap_or" | "unwrap_or_else" | "unwrap_or_default")
-        | (Java, "get" | "orElse" | "orElseThrow" | "next" | "getFirst" | "getLast")
-        | (Python | JavaScript | TypeScript | Tsx, "get" | "pop") => Some(Yield::Element),
-        (Rust, "iter" | "iter_mut" | "into_iter" | "as_ref" | "as_mut" | "clone" | "rev")
-        | (Rust, "new" | "default" | "with_capacity")
-        | (Java, "iterator") => Some(Yield::Container),
-        _ => None,
+        Java | Kotlin if kind == Kind::Field && (has_accessors || language == Kotlin) => {
+            ACCESSOR_PREFIXES.map(|prefix| format!("{prefix}{}", capitalised(name)).into()).into()
+        }
+        _ => Vec::new(),
     }
 }

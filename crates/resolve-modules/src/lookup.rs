@@ -1,31 +1,29 @@
-//! The state of one question: the program, the file that is being resolved, and what is known.
+//! What both resolvers read for one question: the program, and the file that is being resolved.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use symtrail_facts::{Declaration, Declared, FileId, Import, Language, Name, Program, Unit};
+use rustc_hash::FxHashMap;
+use symtrail_facts::text::LineIndex;
+use symtrail_facts::{
+    Binding, Declared, FileId, Import, Language, Name, Occurrence, Program, SourceFile, Unit,
+};
 
-use crate::value::{Value, Wanted};
+use crate::identity::IdScheme;
 use crate::{DeclaringFiles, ModuleResolver, dialect};
-
-/// Re-exports and bases may form cycles and lattices, so each occurrence has a budget.
-const MAX_STEPS: u32 = 20_000;
-const MAX_DEPTH: u32 = 100;
-
-/// A name that is sought in one scope of one file.
-pub type Search = (FileId, Name, Name, Wanted);
 
 pub struct Lookup<'a> {
     pub modules: &'a ModuleResolver,
     pub program: &'a dyn Program,
     /// Its own analysis takes the place of what is stored, which may be older.
-    unit: Option<Unit<'a>>,
-    own: OnceCell<FxHashMap<&'a str, Vec<Arc<Declaration>>>>,
+    pub unit: Option<Unit<'a>>,
+    pub ids: IdScheme,
+    pub lines: OnceCell<LineIndex>,
+    pub rust_parents: RefCell<FxHashMap<FileId, Option<(FileId, Name)>>>,
+    /// The indexes of the unit's declarations, by name.
+    own: OnceCell<FxHashMap<Name, Vec<usize>>>,
+    files: RefCell<FxHashMap<FileId, Arc<SourceFile>>>,
     imports: RefCell<FxHashMap<FileId, Arc<[Import]>>>,
-    in_progress: RefCell<FxHashSet<Search>>,
-    steps: Cell<u32>,
-    depth: Cell<u32>,
 }
 
 impl<'a> Lookup<'a> {
@@ -34,51 +32,30 @@ impl<'a> Lookup<'a> {
         program: &'a dyn Program,
         unit: Option<Unit<'a>>,
     ) -> Self {
-        let (own, imports, in_progress, depth) = Default::default();
+        let (lines, rust_parents, own, files, imports) = Default::default();
         Lookup {
             modules,
             program,
             unit,
+            ids: IdScheme::Current,
+            lines,
+            rust_parents,
             own,
+            files,
             imports,
-            in_progress,
-            steps: Cell::new(MAX_STEPS),
-            depth,
         }
     }
 
-    pub fn renew_budget(&self) {
-        self.steps.set(MAX_STEPS);
-    }
-
-    /// Takes a step that may lead to further ones. None if the budget is spent.
-    pub fn step<T>(&self, work: impl FnOnce() -> Option<T>) -> Option<T> {
-        self.steps.set(self.steps.get().checked_sub(1)?);
-        if self.depth.get() == MAX_DEPTH {
-            return None;
-        }
-        self.depth.set(self.depth.get() + 1);
-        let result = work();
-        self.depth.set(self.depth.get() - 1);
-        result
-    }
-
-    /// Like [`Lookup::step`], but a search that has led back to itself finds nothing.
-    pub fn once(&self, search: Search, work: impl FnOnce() -> Option<Value>) -> Option<Value> {
-        if !self.in_progress.borrow_mut().insert(search.clone()) {
-            return None;
-        }
-        let result = self.step(work);
-        self.in_progress.borrow_mut().remove(&search);
-        result
+    pub fn file(&self, file: FileId) -> Arc<SourceFile> {
+        self.files.borrow_mut().entry(file).or_insert_with(|| self.program.file(file)).clone()
     }
 
     pub fn language(&self, file: FileId) -> Language {
-        self.program.file(file).language
+        self.file(file).language
     }
 
     pub fn path(&self, file: FileId) -> Name {
-        self.program.file(file).path.clone()
+        self.file(file).path.clone()
     }
 
     pub fn imports(&self, file: FileId) -> Arc<[Import]> {
@@ -89,15 +66,48 @@ impl<'a> Lookup<'a> {
         self.imports.borrow_mut().entry(file).or_insert_with(read).clone()
     }
 
+    /// The indexes of the declarations of a name in the file that is being resolved.
+    pub fn own_declarations(&self, name: &str) -> &[usize] {
+        let by_name = self.own.get_or_init(|| {
+            let mut by_name: FxHashMap<Name, Vec<_>> = FxHashMap::default();
+            for (index, declaration) in
+                self.unit.iter().flat_map(|it| &it.analysis.declarations).enumerate()
+            {
+                by_name.entry(declaration.name.clone()).or_default().push(index);
+            }
+            by_name
+        });
+        by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
     /// The declarations of a name in one file.
     pub fn declarations(&self, file: FileId, name: &str) -> impl Iterator<Item = Declared> + use<> {
         let found = match self.unit.filter(|unit| unit.file == file) {
             Some(unit) => {
-                self.own.get_or_init(|| by_name(unit)).get(name).cloned().unwrap_or_default()
+                let own = self.own_declarations(name).iter();
+                own.map(|&index| Arc::new(unit.analysis.declarations[index].clone())).collect()
             }
             None => self.program.declarations(file, name),
         };
         found.into_iter().map(move |declaration| Declared { file, declaration })
+    }
+
+    pub fn occurrence(&self, at: u32) -> Option<Occurrence> {
+        let analysis = self.unit?.analysis;
+        Some(analysis.occurrences[analysis.occurrence_at(at)?])
+    }
+
+    /// The occurrence that introduces a name, if a function or block binds it.
+    pub fn origin(&self, found: Occurrence) -> Occurrence {
+        let Binding::Local(at) = found.binding else { return found };
+        self.occurrence(at).unwrap_or(found)
+    }
+
+    /// The declaration whose name an occurrence is.
+    pub fn declared(&self, found: Occurrence) -> Option<Declared> {
+        let (Binding::Declares(index), unit) = (found.binding, self.unit?) else { return None };
+        let declaration = unit.analysis.declarations.get(index as usize)?.clone().into();
+        Some(Declared { file: unit.file, declaration })
     }
 
     pub fn declaring_files(&self, name: &str) -> DeclaringFiles {
@@ -106,12 +116,15 @@ impl<'a> Lookup<'a> {
         }
         let declarers = self.program.declarers(name);
         let mut files: Vec<_> =
-            declarers.all.iter().map(|id| (FileId(id), self.program.file(FileId(id)))).collect();
+            declarers.all.iter().map(|id| (FileId(id), self.file(FileId(id)))).collect();
         files.sort_by(|(_, a), (_, b)| {
-            (&a.path, a.derived.is_some()).cmp(&(&b.path, b.derived.is_some()))
+            let key = |it: &SourceFile| it.project().is_some();
+            (key(a), &a.path, a.derived.is_some()).cmp(&(key(b), &b.path, b.derived.is_some()))
         });
         let files = DeclaringFiles::from(files);
-        self.modules.declaring_files.insert(name.into(), files.clone());
+        if !self.program.is_interrupted() {
+            self.modules.declaring_files.insert(name.into(), files.clone());
+        }
         files
     }
 
@@ -130,43 +143,9 @@ impl<'a> Lookup<'a> {
         });
         files.flat_map(|&(file, _)| self.declarations(file, name)).collect()
     }
-
-    /// The declaration in a file whose qualified name is this container.
-    pub fn owner(&self, file: FileId, container: &str) -> Option<Declared> {
-        let (outer, name) = split_last(container, self.language(file).separator());
-        let is_it = |found: &Declared| found.declaration.container == outer;
-        let found = self.declarations(file, name).filter(is_it);
-        found.min_by_key(|found| !super::value::is_scope(found.declaration.kind))
-    }
-}
-
-fn by_name(unit: Unit<'_>) -> FxHashMap<&str, Vec<Arc<Declaration>>> {
-    let mut by_name: FxHashMap<&str, Vec<_>> = FxHashMap::default();
-    for declaration in &unit.analysis.declarations {
-        by_name.entry(&declaration.name).or_default().push(Arc::new(declaration.clone()));
-    }
-    by_name
 }
 
 /// A qualified name's container, and its own name.
 pub fn split_last<'t>(name: &'t str, separator: &str) -> (&'t str, &'t str) {
     name.rsplit_once(separator).unwrap_or(("", name))
-}
-
-pub fn is_same(a: &Declared, b: &Declared) -> bool {
-    a.file == b.file && a.declaration.position == b.declaration.position
-}
-
-/// Keeps the declarations that a place can mean, and of those the likelier ones.
-pub fn choose(
-    language: Language,
-    want: Wanted,
-    found: impl IntoIterator<Item = Declared>,
-) -> Option<Value> {
-    let mut found: Vec<_> =
-        found.into_iter().filter(|found| want.accepts(language, &found.declaration)).collect();
-    if found.iter().any(|found| want.favours(&found.declaration)) {
-        found.retain(|found| want.favours(&found.declaration));
-    }
-    Value::items(found)
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use symtrail_facts::FileId;
+use symtrail_facts::{FileId, split_project};
 
 use crate::lookup::{Lookup, split_last};
 
@@ -14,13 +14,32 @@ pub fn base_name(path: &str) -> &str {
     split_last(path, "/").1
 }
 
-/// Follows a relative path, with its `.` and `..`, from a directory.
+/// The directory that stands for the dependency which holds a path. Empty for the project's own.
+pub fn project_root(path: &str) -> &str {
+    if split_project(path).0.is_some() { path.split('/').next().unwrap_or(path) } else { "" }
+}
+
+pub fn is_same_project(a: &str, b: &str) -> bool {
+    project_root(a) == project_root(b)
+}
+
+/// A dependency never refers to the project that asks, so its meaning is the same for all who do.
+pub fn can_see(from: &str, to: &str) -> bool {
+    project_root(from).is_empty() || !project_root(to).is_empty()
+}
+
+/// Follows a relative path, with its `.` and `..`, from a directory. It cannot leave its project.
 pub fn join(directory: &str, relative: &str) -> String {
     let mut parts = Vec::new();
     for part in directory.split('/').chain(relative.split('/')) {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            ".." if parts
+                .last()
+                .is_some_and(|last: &&str| *last != ".." && project_root(last).is_empty()) =>
+            {
+                parts.truncate(parts.len() - 1)
+            }
             _ => parts.push(part),
         }
     }
@@ -37,17 +56,31 @@ pub fn is_within(path: &str, directory: &str) -> bool {
     directory.is_empty() || path.strip_prefix(directory).is_some_and(|rest| rest.starts_with('/'))
 }
 
-/// Less is nearer: the more directories two paths share, and then the fewer the second adds.
+/// Less is nearer: the more directories two paths share, and then the fewer the second adds. Any
+/// file of the same project is nearer than one of another.
 pub fn distance(from: &str, to: &str) -> (Reverse<usize>, usize) {
     let parts = |path| directory(path).split('/').filter(|part| !part.is_empty());
     let shared = parts(from).zip(parts(to)).take_while(|(a, b)| a == b).count();
-    (Reverse(shared), parts(to).count() - shared)
+    (Reverse(shared + usize::from(is_same_project(from, to))), parts(to).count() - shared)
 }
 
 impl Lookup<'_> {
+    /// 0 for the project of the first path, and then its dependencies in the order of preference.
+    pub fn project_rank(&self, from: &str, to: &str) -> usize {
+        let project = split_project(to).0.filter(|_| !is_same_project(from, to));
+        let position = |name| self.program.dependencies().iter().position(|it| it.name == name);
+        project.map_or(0, |name| 1 + position(name).unwrap_or(0))
+    }
+
     pub fn file_at(&self, path: &str) -> Option<FileId> {
         let files = self.program.files_named(base_name(path));
-        files.iter().copied().find(|&file| self.program.file(file).path == path)
+        // They are in order of path within each project, and thousands may be called `mod.rs`.
+        let sorted = files.binary_search_by(|&file| self.file(file).path.as_str().cmp(path));
+        match sorted {
+            Ok(index) => Some(files[index]),
+            Err(_) if self.program.dependencies().is_empty() => None,
+            Err(_) => files.iter().copied().find(|&file| self.file(file).path == path),
+        }
     }
 
     /// The other files whose paths have this end, nearest first.
@@ -55,7 +88,7 @@ impl Lookup<'_> {
         let mut files = self.program.files_named(base_name(end)).to_vec();
         files.retain(|&file| {
             let path = &self.program.file(file).path;
-            path != from && root_of(path, end).is_some()
+            path != from && can_see(from, path) && root_of(path, end).is_some()
         });
         files.sort_by_cached_key(|&file| distance(from, &self.program.file(file).path));
         files

@@ -100,7 +100,7 @@ pub const fn syntax(language: Language) -> Option<Syntax> {
             finally for from global if import in is lambda nonlocal not or pass raise return try
             while with yield",
         ),
-        JavaScript | TypeScript | Tsx => Syntax {
+        JavaScript | TypeScript | Tsx | Vue | Svelte => Syntax {
             starts: "$",
             continues: "$",
             ..Syntax::code(

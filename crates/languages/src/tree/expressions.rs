@@ -1,10 +1,13 @@
-//! Builds the expressions from which the resolver learns what a member's receiver is.
+//! Builds the expressions from which the resolver learns what a member's receiver is, in the
+//! languages without type inference.
 //!
 //! A plain name gets an expression only if another one uses it.
 
 use rustc_hash::FxHashMap;
 use symtrail_facts::text::Span;
-use symtrail_facts::{Binding, Bodies, Expression, ExpressionId, Local, Scope};
+use symtrail_facts::{
+    Binding, Bodies, Expression, ExpressionId, Local, Name, Root, Scope, Segment, Type,
+};
 
 use super::definitions::Definition;
 use super::imports::Imported;
@@ -15,7 +18,7 @@ use crate::analysis_builder::AnalysisBuilder;
 
 const UNKNOWN: ExpressionId = ExpressionId(0);
 
-struct Builder<'a, 'text> {
+struct ExpressionReader<'a, 'text> {
     builder: &'a AnalysisBuilder<'text>,
     marks: &'a Marks,
     types: TypeReader<'a, 'text>,
@@ -29,40 +32,44 @@ pub fn read<'text>(
     usages: &[Usage],
     scopes: &Scopes<'text>,
     locals: &[Definition],
-    imported: Vec<Imported>,
+    imported: &[Imported],
 ) -> Bodies {
     let types = TypeReader { text: builder.text, scopes };
     let (expressions, by_span) = (vec![Expression::Unknown], FxHashMap::default());
-    let mut builder = Builder { builder, marks, types, expressions, by_span };
-    for (name, ty) in imported {
-        builder.add(builder.span(name), Expression::Typed { ty, at: builder.span(name).start });
+    let mut reader = ExpressionReader { builder, marks, types, expressions, by_span };
+    for Imported { occurrence, path, member } in imported {
+        let segment = |name: &Name| Segment { name: name.clone(), ..Segment::default() };
+        let path = std::iter::once(path).chain(member).map(segment).collect();
+        let (ty, span) =
+            (Type { path, root: Root::Global, ..Type::default() }, builder.span(*occurrence));
+        reader.add(span, Expression::Typed { ty, at: span.start });
     }
     for mark in &marks.expressions {
-        if !builder.by_span.contains_key(&mark.span) {
-            builder.shape(mark);
+        if !reader.by_span.contains_key(&mark.span) {
+            reader.expression(mark);
         }
     }
     for (found, &usage) in builder.analysis.occurrences.iter().zip(usages) {
         if usage == Usage::Member
             && found.binding == Binding::Free
-            && !builder.by_span.contains_key(&found.span)
+            && !reader.by_span.contains_key(&found.span)
         {
-            builder.add(
+            reader.add(
                 found.span,
                 Expression::Member { receiver: UNKNOWN, at: found.span.start, arrow: false },
             );
         }
     }
-    let locals = locals.iter().map(|definition| builder.local(definition)).collect();
+    let locals = locals.iter().map(|definition| reader.local(definition)).collect();
     Bodies {
-        expressions: builder.expressions,
+        expressions: reader.expressions,
         locals,
         scopes: named_scopes(scopes),
         ..Bodies::default()
     }
 }
 
-impl Builder<'_, '_> {
+impl ExpressionReader<'_, '_> {
     fn push(&mut self, expression: Expression) -> ExpressionId {
         self.expressions.push(expression);
         ExpressionId(self.expressions.len() as u32 - 1)
@@ -89,7 +96,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn shape(&mut self, mark: &Mark<ExpressionKind>) {
+    fn expression(&mut self, mark: &Mark<ExpressionKind>) {
         let (at, operand) = (mark.span.start, mark.part(Part::Operand));
         let typed =
             |ty: Option<_>| ty.map_or(Expression::Unknown, |ty| Expression::Typed { ty, at });

@@ -59,6 +59,9 @@ pub fn grammar(language: Language) -> Option<tree_sitter::Language> {
 
 impl Grammar {
     pub fn of(language: Language) -> Option<&'static Grammar> {
+        // A component's script may be in either language, and TypeScript's grammar reads both.
+        let is_component = matches!(language, Language::Vue | Language::Svelte);
+        let language = if is_component { Language::TypeScript } else { language };
         const COUNT: usize = Language::ALL.len();
         static GRAMMARS: [OnceLock<Option<Grammar>>; COUNT] = [const { OnceLock::new() }; COUNT];
         let compile = || {

@@ -2,17 +2,23 @@
 
 use rustc_hash::FxHashSet;
 use symtrail_facts::text::Span;
-use symtrail_facts::{Import, ImportKind, Name, Root, Segment, Type};
+use symtrail_facts::{Import, ImportKind, Name};
 
-use super::marks::{ImportForm, Mark, Marks, Part};
+use super::marks::{ImportForm, Mark, Marks, Part, Rules};
 use super::scopes::Scopes;
 use crate::analysis_builder::{AnalysisBuilder, inside_quotes};
 use crate::{MAX_NESTING, qualify};
 
-/// An occurrence in an import, with a path from [`Root::Global`]: its first segment is an import's
-/// path as it would be written, and the second, if any, a member of that.
-pub type Imported = (usize, Type);
+/// An occurrence in an import.
+pub struct Imported {
+    pub occurrence: usize,
+    /// The path up to it, as an import would have it.
+    pub path: Name,
+    /// The member of that path which it names, if it is not the path's own last name.
+    pub member: Option<Name>,
+}
 
+/// Returns the occurrences in imports, in order.
 pub fn read(
     builder: &mut AnalysisBuilder<'_>,
     marks: &Marks,
@@ -32,11 +38,11 @@ pub fn read(
         let member = mark.part(Part::Name).map(|span| span.of(text));
         if let Some(written) = written {
             let names = builder.names_in(written).take(MAX_NESTING);
-            imported.extend(
-                names.map(|name| {
-                    (name, global(&up_to(written.start, builder.span(name).end), None))
-                }),
-            );
+            imported.extend(names.map(|name| Imported {
+                occurrence: name,
+                path: up_to(written.start, builder.span(name).end),
+                member: None,
+            }));
         }
         if mark.what == ImportForm::Group {
             if groups.len() < MAX_NESTING {
@@ -50,7 +56,11 @@ pub fn read(
             _ => member,
         };
         for span in [mark.part(Part::Name), mark.part(Part::Alias)].into_iter().flatten() {
-            imported.extend(builder.names_in(span).map(|name| (name, global(&path, member))));
+            imported.extend(builder.names_in(span).map(|name| Imported {
+                occurrence: name,
+                path: path.clone(),
+                member: member.map(Name::from),
+            }));
         }
         let container = scopes.all[scopes.at(mark.span.start)].container.clone();
         let span = written.unwrap_or(mark.span);
@@ -59,9 +69,11 @@ pub fn read(
             path,
             container,
             span,
-            condition: Default::default(),
+            condition: if mark.rules.contains(Rules::GLOBAL) { "global" } else { "" }.into(),
         });
     }
+    imported.sort_by_key(|it| it.occurrence);
+    imported.dedup_by_key(|it| it.occurrence);
     imported
 }
 
@@ -99,10 +111,4 @@ fn classify(
         }
     };
     (path, kind)
-}
-
-fn global(path: &str, member: Option<&str>) -> Type {
-    let segment = |name: &str| Segment { name: name.into(), ..Segment::default() };
-    let path = std::iter::once(path).chain(member).map(segment).collect();
-    Type { path, root: Root::Global, ..Type::default() }
 }

@@ -96,6 +96,8 @@ pub enum Capture {
     Outer,
     Unbound,
     Tokens,
+    /// An annotation of Python, whose strings are code.
+    Annotation,
     /// Only a predicate reads it.
     Ignored,
 }
@@ -144,6 +146,7 @@ impl Capture {
             "outer" => Capture::Outer,
             "unbound" => Capture::Unbound,
             "tokens" => Capture::Tokens,
+            "annotation" => Capture::Annotation,
             _ if name.starts_with('_') => Capture::Ignored,
             _ => match name.split_once('.')? {
                 ("define", kind) => {
@@ -178,6 +181,8 @@ bitflags::bitflags! {
         const VARIADIC = 1 << 8;
         /// A capitalised name in the pattern is a constant to compare with.
         const LOWER_CASE = 1 << 9;
+        /// The import has effect in every file of its project.
+        const GLOBAL = 1 << 10;
     }
 }
 
@@ -308,7 +313,38 @@ impl Marks {
                 Capture::Outer => self.outers.push(span),
                 Capture::Unbound => self.unbound.push(span),
                 Capture::Tokens => self.tokens.push(span),
+                Capture::Annotation => self.add_quoted_names(node, text),
                 Capture::Part(_) | Capture::Ignored => {}
+            }
+        }
+    }
+
+    /// Marks the words in the strings of an annotation as names, unless the strings are values.
+    fn add_quoted_names(&mut self, annotation: Node<'_>, text: &str) {
+        let mut pending = vec![annotation];
+        while let Some(node) = pending.pop() {
+            let written = text.get(node.byte_range()).unwrap_or_default();
+            if node.kind() == "string_content" {
+                let end = written.find("Literal[").map_or(written.len(), |at| at + "Literal".len());
+                let is_word = |c: char| c.is_alphanumeric() || c == '_';
+                let mut at = node.start_byte();
+                for part in written[..end].split_inclusive(|c| !is_word(c)) {
+                    let word = part.trim_end_matches(|c| !is_word(c));
+                    let usage = if text[..at].ends_with('.') { Usage::Member } else { Usage::Any };
+                    if word.starts_with(|c: char| !c.is_numeric()) && word != "None" {
+                        self.text_kinds
+                            .push((Span::new(at, at + word.len()), TextKind::Name(usage)));
+                    }
+                    at += part.len();
+                }
+                continue;
+            }
+            let head = node.child(0).and_then(|it| text.get(it.byte_range())).unwrap_or_default();
+            let is_generic = matches!(node.kind(), "subscript" | "generic_type");
+            let has_values =
+                is_generic && (head.ends_with("Literal") || head.ends_with("Annotated"));
+            if !has_values && node.kind() != "call" {
+                pending.extend(node.named_children(&mut node.walk()));
             }
         }
     }

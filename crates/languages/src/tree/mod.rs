@@ -1,14 +1,18 @@
 //! The analyser of every language that has a tree-sitter grammar.
 //!
-//! It knows no language: a file in `queries/` marks what the syntax means, in the words that
-//! `docs/languages.md` lists. Its budgets count steps, not time, so its result is reproducible.
+//! A file in `queries/` marks the names, scopes and definitions of each language, with the captures
+//! that `docs/languages.md` lists. For a language with type inference, [`lower`] then reads the
+//! types and expressions. The budgets count steps, not time, so the result is reproducible.
 
+mod components;
 mod definitions;
 mod expressions;
 mod grammars;
 mod imports;
+mod lower;
 mod marks;
 mod repairs;
+mod rust_macros;
 mod scopes;
 mod types;
 mod words;
@@ -16,6 +20,7 @@ mod words;
 use std::cell::Cell;
 use std::ops::ControlFlow;
 
+use symtrail_facts::text::Span;
 use symtrail_facts::{Analysis, Depth, Language};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
@@ -24,7 +29,7 @@ use crate::analysis_builder::AnalysisBuilder;
 use crate::lexer::Lexer;
 use grammars::Grammar;
 pub use grammars::grammar;
-use marks::Marks;
+use marks::{Marks, TextKind};
 use scopes::Scopes;
 
 /// A syntax tree takes some fifty times the memory of its text.
@@ -66,29 +71,53 @@ fn read(
     if is_minified(text) {
         return Err(LimitExceeded::Minified);
     }
-    let mut tree = parse(text.as_bytes(), &grammar.language).ok_or(LimitExceeded::OverBudget)?;
-    if tree.root_node().has_error()
-        && let Some(repaired) = repairs::repaired(text, language, lexer)
-    {
-        tree = parse(&repaired, &grammar.language).unwrap_or(tree);
-    }
+    let (tree, text_kinds) =
+        parse_file(text, language, grammar, lexer).ok_or(LimitExceeded::OverBudget)?;
     let mut marks = Marks::collect(grammar, tree.root_node(), text)?;
+    marks.text_kinds.extend(text_kinds);
     builder.analysis.note = first_error(tree.root_node()).map(|error| {
         let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..error.start_byte()]).count() + 1;
         format!("the grammar cannot parse line {line}, so definitions near it may be missing")
     });
-    drop(tree);
 
     let usages = words::read(&mut builder, &mut marks, grammar, lexer);
     let definitions = definitions::gather(&builder, &marks, &usages);
     let mut scopes = Scopes::build(&builder, &marks, &definitions, language.separator())?;
     let imported = imports::read(&mut builder, &marks, &scopes);
     let locals = definitions::declare(&mut builder, &marks, &definitions, &usages, &mut scopes);
-    if builder.depth == Depth::Full {
+    let depth = builder.depth;
+    if depth == Depth::Full && !lower::is_lowered(language) {
         builder.analysis.bodies =
-            expressions::read(&builder, &marks, &usages, &scopes, &locals, imported);
+            expressions::read(&builder, &marks, &usages, &scopes, &locals, &imported);
     }
-    Ok(builder.finish())
+    let mut analysis = builder.finish();
+    lower::lower(&mut analysis, tree.root_node(), text, language, depth, &imported);
+    Ok(analysis)
+}
+
+/// Parses a text, with the changes that let a grammar read more of it. Also returns what is known
+/// of the parts that the tree does not describe.
+fn parse_file(
+    text: &str,
+    language: Language,
+    grammar: &Grammar,
+    lexer: &Lexer,
+) -> Option<(Tree, Vec<(Span, TextKind)>)> {
+    let parse = |text: &[u8]| parse(text, &grammar.language);
+    match language {
+        Language::Rust => return rust_macros::parse(text, lexer, parse),
+        Language::Vue | Language::Svelte => {
+            let (script, markup) = components::split(text, language);
+            return Some((parse(&script)?, markup));
+        }
+        _ => {}
+    }
+    let plain = repairs::with_plain_enums(text.as_bytes().into(), text, language);
+    let tree = parse(&plain)?;
+    let repaired = tree.root_node().has_error().then(|| repairs::repaired(text, language, lexer));
+    let repaired =
+        repaired.flatten().map(|it| repairs::with_plain_enums(it.into(), text, language));
+    Some((repaired.and_then(|it| parse(&it)).unwrap_or(tree), Vec::new()))
 }
 
 /// Most of a large text is in very long lines that are full of statements, unlike those of data.

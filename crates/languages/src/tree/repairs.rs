@@ -1,6 +1,7 @@
 //! Blanks out what a grammar is known to stumble on, for a second try at a file that it cannot
 //! parse. Offsets stay as they are, and the lexer still finds the names in what was blanked.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use symtrail_facts::{Class, Depth, Language};
@@ -13,6 +14,7 @@ pub fn repaired(text: &str, language: Language, lexer: &Lexer) -> Option<Vec<u8>
     let find: fn(&AnalysisBuilder<'_>) -> Vec<Range<usize>> = match language {
         Language::Python => breaks_in_brackets,
         Language::ObjectiveC => macros_and_other_arms,
+        Language::TypeScript | Language::Tsx => return with_separated_signatures(text),
         _ => return None,
     };
     let mut builder = AnalysisBuilder::new(text, Depth::Index);
@@ -23,8 +25,51 @@ pub fn repaired(text: &str, language: Language, lexer: &Lexer) -> Option<Vec<u8>
     Some(bytes)
 }
 
+/// TypeScript's grammar reads a generic call signature at the start of a line as type arguments of
+/// the line before, unless a semicolon ends that. One is put into the indentation.
+fn with_separated_signatures(text: &str) -> Option<Vec<u8>> {
+    let (mut bytes, mut at, mut is_open) = (text.as_bytes().to_vec(), 0, true);
+    for line in text.split_inclusive('\n') {
+        let code = line.trim();
+        let is_signature = code.starts_with('<') && (code.contains(">(") || code.len() == 1);
+        if is_signature && !is_open && line.starts_with([' ', '\t']) {
+            bytes[at] = b';';
+        }
+        if !code.is_empty() && !code.starts_with(['/', '*']) {
+            is_open = code.ends_with(['{', '(', ',', ';', ':', '=', '|', '&', '?'])
+                || code.ends_with("=>");
+        }
+        at += line.len();
+    }
+    (bytes != text.as_bytes()).then_some(bytes)
+}
+
+/// Shows Objective-C's `typedef NS_ENUM(NSInteger, State) {` to the parser as `enum State {`.
+pub fn with_plain_enums<'a>(
+    mut bytes: Cow<'a, [u8]>,
+    text: &str,
+    language: Language,
+) -> Cow<'a, [u8]> {
+    if language != Language::ObjectiveC {
+        return bytes;
+    }
+    for (start, keyword) in text.match_indices("typedef") {
+        let line = &text[start + keyword.len()..line_end(text, start)];
+        let Some((head, _)) = line.split_once(')') else { continue };
+        let Some(((name, _), comma)) = head.split_once('(').zip(head.rfind(',')) else { continue };
+        let name = name.trim();
+        if (name.ends_with("_ENUM") || name.ends_with("_OPTIONS")) && !name.contains(' ') {
+            let (bytes, from) = (bytes.to_mut(), start + keyword.len());
+            bytes[start..=from + comma].fill(b' ');
+            bytes[start..from].copy_from_slice(b"enum   ");
+            bytes[from + head.len()] = b' ';
+        }
+    }
+    bytes
+}
+
 /// The bytes outside comments and strings, with their offsets.
-fn code<'s>(builder: &'s AnalysisBuilder<'_>) -> impl Iterator<Item = (usize, u8)> + 's {
+pub fn code<'s>(builder: &'s AnalysisBuilder<'_>) -> impl Iterator<Item = (usize, u8)> + 's {
     let mut tokens = builder.analysis.tokens.iter().peekable();
     builder.text.bytes().enumerate().filter(move |&(at, _)| {
         while tokens.next_if(|token| token.span.end as usize <= at).is_some() {}

@@ -77,10 +77,14 @@ impl<'a> Scopes<'a> {
             let scope = Scope::new(it.span, it.opens()?, Some(builder.span(it.name)), it.rules);
             Some(Scope { definition: Some(index), ..scope })
         });
-        let marked = marks
-            .scopes
-            .iter()
-            .map(|it| Scope::new(it.span, it.what, it.part(Part::Qualifier), it.rules));
+        let marked = marks.scopes.iter().map(|it| {
+            Scope::new(
+                Span { end: it.part(Part::Value).unwrap_or(it.span).end, ..it.span },
+                it.what,
+                it.part(Part::Qualifier),
+                it.rules,
+            )
+        });
         let mut found: Vec<Scope> = named.chain(marked).collect();
         found.sort_by_key(|scope| (outer_first(scope.span), scope.subject.is_none()));
         found.dedup_by_key(|scope| scope.span);

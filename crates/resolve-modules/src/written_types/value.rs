@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use symtrail_facts::{Declaration, Declared, FileId, Flags, Kind, Language, Name};
+use symtrail_facts::{Declaration, Declared, FileId, Kind, Language, Name};
 
 /// The arguments of types that nest deeper are forgotten.
 const MAX_TYPE_DEPTH: u8 = 8;
@@ -18,8 +18,8 @@ pub struct Value {
 pub enum ValueKind {
     /// The rules lost track, so a guess is in order.
     Unknown,
-    /// It is not in the project, so a guess would be wrong. Arrays are such types too.
-    External(Name, Arguments),
+    /// A type that is not in the project, such as an array, with its arguments.
+    External(Arguments),
     Module(Module),
     /// Declarations of one name, best first and never none, with the object that they belong to.
     Items(Rc<[Declared]>, Option<Instance>),
@@ -44,8 +44,6 @@ pub struct Arguments {
 pub enum Module {
     /// The top of a file, or a module that is written inside it.
     File(FileId, Name),
-    /// An import path of Go or a dotted name of Python, as this file means it. It may be external.
-    Path(FileId, Name),
     /// What any file of this language or its neighbours adds to a package.
     Package(Language, Name),
 }
@@ -58,10 +56,7 @@ pub enum Wanted {
     Value,
     /// A type or a module.
     Type,
-    /// With the number of its arguments, if the language has overloads.
-    Call(Option<usize>),
-    /// A macro of Rust.
-    Macro,
+    Call,
 }
 
 impl Value {
@@ -69,10 +64,6 @@ impl Value {
 
     pub fn new(kind: ValueKind) -> Value {
         Value { kind, certain: true }
-    }
-
-    pub fn external(name: &str) -> Value {
-        Value::new(ValueKind::External(name.into(), Arguments::default()))
     }
 
     pub fn items(found: Vec<Declared>) -> Option<Value> {
@@ -101,7 +92,7 @@ impl Value {
 impl Arguments {
     pub fn new(values: Vec<Value>) -> Arguments {
         let depth = |value: &Value| match &value.kind {
-            ValueKind::External(_, arguments) | ValueKind::Instance(Instance { arguments, .. }) => {
+            ValueKind::External(arguments) | ValueKind::Instance(Instance { arguments, .. }) => {
                 arguments.depth
             }
             _ => 0,
@@ -116,32 +107,16 @@ impl Arguments {
 }
 
 impl Wanted {
-    /// Whether the language lets the name mean this declaration.
-    pub fn accepts(self, language: Language, declaration: &Declaration) -> bool {
-        let kind = declaration.kind;
-        let is_constructor = language == Language::Java
-            && kind == Kind::Method
-            && declaration.container.rsplit('.').next() == Some(&declaration.name);
-        match (self, language) {
-            _ if is_constructor => false,
-            (Wanted::Anything, _) => true,
-            (Wanted::Macro, _) => kind == Kind::Macro,
-            (Wanted::Type, _) => is_scope(kind),
-            (_, Language::Rust) if kind == Kind::Macro => false,
-            (Wanted::Call(_), Language::Rust) => !matches!(kind, Kind::Field | Kind::Module),
-            (Wanted::Call(count), Language::Java) => {
-                kind.is_type() || (kind.is_callable() && takes(declaration, count))
-            }
-            _ => true,
-        }
+    /// Whether the name can mean this declaration.
+    pub fn accepts(self, declaration: &Declaration) -> bool {
+        self != Wanted::Type || is_scope(declaration.kind)
     }
 
-    /// Whether it is the likelier kind, among those that the language accepts.
+    /// Whether it is the likelier kind, among those that are accepted.
     pub fn favours(self, declaration: &Declaration) -> bool {
         let kind = declaration.kind;
         match self {
-            Wanted::Call(count) if kind.is_callable() => takes(declaration, count),
-            Wanted::Call(_) => kind == Kind::Macro || kind.is_record(),
+            Wanted::Call => kind.is_callable() || kind == Kind::Macro || kind.is_record(),
             Wanted::Value => !matches!(kind, Kind::Method | Kind::Module),
             _ => true,
         }
@@ -151,16 +126,4 @@ impl Wanted {
 /// Whether it can qualify other names.
 pub fn is_scope(kind: Kind) -> bool {
     kind.is_type() || matches!(kind, Kind::Module | Kind::Namespace)
-}
-
-pub fn is_member(kind: Kind) -> bool {
-    matches!(kind, Kind::Method | Kind::Field | Kind::Property)
-}
-
-fn takes(function: &Declaration, count: Option<usize>) -> bool {
-    let parameters = function.detail.as_ref().and_then(|detail| detail.parameters.as_ref());
-    count.zip(parameters).is_none_or(|(count, parameters)| {
-        count == parameters.len()
-            || (function.flags.contains(Flags::VARIADIC) && count + 1 >= parameters.len())
-    })
 }

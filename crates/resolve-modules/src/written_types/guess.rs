@@ -2,10 +2,10 @@
 
 use symtrail_facts::{Declaration, Declared, FileId, Flags, Kind, Language, SourceFile};
 
-use crate::dialect;
-use crate::lookup::Lookup;
-use crate::paths::{base_name, distance, is_within};
-use crate::value::{Value, Wanted, is_member};
+use super::Search;
+use super::value::{Value, Wanted};
+use crate::dialect::{self, is_member};
+use crate::paths::{base_name, distance, is_same_project, is_within};
 
 /// Files are read, nearest first, until there are so many candidates.
 const MAX_CANDIDATES: usize = 16;
@@ -14,15 +14,11 @@ const MAX_CANDIDATES: usize = 16;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum GuessKind {
     Plain,
-    /// At the top of some module.
-    Imported,
     Member,
-    /// The type of the receiver is known and lacks it, so only a trait can supply it.
-    TraitMember,
 }
 
-impl Lookup<'_> {
-    pub fn guess(&self, file: FileId, name: &str, want: Wanted, sought: GuessKind) -> Value {
+impl Search<'_> {
+    pub(super) fn guess(&self, file: FileId, name: &str, want: Wanted, sought: GuessKind) -> Value {
         let (language, from) = (self.language(file), self.path(file));
         // Each file of IR is a whole module.
         if language == Language::LlvmIr {
@@ -31,6 +27,7 @@ impl Lookup<'_> {
         let (declaring_files, imports) = (self.declaring_files(name), self.imports(file));
         let preferred = &self.program.preferences().paths;
         let mut files: Vec<_> = (declaring_files.iter())
+            .filter(|(_, it)| is_same_project(&from, &it.path))
             .filter_map(|(id, it)| {
                 Some((*id, it, dialect::language_distance(language, it.language)?))
             })
@@ -55,9 +52,9 @@ impl Lookup<'_> {
         let mut found: Vec<(u8, Declared)> = Vec::new();
         for (id, source, language_distance) in files {
             let fits = |found: &Declared| {
-                want.accepts(language, &found.declaration)
+                want.accepts(&found.declaration)
                     && (source.path == from || is_visible(source, &found.declaration))
-                    && self.may_be(language, found, sought)
+                    && may_be(language, &found.declaration, sought)
             };
             found.extend(
                 self.declarations(id, name).filter(fits).map(|found| (language_distance, found)),
@@ -95,24 +92,14 @@ impl Lookup<'_> {
         let found = found.into_iter().take(MAX_CANDIDATES).map(|(_, found)| found).collect();
         Value::items(found).map_or(Value::UNKNOWN, |value| value.certain_if(is_sure))
     }
+}
 
-    fn may_be(&self, language: Language, found: &Declared, sought: GuessKind) -> bool {
-        let Declaration { kind, container, detail, .. } = &*found.declaration;
-        let owner = || self.owner(found.file, container).map(|owner| owner.declaration.kind);
-        match sought {
-            GuessKind::Member if language == Language::TableGen => is_member(*kind),
-            // A naming rule stores the other names of a record as declarations with a type.
-            _ if *kind == Kind::Record => detail.as_ref().is_none_or(|detail| detail.ty.is_none()),
-            _ if !dialect::is_precise(language) => true,
-            GuessKind::TraitMember => owner() == Some(Kind::Interface),
-            GuessKind::Member => !container.is_empty() || dialect::is_dynamic(language),
-            GuessKind::Imported => !is_member(*kind) && *kind != Kind::Enumerator,
-            // Only a script, which is a file without imports, adds to the global scope.
-            GuessKind::Plain if dialect::is_ecmascript(language) => {
-                container.is_empty() && !is_member(*kind) && self.imports(found.file).is_empty()
-            }
-            GuessKind::Plain => !is_member(*kind),
-        }
+fn may_be(language: Language, declaration: &Declaration, sought: GuessKind) -> bool {
+    match declaration.kind {
+        kind if sought == GuessKind::Member && language == Language::TableGen => is_member(kind),
+        // A naming rule stores the other names of a record as declarations with a type.
+        Kind::Record => declaration.detail.as_ref().is_none_or(|detail| detail.ty.is_none()),
+        _ => true,
     }
 }
 

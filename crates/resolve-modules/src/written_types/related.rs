@@ -1,10 +1,10 @@
 //! The bases of classes and methods, what derives from them, and the types of variables.
 
-use symtrail_facts::{Declared, FileId, Language, Relation, Type};
+use symtrail_facts::{Declared, FileId, Relation, Type};
 
+use super::value::{Instance, Value, ValueKind, Wanted};
+use super::{Search, is_same};
 use crate::dialect;
-use crate::lookup::{Lookup, is_same};
-use crate::value::{Instance, Value, ValueKind, Wanted};
 
 /// Classes that derive from each other in a circle end here.
 const MAX_ANCESTORS: usize = 256;
@@ -13,7 +13,7 @@ pub fn class(value: Value) -> Option<Declared> {
     match value.kind {
         ValueKind::Instance(Instance { class, .. }) => Some(class),
         // A list or an option of something leads to that.
-        ValueKind::External(_, arguments) => arguments.values.iter().cloned().find_map(class),
+        ValueKind::External(arguments) => arguments.values.iter().cloned().find_map(class),
         _ => None,
     }
 }
@@ -22,11 +22,11 @@ fn written_bases(declared: &Declared) -> &[Type] {
     declared.declaration.detail.as_ref().map_or(&[], |detail| &detail.bases)
 }
 
-impl Lookup<'_> {
+impl Search<'_> {
     pub fn related(&self, declared: &Declared, relation: Relation) -> Vec<Declared> {
         let mut found = match (relation, declared.declaration.kind.is_callable()) {
             (Relation::Type, _) => class(self.declared_type(declared, None)).into_iter().collect(),
-            (Relation::Bases, false) => self.base_classes(declared),
+            (Relation::Bases, false) => self.bases_of(declared),
             (Relation::Bases, true) => self.overridden(declared),
             (Relation::Derived, false) => self.derived_classes(declared),
             (Relation::Derived, true) => self.overriders(declared),
@@ -77,42 +77,18 @@ impl Lookup<'_> {
             .collect()
     }
 
-    fn base_classes(&self, class: &Declared) -> Vec<Declared> {
-        let mut found = self.bases_of(class);
-        // In Rust the members of an `impl` block carry its trait.
-        if self.language(class.file) == Language::Rust {
-            let mut members = self.deriving_near(class);
-            members.retain(|member| {
-                self.renew_budget();
-                member.declaration.container.ends_with(&*class.declaration.name)
-                    && self.class_of(member).is_some_and(|owner| is_same(&owner.class, class))
-            });
-            members.sort_by_cached_key(|it| (self.path(it.file), it.declaration.position));
-            found.extend(members.iter().flat_map(|member| self.bases_of(member)));
-        }
-        found
-    }
-
     fn derived_classes(&self, base: &Declared) -> Vec<Declared> {
         let mut found = self.deriving_near(base);
         found.retain(|other| self.bases_of(other).iter().any(|it| is_same(it, base)));
-        let class = |found: Declared| match self.language(found.file) {
-            Language::Rust if found.declaration.kind != symtrail_facts::Kind::Interface => {
-                Some(self.class_of(&found)?.class)
-            }
-            _ => Some(found),
-        };
-        found.into_iter().filter_map(class).collect()
+        found
     }
 
     /// The methods of the same name in all ancestors of a method's class, nearest first.
     fn overridden(&self, method: &Declared) -> Vec<Declared> {
         self.renew_budget();
         let language = self.language(method.file);
-        let mut ancestors = match language {
-            Language::Rust => self.bases_of(method),
-            _ => self.class_of(method).map_or_else(Vec::new, |owner| self.bases_of(&owner.class)),
-        };
+        let mut ancestors =
+            self.class_of(method).map_or_else(Vec::new, |it| self.bases_of(&it.class));
         let parameters =
             |it: &Declared| Some(it.declaration.detail.as_ref()?.parameters.as_ref()?.len());
         let mut found = Vec::new();

@@ -1,14 +1,13 @@
 //! From types as they are written to the objects that have them.
 
-use symtrail_facts::{Declared, FileId, Kind, Language, Name, Root, Type};
+use symtrail_facts::{Declared, FileId, Kind, Name, Root, Type};
 
-use crate::dialect;
-use crate::lookup::{Lookup, split_last};
-use crate::value::{Arguments, Instance, Module, Value, ValueKind, Wanted};
+use super::Search;
+use super::value::{Arguments, Instance, Module, Value, ValueKind, Wanted};
 
-impl Lookup<'_> {
+impl Search<'_> {
     /// An object of a type that is written in a container. `object` binds the type's parameters.
-    pub fn typed(
+    pub(super) fn typed(
         &self,
         file: FileId,
         container: &str,
@@ -17,7 +16,7 @@ impl Lookup<'_> {
     ) -> Value {
         let element = self.step(|| self.element_type(file, container, ty, object));
         (0..ty.indirections).fold(element.unwrap_or(Value::UNKNOWN), |element, _| {
-            Value::new(ValueKind::External("[]".into(), Arguments::new(vec![element])))
+            Value::new(ValueKind::External(Arguments::new(vec![element])))
         })
     }
 
@@ -47,7 +46,7 @@ impl Lookup<'_> {
             .filter(|named| {
                 matches!(named.kind, ValueKind::Items(..) | ValueKind::Module(Module::File(..)))
             })
-            .unwrap_or_else(|| follow(Wanted::Call(None)));
+            .unwrap_or_else(|| follow(Wanted::Call));
         let arguments = Arguments::new(last.arguments.iter().map(read).collect());
         let value = match &named.kind {
             ValueKind::Items(found, _) if found[0].declaration.kind.is_type() => {
@@ -58,21 +57,18 @@ impl Lookup<'_> {
                 self.value_of(&found[0], None)
             }
             ValueKind::Items(..) | ValueKind::Module(Module::File(..)) => return Some(named),
-            _ if dialect::is_transparent(self.language(file), &last.name) => {
-                return arguments.values.first().cloned();
-            }
             // These stand for anything, or are the name of a function whose result is not known.
             _ if matches!(last.name.as_str(), "Any" | "any" | "var" | "object" | "Self") => {
                 return None;
             }
             ValueKind::Unknown if arguments.values.is_empty() => return None,
-            _ => return Some(Value::new(ValueKind::External(last.name.clone(), arguments))),
+            _ => return Some(Value::new(ValueKind::External(arguments))),
         };
         Some(value.certain_if(named.certain))
     }
 
     /// What has the members that follow a name: a variable's object, or a function's result.
-    pub fn value_of(&self, item: &Declared, object: Option<&Instance>) -> Value {
+    pub(super) fn value_of(&self, item: &Declared, object: Option<&Instance>) -> Value {
         let declaration = &item.declaration;
         match declaration.kind {
             kind if kind.is_type() => Value::instance(item.clone(), Arguments::default()),
@@ -84,7 +80,7 @@ impl Lookup<'_> {
         }
     }
 
-    pub fn declared_type(&self, item: &Declared, object: Option<&Instance>) -> Value {
+    pub(super) fn declared_type(&self, item: &Declared, object: Option<&Instance>) -> Value {
         let declaration = &item.declaration;
         match declaration.detail.as_ref().and_then(|detail| detail.ty.as_ref()) {
             Some(ty) => self.typed(item.file, &declaration.container, ty, object),
@@ -93,7 +89,7 @@ impl Lookup<'_> {
     }
 
     /// The object that a name holds, or that calling it gives.
-    pub fn evaluated(&self, value: &Value) -> Value {
+    pub(super) fn evaluated(&self, value: &Value) -> Value {
         match &value.kind {
             ValueKind::Items(found, object) => {
                 self.value_of(&found[0], object.as_ref()).certain_if(value.certain)
@@ -102,32 +98,15 @@ impl Lookup<'_> {
         }
     }
 
-    /// What indexing a container gives, or with `is_index` false, unwrapping it or a loop over it.
-    pub fn element(&self, language: Language, container: &Value, is_index: bool) -> Value {
-        let container = self.evaluated(container);
-        let element = self.step(|| match &container.kind {
-            ValueKind::External(name, arguments) => match &arguments.values[..] {
-                [only] => Some(only.clone()),
-                [first, _] if name == "Result" => Some(first.clone()),
-                [_, value] if is_index && is_map(name) => Some(value.clone()),
-                _ => None,
-            },
-            ValueKind::Instance(object) if object.class.declaration.kind == Kind::Typedef => {
-                let meant = self.declared_type(&object.class, Some(object));
-                Some(self.element(language, &meant, is_index))
+    /// What indexing a collection gives, or a loop over it.
+    pub(super) fn element(&self, collection: &Value) -> Value {
+        match self.evaluated(collection).kind {
+            ValueKind::External(arguments) => {
+                arguments.values.last().cloned().unwrap_or(Value::UNKNOWN)
             }
-            // Awaiting what is no promise gives the same.
-            ValueKind::Instance(_) if dialect::is_ecmascript(language) && !is_index => {
-                Some(container.clone().certain_if(false))
-            }
-            _ => None,
-        });
-        element.unwrap_or(Value::UNKNOWN).certain_if(container.certain)
+            _ => Value::UNKNOWN,
+        }
     }
-}
-
-fn is_map(name: &str) -> bool {
-    ["Map", "Mapping", "dict", "Dict", "Record"].iter().any(|end| name.ends_with(end))
 }
 
 /// The type that an object has for a parameter of its class.
@@ -135,13 +114,4 @@ fn argument(object: &Instance, parameter: &Name) -> Option<Value> {
     let parameters = &object.class.declaration.detail.as_ref()?.type_parameters;
     let index = parameters.iter().position(|other| other.name == *parameter)?;
     object.arguments.values.get(index).filter(|it| !matches!(it.kind, ValueKind::Unknown)).cloned()
-}
-
-/// The name of the type of an object, by which overloads are told apart.
-pub fn type_name(value: &Value) -> Option<&str> {
-    match &value.kind {
-        ValueKind::Instance(object) => Some(&object.class.declaration.name),
-        ValueKind::External(name, _) => Some(split_last(name, ".").1),
-        _ => None,
-    }
 }
