@@ -25,6 +25,7 @@ pub fn finish(analysis: &mut Analysis, text: &str, arms: &[Arm], depth: Depth) {
         analysis.bodies.members.sort_by_key(pending_offset);
         count_lines(&mut analysis.bodies.members, text);
         analysis.bodies.locals.sort_by_key(|local| local.at);
+        analysis.actions.sort_by_key(|action| action.span.start);
         analysis.regions.extend(arms.iter().filter(|arm| !arm.condition.is_empty()).map(|arm| {
             let kind = RegionKind::Conditional { condition: arm.condition.clone() };
             Region { span: arm.span, kind }

@@ -16,6 +16,12 @@ use symtrail_facts::{Analysis, Depth, ExpressionId, Flags, Import, Language, Nam
 pub use lexer::{Lex, Lexeme, Lexer};
 use parser::Parser;
 
+/// The local name of the [`symtrail_facts::ImportKind::Module`] that `import a;` makes. No
+/// identifier is spelled so, which tells it from the alias of a namespace.
+pub const IMPORTED_MODULE: &str = "<import>";
+/// The same for `module a;` and `export module a;`.
+pub const OWN_MODULE: &str = "<module>";
+
 /// A text that arrives as [`Language::C`] is read as C++ if it shows that it is, as headers may.
 pub fn analyse(text: &str, language: Language, depth: Depth) -> Analysis {
     parse(text, language, depth).0
@@ -112,8 +118,18 @@ pub struct MacroBody {
 
 /// Reads the text of one `#define`, as the span of a macro's declaration gives it.
 pub fn analyse_macro(definition: &str, language: Language) -> MacroBody {
+    parse_macro(definition, language, false)
+}
+
+/// The same, but reads the body as elements of an initialiser list. [`MacroBody::value`] is then the
+/// expression that stands for the object which they fill.
+pub fn analyse_list_macro(definition: &str, language: Language) -> MacroBody {
+    parse_macro(definition, language, true)
+}
+
+fn parse_macro(definition: &str, language: Language, is_list: bool) -> MacroBody {
     let scanned = scan::scan_definition(definition, language);
-    let mut body = Parser::new(definition, scanned, Depth::Full).macro_body();
+    let mut body = Parser::new(definition, scanned, Depth::Full).macro_body(is_list);
     finish::finish(&mut body.analysis, definition, &[], Depth::Full);
     body
 }

@@ -1,5 +1,8 @@
 //! Everything that is known of one file by itself.
 
+mod action;
+
+pub use action::*;
 use serde::{Deserialize, Serialize};
 
 use crate::text::Span;
@@ -29,6 +32,8 @@ pub struct Analysis {
     pub regions: Vec<Region>,
     /// Only at [`Depth::Full`].
     pub bodies: Bodies,
+    /// In order of place. Only for C and C++, at [`Depth::Full`].
+    pub actions: Vec<Action>,
     /// Whether macros or generators may make further names here; see [`crate::Derivation`].
     pub generates: bool,
     /// Whether the text was read as C++, which a header with the name of a C file may show itself to be.

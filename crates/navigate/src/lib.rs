@@ -11,6 +11,7 @@ mod dependencies;
 mod describe;
 mod hierarchy;
 mod includes;
+mod inherited;
 mod popularity;
 mod references;
 mod spellings;
@@ -20,7 +21,10 @@ pub mod trail;
 
 pub use across::in_each_project;
 pub use assignments::Assignments;
-pub use calls::{Call, Callees, Callers, Node};
+pub use calls::{
+    Affected, Call, CallPaths, Callees, Callers, ChainedCall, ChangedFile, Dispatch, Effect,
+    ImpactOptions, Node, Reached, Unused, UnusedDefinition, changes_in_patch, impact_of, sarif,
+};
 pub use declared::Candidate;
 pub use definitions::Definitions;
 pub use dependencies::{Dependencies, Dependency, Direction};
@@ -29,6 +33,7 @@ pub use hierarchy::{Hierarchy, Relation, Relative, relatives};
 pub use includes::{Include, Includes};
 pub use references::References;
 pub use symbols::Symbols;
+pub use symtrail_graph::stored as stored_graph;
 pub use target::{Selection, select};
 
 /// The most levels of a tree of calls or relatives.

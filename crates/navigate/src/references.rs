@@ -112,11 +112,21 @@ enum Step<'s, 'a> {
 
 impl References {
     fn skips_resolving(&self, selections: &[Selection]) -> bool {
-        self.unresolved && !self.certain && selections.iter().all(Selection::is_plain)
+        // Only resolving tells the use of a name from its assignment by a macro.
+        let needs_roles = self.wants(Role::Write) != self.wants(Role::Use);
+        self.unresolved
+            && !self.certain
+            && !needs_roles
+            && selections.iter().all(Selection::is_plain)
     }
 
     fn wants(&self, role: Role) -> bool {
         self.roles.is_empty() || self.roles.contains(&role)
+    }
+
+    /// Whether a role that the parser has given may turn out to be a wanted one.
+    fn may_want(&self, role: Role) -> bool {
+        self.wants(role) || role == Role::Use && self.wants(Role::Write)
     }
 
     /// In the order that pages follow: declarations, then file by file, then what is only possible.
@@ -131,7 +141,7 @@ impl References {
             paths.admits(file.path())
                 || paths.admits(&format!("{}/{}", file.snapshot.project, file.path()))
         };
-        let roles = Role::ALL.iter().filter(|role| self.wants(**role));
+        let roles = Role::ALL.iter().filter(|role| self.may_want(**role));
         let usage = roles.fold(Usage::empty(), |usage, role| usage | Usage::role(*role));
         let (mut steps, mut files, mut listed) = (Vec::new(), Vec::new(), FxHashSet::default());
         for selection in selections {
@@ -239,11 +249,16 @@ impl References {
         /// A file's names are resolved so many at a time, until its part of the page is full.
         const AT_ONCE: usize = 50_000;
         let mut indexes = opened.spelled(&selection.name);
-        indexes.retain(|&index| self.wants(opened.analysis.occurrences[index].role));
+        indexes.retain(|&index| self.may_want(opened.analysis.occurrences[index].role));
+        let written = written_by_macros(opened, &indexes);
+        let role_of = |index, own| if written.contains(&index) { Role::Write } else { own };
+        indexes
+            .retain(|&index| self.wants(role_of(index, opened.analysis.occurrences[index].role)));
         let (mut records, mut sure, mut possible) = (Vec::new(), 0, 0);
         for meaning in indexes
             .chunks(AT_ONCE)
             .flat_map(|it| opened.resolve(it))
+            .map(|it| Meaning { role: role_of(it.index, it.role), ..it })
             .filter(|it| self.wants(it.role))
         {
             let fit = selection.fit(opened, &meaning)?;
@@ -259,6 +274,31 @@ impl References {
         }
         Ok(records)
     }
+}
+
+/// Those of some uses of a name that are arguments of a macro which assigns to them.
+fn written_by_macros(opened: &Opened, indexes: &[usize]) -> FxHashSet<usize> {
+    /// How many names may stand between a macro's name and its argument's. This spares most files.
+    const MAX_DISTANCE: usize = 12;
+    let (program, all) = (opened.file.snapshot.program(), &opened.analysis.occurrences);
+    let follows_macro = |index: usize| {
+        let mut before = all[index.saturating_sub(MAX_DISTANCE)..index].iter();
+        before.any(|it| {
+            it.role == Role::Call && !program.declarers(it.span.of(&opened.text)).macros.is_empty()
+        })
+    };
+    let is_native = matches!(opened.file.header.language, Language::C | Language::Cxx);
+    let uses = indexes
+        .iter()
+        .copied()
+        .filter(|&it| is_native && all[it].role == Role::Use && follows_macro(it))
+        .collect_vec();
+    if uses.is_empty() {
+        return FxHashSet::default();
+    }
+    program.resolver().cxx().with_unit(program, opened.unit(), |unit| {
+        uses.into_iter().filter(|&it| unit.is_written_by_macro(all[it].span.start)).collect()
+    })
 }
 
 /// Whether an occurrence means a selection.

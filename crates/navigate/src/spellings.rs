@@ -57,7 +57,10 @@ impl<'a> Selection<'a> {
             let stands = ruled.is_empty() || self.candidates()?.iter().any(is_primary_definition);
             settle(snapshot, &ruled, "").filter(|_| !stands)
         };
-        Ok(resolution.map(|it| Selection::resolved(snapshot, &self.name, it)).unwrap_or(self))
+        match resolution {
+            Some(resolution) => Ok(Selection::resolved(snapshot, &self.name, resolution)),
+            None => Ok(self.written_otherwise()?.unwrap_or(self)),
+        }
     }
 
     /// Adds the rules' definitions of a plain name to its own, which are ranked.

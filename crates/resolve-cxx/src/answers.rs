@@ -66,7 +66,26 @@ impl Session<'_> {
         let choice = self.outside_model(choice, name);
         let mut resolution = self.conclude(&choice)?;
         self.narrow_by_arms(unit, at, name, &mut resolution);
+        if resolution.certain && self.may_be_the_systems(unit, at, &choice.found[0]) {
+            (resolution.certain, resolution.symbol_is_certain) = (false, false);
+        }
         Some(resolution)
+    }
+
+    /// A header's macro for an unusual platform, such as its own `isnan`, leaves the name to the
+    /// system's headers in other builds, unless the use stands under a condition too.
+    fn may_be_the_systems(&mut self, unit: &Frame<'_>, at: u32, found: &Found) -> bool {
+        const UNUSUAL: f32 = 0.25;
+        let mut around = unit.analysis.regions.iter().filter(|it| it.span.contains(at));
+        found.kind() == Kind::Macro
+            && found.file != self.file
+            && self.odds(found) < UNUSUAL
+            && self.view().has_system_headers
+            && !around.any(|it| matches!(it.kind, symtrail_facts::RegionKind::Conditional { .. }))
+            && !unit.text[..at as usize]
+                .rsplit('\n')
+                .next()
+                .is_some_and(|line| line.trim_start().starts_with('#'))
     }
 
     /// A header that includes nothing may well mean the tree's own `size_t`.
@@ -118,7 +137,9 @@ impl Session<'_> {
 
     /// A name in a directive, or one that the parser has passed over, such as an attribute's.
     fn choice_outside_expressions(&mut self, unit: &Frame<'_>, at: u32, name: &str) -> Choice {
-        if let Some(choice) = self.choice_in_macro(unit, at) {
+        if let Some(choice) =
+            self.choice_in_macro(unit, at).or_else(|| self.imported_module(unit, at))
+        {
             return choice;
         }
         let before = unit.text[..at as usize].trim_end();
@@ -159,7 +180,8 @@ impl Session<'_> {
             || Some(Arc::new(Macro::new(definition.span.of(unit.text).into(), unit.is_cxx())));
         let code = self.memo.macro_bodies.entry(key).or_insert_with(read).clone()?;
         let frame = code.frame(&definition.name, unit, unit.text.len() as u32, &[]);
-        let id: ExpressionId = frame.expression_at(at - definition.span.start)?;
+        let inside = at - definition.span.start;
+        let id: ExpressionId = frame.expression_at(inside).filter(|_| !frame.is_pasted(inside))?;
         let is_local =
             matches!(frame.expression(id), Expression::Name { at } if frame.binder(*at).is_some());
         Some(if is_local { Choice::default() } else { self.choice(&frame, id) })

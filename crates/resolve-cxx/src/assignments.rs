@@ -5,17 +5,34 @@ use symtrail_facts::{Analysis, Binding, Expression, ExpressionId, Unit};
 
 use crate::frame::name_offset;
 
-/// For each `target = name`, `.target = name` or `target(name)`, in order, the indexes of the two
+/// The indexes of two occurrences.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Assignment {
+    pub target: usize,
+    pub value: usize,
+    /// Whether the value is an element of a list that initialises the target.
+    pub is_in_list: bool,
+}
+
+/// For each `target = name`, `.target = name` or `target(name)`, in order, the two
 /// occurrences. The name may stand behind `&`, a cast or `?:`, and is never a local. Only resolving
 /// it says whether it is a function.
-pub fn assignments(unit: Unit<'_>) -> Vec<(usize, usize)> {
+pub fn assignments(unit: Unit<'_>) -> Vec<Assignment> {
     let analysis = unit.analysis;
     let mut pairs = Vec::new();
     for expression in &analysis.bodies.expressions {
         if let Expression::Assignment { target, value } = *expression
-            && let Some(target) = target_of(analysis, target)
+            && let Some(named) = target_of(analysis, target)
         {
-            pairs.extend(values_of(analysis, value).into_iter().map(|value| (target, value)));
+            let is_in_list = matches!(
+                analysis.bodies.expressions[target.0 as usize],
+                Expression::Part { .. } | Expression::Element { .. }
+            );
+            pairs.extend(values_of(analysis, value).into_iter().map(|value| Assignment {
+                target: named,
+                value,
+                is_in_list,
+            }));
         }
     }
     pairs.sort_unstable();

@@ -46,7 +46,7 @@ impl Session<'_> {
         (definition.kind() == Kind::Enum).then_some(definition.declaration.flags)
     }
 
-    fn class_of(&self, ty: Ty) -> Option<ScopeId> {
+    pub fn class_of(&self, ty: Ty) -> Option<ScopeId> {
         ty.object().filter(|_| self.enum_flags(ty).is_none())
     }
 

@@ -182,7 +182,11 @@ impl Session<'_> {
             .any(|(_, root)| *root >= SearchRoot::SystemCxx)
     }
 
-    fn search_in(&self, files: Vec<FileId>, declared: &Found, container: &str) -> Definitions {
+    fn search_in(&self, mut files: Vec<FileId>, declared: &Found, container: &str) -> Definitions {
+        // What a module declares is defined in that module.
+        if let Some(module) = self.module_of(declared.file) {
+            files.retain(|&file| self.module_of(file).as_ref() == Some(&module));
+        }
         let name = &declared.declaration.name;
         let stops_early = files.len() > FEW_FILES && !container.is_empty();
         let mut found = Vec::new();
@@ -251,10 +255,13 @@ impl Session<'_> {
             });
             let taken: FxHashSet<u64> = prototypes.map(|it| signature(it)).collect();
             let is_taken = |it: &Declaration| taken.contains(&signature(it));
+            let is_partner =
+                paths::stem(&self.path_of(file)) == paths::stem(&self.path_of(declared.file));
             found.retain(|it| {
                 shape(it) == shape(wanted)
                     && !is_taken(it)
                     && (is_member
+                        || is_partner && !is_same_file
                         || it.flags.contains(Flags::QUALIFIED)
                         || it.flags.contains(Flags::C_LINKAGE))
             });

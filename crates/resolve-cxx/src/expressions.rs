@@ -14,7 +14,7 @@ use crate::standard;
 use crate::types::{Base, Ty};
 
 /// How many `operator->` one arrow may pass through.
-const MAX_ARROWS: usize = 4;
+pub const MAX_ARROWS: usize = 4;
 
 impl Session<'_> {
     /// The name of a type has that type, and a function the type of its result.
@@ -54,18 +54,39 @@ impl Session<'_> {
                 self.element(range)
             }
             Expression::Part { whole, index } => {
+                if let Some(parameter) = self.parameter_type(frame, whole, index as usize) {
+                    return parameter;
+                }
+                let index = frame.first_index(whole).map_or(u32::MAX, |first| first + index);
                 let whole = self.type_of(frame, whole);
                 self.part(whole, index as usize)
             }
             Expression::Lambda { result } if frame.expansion.is_none() => {
                 Base::Lambda(result).into()
             }
-            Expression::Lambda { .. } | Expression::Unknown => Ty::default(),
+            Expression::Unknown => frame.filled(id).map(|start| start.ty).unwrap_or_default(),
+            Expression::Lambda { .. } => Ty::default(),
             _ => match self.local_of(frame, id) {
                 Some(local) => self.local_type(frame, local),
                 None => self.name_type(frame, id),
             },
         }
+    }
+
+    /// The type of a parameter, if an expression names a function.
+    fn parameter_type(
+        &mut self,
+        frame: &Frame<'_>,
+        callee: ExpressionId,
+        index: usize,
+    ) -> Option<Ty> {
+        Usage::of(frame, callee).arguments.filter(|_| frame.is_free(callee))?;
+        let choice = self.choice(frame, callee);
+        let function = choice.found.first().filter(|it| !it.kind().is_type())?;
+        let written =
+            function.detail().parameters.iter().flatten().nth(index).and_then(|it| it.ty.as_ref());
+        let ty = written.map(|it| self.evaluate(it, self.context_of(function))).unwrap_or_default();
+        Some(ty.guessed_if(choice.is_guess || choice.is_ambiguous))
     }
 
     /// The local that an expression names, unless a macro takes the name for a member's.
@@ -254,6 +275,10 @@ impl Session<'_> {
             ("*", None) => self.dereference(ty),
             ("[]", _) if ty.pointers > 0 => ty.with_pointers(ty.pointers - 1),
             ("++" | "--", _) => ty,
+            ("co_await", _) => {
+                let awaiter = self.apply(ty, "operator co_await", Vec::new()).unwrap_or(ty);
+                self.apply(awaiter, "await_resume", Vec::new()).unwrap_or_default()
+            }
             (".*" | "->*", _) => Ty::default(),
             _ => {
                 let right = right.map(|right| self.type_of(frame, right));

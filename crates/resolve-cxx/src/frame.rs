@@ -1,9 +1,13 @@
 //! A piece of code whose expressions can be evaluated: the asking file, or the body of a macro.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
 use symtrail_facts::{
-    Analysis, Binding, Expression, ExpressionId, Flags, Kind, Local, Occurrence, Scope,
+    Analysis, Binding, Expression, ExpressionId, Flags, Kind, Local, Name, Occurrence, Scope,
 };
+
+use crate::types::Ty;
 
 /// The links that [`symtrail_facts::Bodies`] does not hold itself.
 pub struct Links {
@@ -12,6 +16,8 @@ pub struct Links {
     /// The first expression that uses each.
     users: Vec<Option<ExpressionId>>,
     is_cxx: bool,
+    /// The values that are assigned to each local, by its offset.
+    assigned: OnceLock<FxHashMap<u32, Vec<ExpressionId>>>,
 }
 
 pub struct Frame<'f> {
@@ -31,6 +37,38 @@ pub struct Expansion<'f> {
     pub arguments: &'f [ExpressionId],
     /// The offset in the asking file at which it is expanded.
     pub site: u32,
+    /// Set if the body is read as elements of an initialiser list.
+    pub list: Option<ListStart>,
+}
+
+/// The place in an initialiser list at which a macro's elements go.
+#[derive(Clone, Copy)]
+pub struct ListStart {
+    /// The expression of the caller's frame that the list fills, and its type.
+    pub whole: ExpressionId,
+    pub ty: Ty,
+    /// The position of the first element, if it is known.
+    pub index: Option<u32>,
+}
+
+/// The expression that stands for what is filled, in a macro that is read as a list.
+const FILLED: ExpressionId = ExpressionId(1);
+
+/// The parts of a name such as `a##b` that follow the one which ends at an offset of a macro's text.
+pub fn pasted_parts(text: &str, end: u32) -> impl Iterator<Item = &str> {
+    let is_space = |it: char| it.is_whitespace() || it == '\\';
+    let mut rest = &text[end as usize..];
+    std::iter::from_fn(move || {
+        let after =
+            rest.trim_start_matches(is_space).strip_prefix("##")?.trim_start_matches(is_space);
+        let part;
+        (part, rest) = after.split_at(word_length(after));
+        Some(part)
+    })
+}
+
+fn word_length(text: &str) -> usize {
+    text.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(text.len())
 }
 
 /// The offset of the name that an expression ends in.
@@ -75,7 +113,7 @@ impl Links {
         let mut declarations = analysis.declarations.iter();
         let is_cxx =
             declarations.any(|it| it.kind != Kind::Macro && !it.flags.contains(Flags::C_LINKAGE));
-        Links { names, users, is_cxx }
+        Links { names, users, is_cxx, assigned: OnceLock::new() }
     }
 }
 
@@ -135,13 +173,103 @@ impl<'f> Frame<'f> {
         Some((expansion.caller, *expansion.arguments.get(index)?))
     }
 
-    /// The name at an offset, or the caller's name for which a macro's parameter stands there.
-    pub fn spelling(&self, offset: u32) -> &'f str {
-        let name = self.name(offset);
-        let passed = self.argument(name).and_then(|(caller, argument)| {
-            Some(caller.spelling(name_offset(caller.expression(argument))?))
-        });
-        passed.unwrap_or(name)
+    /// The name at an offset as it is after expansion: with the caller's words for a macro's
+    /// parameters, and with the parts that are pasted to it.
+    pub fn spelling(&self, offset: u32) -> Name {
+        let Some(own) = self.occurrence(offset).map(|it| it.span) else { return Name::default() };
+        if self.expansion.is_none() {
+            return own.of(self.text).into();
+        }
+        let parts = std::iter::once(own.of(self.text)).chain(pasted_parts(self.text, own.end));
+        let passed = |part| {
+            let (caller, argument) = self.argument(part)?;
+            Some(match *caller.expression(argument) {
+                Expression::Typed { at, .. } => {
+                    let literal = &caller.text[at as usize..];
+                    literal[..word_length(literal)].into()
+                }
+                ref named => caller.spelling(name_offset(named)?),
+            })
+        };
+        parts.map(|part| passed(part).unwrap_or_else(|| part.into())).collect()
+    }
+
+    /// Whether the name at an offset is pasted together, here or by a macro that passes it here.
+    pub fn is_pasted(&self, offset: u32) -> bool {
+        let Some(own) = self.occurrence(offset).filter(|_| self.expansion.is_some()) else {
+            return false;
+        };
+        pasted_parts(self.text, own.span.end).next().is_some()
+            || self.argument(own.span.of(self.text)).is_some_and(|(caller, argument)| {
+                name_offset(caller.expression(argument)).is_some_and(|at| caller.is_pasted(at))
+            })
+    }
+
+    /// Whether a name is no local's. A macro's parameter is free if its argument is a free plain name.
+    pub fn is_free(&self, id: ExpressionId) -> bool {
+        let Some(at) = name_offset(self.expression(id)) else { return false };
+        let Some(local) = self.binder(at) else { return true };
+        self.local(local).is_none()
+            && self.argument(self.name(at)).is_some_and(|(caller, argument)| {
+                matches!(caller.expression(argument), Expression::Name { .. })
+                    && caller.is_free(argument)
+            })
+    }
+
+    /// How many macros it lies in.
+    pub fn depth(&self) -> usize {
+        std::iter::successors(self.expansion, |it| it.caller.expansion).count()
+    }
+
+    pub fn filling(self, start: ListStart) -> Frame<'f> {
+        Frame { expansion: self.expansion.map(|it| Expansion { list: Some(start), ..it }), ..self }
+    }
+
+    /// Where the list starts, if an expression stands for what a macro's elements fill.
+    pub fn filled(&self, id: ExpressionId) -> Option<ListStart> {
+        self.expansion?.list.filter(|_| id == FILLED)
+    }
+
+    /// The position at which the first element of a list goes in the object that it fills.
+    pub fn first_index(&self, whole: ExpressionId) -> Option<u32> {
+        self.filled(whole).map_or(Some(0), |start| start.index)
+    }
+
+    /// The values that are assigned to each local or to its elements, by the offset of the local.
+    pub fn assignments_to_locals(&self) -> &'f FxHashMap<u32, Vec<ExpressionId>> {
+        self.links.assigned.get_or_init(|| {
+            let mut assigned: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            let bodies = &self.analysis.bodies;
+            let initialisers = bodies.locals.iter().filter_map(|it| Some((it.at, it.initialiser?)));
+            let assignments = bodies.expressions.iter().filter_map(|it| match *it {
+                Expression::Assignment { target, value } => {
+                    Some((self.local_around(target)?, value))
+                }
+                _ => None,
+            });
+            for (local, value) in initialisers.chain(assignments) {
+                assigned.entry(local).or_default().push(value);
+            }
+            for values in assigned.values_mut() {
+                values.sort_unstable_by_key(|it| it.0);
+                values.dedup();
+            }
+            assigned
+        })
+    }
+
+    /// The local that an expression names, or names an element of.
+    fn local_around(&self, mut id: ExpressionId) -> Option<u32> {
+        loop {
+            id = match *self.expression(id) {
+                Expression::Name { at } => return self.binder(at),
+                Expression::Operation { operator: "[]", left: inner, .. }
+                | Expression::Element { range: inner }
+                | Expression::Part { whole: inner, .. }
+                | Expression::Assignment { value: inner, .. } => inner,
+                _ => return None,
+            };
+        }
     }
 
     /// A macro is not expanded within itself.

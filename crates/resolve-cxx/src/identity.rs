@@ -183,6 +183,12 @@ impl Session<'_> {
         let path = self.path_of(self.origin_of(class_file.unwrap_or(target.file)));
         // An id must be the same whichever project asks.
         let path = Name::from(split_project(&path).1);
+        let module = self.module_of(target.file).filter(|_| self.ids == IdScheme::Current);
+        if let Some(module) =
+            module.filter(|_| !target.has(Flags::INTERNAL) && target.kind() != Kind::Namespace)
+        {
+            return module;
+        }
         let is_source = paths::is_source(&path);
         let is_shared = match target.kind() {
             Kind::Namespace => true,
@@ -204,6 +210,13 @@ impl Session<'_> {
         match () {
             _ if is_shared => Name::default(),
             _ if is_source => path,
+            // The headers of a tree's tools and tests are not those of the tree itself.
+            _ if self.ids == IdScheme::Current
+                && let Some(own) = paths::publisher(&path)
+                && self.is_auxiliary(&format!("{own}/")) =>
+            {
+                own.into()
+            }
             _ if paths::publisher(&path).is_some() => Name::default(),
             _ => paths::directory(&path).into(),
         }

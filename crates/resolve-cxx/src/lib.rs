@@ -14,6 +14,7 @@ mod arms;
 mod assignments;
 mod conversions;
 mod definitions;
+pub mod edges;
 mod enclosing;
 mod expressions;
 mod former_ids;
@@ -25,6 +26,7 @@ mod includes;
 mod locals;
 mod lookup;
 mod macros;
+mod modules;
 mod names;
 mod overload_sets;
 mod overloads;
@@ -36,23 +38,26 @@ mod templates;
 mod temporaries;
 mod type_names;
 mod types;
+mod unit;
 mod view;
+mod writes;
 
 use identity::IdScheme;
 use std::sync::Arc;
 
 use frame::{Frame, Links};
-use rustc_hash::FxHashSet;
+
 use scopes::ScopeId;
 use session::{Found, Key, Session};
 use symtrail_cache::SizedCache;
 use symtrail_facts::{
-    Binding, Declaration, Declared, FileId, Import, Name, Program, Relation, Resolution, Unit,
+    Declaration, Declared, FileId, Import, Name, Program, Relation, Resolution, Unit,
 };
 
 pub use assignments::assignments;
 pub use symtrail_preprocessor::paths::{is_source, publisher, shared_depth};
 use symtrail_preprocessor::{odds as conditions, paths};
+pub use unit::UnitResolver;
 
 /// What is the same for every file that asks. The methods mirror those of `Resolver`.
 pub struct CxxResolver {
@@ -118,16 +123,17 @@ impl CxxResolver {
         occurrences: &[usize],
         ids: IdScheme,
     ) -> Vec<Option<Resolution>> {
-        let Unit { file, text, analysis } = unit;
-        let asked = || occurrences.iter().map(|&index| analysis.occurrences.get(index));
-        let free = asked().flatten().filter(|it| !matches!(it.binding, Binding::Local(_)));
-        let names: FxHashSet<_> = free.map(|it| it.span.of(text)).collect();
-        program.prefetch(&names.into_iter().collect::<Vec<_>>());
-        let links = Links::new(analysis);
-        let frame = Frame { text, analysis, links: &links, expansion: None };
-        let mut session = Session::new(self, program, file, Some(&frame));
-        session.ids = ids;
-        asked().map(|occurrence| session.resolve(&frame, occurrence?)).collect()
+        self.with_unit(program, unit, |unit| {
+            unit.session.ids = ids;
+            unit.resolve(occurrences)
+        })
+    }
+
+    /// The qualified names of a method's class and all its bases.
+    pub fn classes_of(&self, program: &dyn Program, method: &Declared) -> Vec<Name> {
+        let declaration = self.enclosed(program, method.file, method.declaration.clone());
+        let found = Found { file: method.file, declaration, scope: ScopeId::GLOBAL };
+        Session::new(self, program, method.file, None).classes_of(&found)
     }
 
     pub fn identify(&self, program: &dyn Program, declared: &Declared) -> Option<Resolution> {

@@ -2,12 +2,13 @@
 //! name members. Bodies are read as expressions, never expanded as text.
 
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use symtrail_facts::text::Span;
 
 use symtrail_cxx::MacroBody;
 use symtrail_facts::{Expression, ExpressionId, Flags, Kind, Language};
 
-use crate::frame::{Expansion, Frame, Links};
+use crate::frame::{Expansion, Frame, Links, pasted_parts};
 use crate::lookup::Want;
 use crate::names::{Candidates, Choice};
 use crate::session::{Found, Session};
@@ -15,19 +16,50 @@ use crate::types::{Context, Ty};
 
 /// Longer definitions are tables, not expressions.
 const LONGEST_DEFINITION: u32 = 16 * 1024;
-const DEEPEST_EXPANSION: usize = 12;
+/// How many macros may be read inside each other.
+pub const MAX_EXPANSION_DEPTH: usize = 12;
 
 pub struct Macro {
     pub text: String,
     pub body: MacroBody,
     pub links: Links,
+    language: Language,
+    list: OnceLock<Box<Macro>>,
 }
 
 impl Macro {
     pub fn new(text: String, is_cxx: bool) -> Macro {
         let language = if is_cxx { Language::Cxx } else { Language::C };
         let body = symtrail_cxx::analyse_macro(&text, language);
-        Macro { links: Links::new(&body.analysis), text, body }
+        Macro { links: Links::new(&body.analysis), text, body, language, list: OnceLock::new() }
+    }
+
+    /// The same macro, read as elements of an initialiser list.
+    pub fn as_list(&self) -> &Macro {
+        self.list.get_or_init(|| {
+            let (text, language) = (self.text.clone(), self.language);
+            let body = symtrail_cxx::analyse_list_macro(&text, language);
+            Box::new(Macro {
+                links: Links::new(&body.analysis),
+                text,
+                body,
+                language,
+                list: OnceLock::new(),
+            })
+        })
+    }
+
+    /// The text after its name and parameters.
+    pub fn replacement(&self) -> &str {
+        let name = self.body.analysis.occurrences.first();
+        let rest = &self.text[name.map_or(0, |it| it.span.end as usize)..];
+        rest.strip_prefix('(').and_then(|it| it.split_once(')')).map_or(rest, |it| it.1)
+    }
+
+    /// Whether a name in it has `##` on either side.
+    pub fn is_pasted(&self, name: Span) -> bool {
+        pasted_parts(&self.text, name.end).next().is_some()
+            || self.text[..name.start as usize].trim_end().ends_with("##")
     }
 
     pub fn frame<'f>(
@@ -38,7 +70,7 @@ impl Macro {
         arguments: &'f [ExpressionId],
     ) -> Frame<'f> {
         let (parameters, site) = (&self.body.parameters[..], caller.site(at));
-        let expansion = Some(Expansion { name, parameters, caller, arguments, site });
+        let expansion = Some(Expansion { name, parameters, caller, arguments, site, list: None });
         Frame { text: &self.text, analysis: &self.body.analysis, links: &self.links, expansion }
     }
 }
@@ -83,7 +115,7 @@ impl Session<'_> {
         }))
     }
 
-    fn macro_body(&mut self, definition: &Found) -> Option<Arc<Macro>> {
+    pub fn macro_body(&mut self, definition: &Found) -> Option<Arc<Macro>> {
         if let Some(known) = self.memo.macro_bodies.get(&definition.key()) {
             return known.clone();
         }
@@ -99,6 +131,10 @@ impl Session<'_> {
             return Vec::new();
         }
         let end = frame.occurrence(at).map_or(0, |occurrence| occurrence.span.end as usize);
+        let last_part =
+            pasted_parts(frame.text, end as u32).last().filter(|_| frame.expansion.is_some());
+        let end = last_part
+            .map_or(end, |it| it.as_ptr() as usize - frame.text.as_ptr() as usize + it.len());
         let is_called = frame.text[end..].trim_start().starts_with('(');
         let applies = |it: &&Found| is_called || it.detail().parameters.is_none();
         let mut found: Vec<_> = all.iter().filter(applies).cloned().collect();
@@ -168,8 +204,8 @@ impl Session<'_> {
         (caller, at, arguments): (&Frame<'_>, u32, &[ExpressionId]),
         read: impl FnOnce(&mut Self, &Frame<'_>, &MacroBody) -> T,
     ) -> T {
-        let depth = std::iter::successors(caller.expansion, |it| it.caller.expansion).count();
-        let Some(code) = self.macro_body(definition).filter(|_| depth < DEEPEST_EXPANSION) else {
+        let depth = caller.depth();
+        let Some(code) = self.macro_body(definition).filter(|_| depth < MAX_EXPANSION_DEPTH) else {
             return T::default();
         };
         let frame = code.frame(&definition.declaration.name, caller, at, arguments);
@@ -228,7 +264,7 @@ impl Session<'_> {
         let record = self.record_for(frame, at, arguments, index)?;
         // A macro may also take a parameter both ways, or for a member of something else.
         let is_member = match record.scope() {
-            Some(scope) => !self.qualified(scope, frame.spelling(own), Want::Anything).is_empty(),
+            Some(scope) => !self.qualified(scope, &frame.spelling(own), Want::Anything).is_empty(),
             None => frame.binder(own).is_none(),
         };
         is_member.then_some(record)

@@ -30,6 +30,10 @@ pub struct Choice {
     pub is_const: bool,
     /// With nothing found, the offset that stands for a local which a macro declares.
     pub local: Option<u32>,
+    /// How badly the call fits the function, if that was weighed.
+    pub cost: u32,
+    /// The other overloads that may be meant, each with its declarations.
+    pub rivals: Vec<Rc<[Found]>>,
 }
 
 /// What a lookup has found, before overloads are told apart.
@@ -163,7 +167,7 @@ impl Session<'_> {
 
     fn choose(&mut self, frame: &Frame<'_>, id: ExpressionId) -> Choice {
         let Some(at) = name_offset(frame.expression(id)) else { return Choice::default() };
-        let (name, usage) = (frame.spelling(at), Usage::of(frame, id));
+        let (name, usage) = (&*frame.spelling(at), Usage::of(frame, id));
         let mut candidates = self.candidates(frame, id, name, usage);
         let is_plain = matches!(frame.expression(id), Expression::Name { .. });
         let may_be_macro = candidates.found.is_empty() || is_plain && candidates.receiver.is_none();
@@ -180,7 +184,7 @@ impl Session<'_> {
         } else if usage.type_arguments.is_some() {
             self.leave_specialisation(&mut candidates.found);
         }
-        if candidates.found.is_empty() {
+        if candidates.found.is_empty() && !frame.is_pasted(at) {
             candidates.found = self.guess(frame, id, name, usage);
             candidates.is_guess = true;
         }
@@ -294,6 +298,10 @@ impl Session<'_> {
     ) -> Candidates {
         let scope = self.scope_at(site);
         let mut found = self.in_code(scope, site, name, want);
+        // In C, only `struct name` means a struct, so a call of the name is that of a function.
+        if usage.arguments.is_some() && self.unit.is_some() && !self.is_cxx() {
+            found.retain(|it| !it.is_tag() || !it.has(Flags::C_LINKAGE));
+        }
         let is_member = |it: &Found| self.scopes.record(it.scope).is_some() && !it.is_tag();
         if found.first().is_some_and(is_member) {
             let receiver = Some(self.this_at(site).with_pointers(0));

@@ -11,6 +11,9 @@ use crate::templates::{Fit, is_pack, mentions};
 use crate::temporaries::{Category, binding_cost};
 use crate::types::{Bindings, Context, Ty, bound};
 
+/// How many of the overloads that tie with the best are kept beside it.
+const MAX_RIVALS: usize = 8;
+
 #[derive(Default)]
 pub struct Call {
     pub receiver: Option<Ty>,
@@ -19,6 +22,8 @@ pub struct Call {
     pub arguments: Option<Vec<Ty>>,
     /// Of the arguments, where there are overloads to tell apart.
     pub categories: Vec<Category>,
+    /// Whether even a function without overloads is weighed, because it may not be called at all.
+    pub is_weighed: bool,
 }
 
 /// The declarations of one overload, and how well a call fits it.
@@ -75,6 +80,16 @@ impl Session<'_> {
         // Overloads mostly agree on what they return, and then the choice does not matter for it.
         let disagrees =
             choice.is_ambiguous && self.result_of(&overloads[1], call).base != result.base;
+        choice.cost = overloads[0].cost;
+        let is_close = |it: &&Overload| {
+            choice.is_ambiguous && it.cost < IMPOSSIBLE.min(choice.cost + UNKNOWN * 2)
+        };
+        choice.rivals = overloads[1..]
+            .iter()
+            .take_while(is_close)
+            .take(MAX_RIVALS)
+            .map(|it| it.found[..].into())
+            .collect();
         let found = overloads.swap_remove(0).found.into();
         Choice { found, result: result.guessed_if(disagrees), ..choice }
     }
@@ -109,7 +124,7 @@ impl Session<'_> {
                 }
             }
         }
-        let is_alone = groups.len() == 1;
+        let is_alone = groups.len() == 1 && !call.is_weighed;
         groups.into_iter().map(|found| self.weigh(found, call, is_alone)).collect()
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use symtrail_facts::{Declaration, FileId, Flags, Kind, Relation};
+use symtrail_facts::{Declaration, FileId, Flags, Kind, Name, Relation};
 
 use crate::guesses::nearest;
 use crate::identity::signature;
@@ -150,8 +150,55 @@ impl Session<'_> {
                 .all(|(a, b)| self.compare(a, b) != super::templates::Fit::No)
     }
 
+    /// The members of `class Outer::Inner { ... }` count as qualified too, as do definitions outside.
+    fn is_inside_class(&self, method: &Found) -> bool {
+        let own = &method.declaration;
+        let holds_it =
+            |it: &Arc<Declaration>| it.kind.is_record() && it.span.contains(own.span.start);
+        !method.has(Flags::QUALIFIED)
+            || own
+                .container
+                .rsplit("::")
+                .next()
+                .is_some_and(|class| self.declarations(method.file, class).iter().any(holds_it))
+    }
+
+    /// The destructors of all derived classes, which have names of their own.
+    fn overriding_destructors(&mut self, destructor: &Found) -> Vec<Found> {
+        let is_virtual = destructor.has(Flags::VIRTUAL)
+            || !self.overridden(destructor).is_empty()
+            || self
+                .members(destructor.scope, &destructor.declaration.name)
+                .iter()
+                .any(|it| it.has(Flags::VIRTUAL));
+        let class = self.scopes.definition(destructor.scope).filter(|_| is_virtual).cloned();
+        let (mut open, mut seen, mut found) =
+            (Vec::from_iter(class), FxHashSet::default(), Vec::new());
+        while let Some(class) = open.pop() {
+            let derived = Session::new(self.cxx, self.program, class.file, None)
+                .related(&class, Relation::Derived);
+            for class in derived.into_iter().filter(|it| seen.insert(it.key())) {
+                let own = self.found_in(class.file, &format!("~{}", class.declaration.name));
+                found.extend(
+                    own.filter(|it| class.declaration.span.contains(it.declaration.span.start)),
+                );
+                open.push(class);
+            }
+        }
+        found
+    }
+
+    /// The qualified names of a method's class and all its bases.
+    pub fn classes_of(&mut self, method: &Found) -> Vec<Name> {
+        let class = self.placed(method).scope;
+        self.ancestors(class).into_iter().map(|(it, _)| self.scopes.name(it).clone()).collect()
+    }
+
     fn overriding(&mut self, method: &Found) -> Vec<Found> {
         let name = &method.declaration.name;
+        if name.starts_with('~') {
+            return self.overriding_destructors(method);
+        }
         let mut found = Vec::new();
         let own = self.members(method.scope, name);
         let own: Vec<_> =
@@ -166,7 +213,7 @@ impl Session<'_> {
         for file in files.into_iter().take_while(|_| !self.program.is_interrupted()) {
             let mut other = Session::new(self.cxx, self.program, file, None);
             for candidate in self.found_in(file, name) {
-                if candidate.kind() != Kind::Method || candidate.has(Flags::QUALIFIED) {
+                if candidate.kind() != Kind::Method || !self.is_inside_class(&candidate) {
                     continue;
                 }
                 other.renew_budget();

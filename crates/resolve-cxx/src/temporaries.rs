@@ -6,7 +6,7 @@ use crate::conversions::{CONVERSION, DOUBTFUL, PROMOTION, TO_BASE, is_vague};
 use crate::frame::{Frame, name_offset};
 use crate::session::Session;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Category {
     Named,
     Temporary,
@@ -15,7 +15,7 @@ pub enum Category {
     Unknown,
 }
 
-fn of_result(written: &Type) -> Category {
+pub fn of_result(written: &Type) -> Category {
     let is_named = written.qualities & (Qualities::REFERENCE | Qualities::TEMPORARY);
     // A typedef such as `reference` hides what it is.
     let may_refer = written.path.last().is_none_or(|it| it.name.to_lowercase().contains("ref"));

@@ -55,6 +55,11 @@ impl View {
             let node = if next == file { root.clone() } else { cxx.node(program, next) };
             view.add_usings(next, &node);
             derived.extend_from_slice(&node.derived);
+            for module in node.usings.iter().flat_map(|it| crate::modules::interfaces(program, it))
+            {
+                count += 1;
+                queue.push((odds.to_bits(), is_sure, Reverse(count), module.file));
+            }
             for include in &node.includes {
                 let Some((included, is_clear)) = include.choose(&node.path, &root.path) else {
                     view.has_system_headers |= include.is_standard;

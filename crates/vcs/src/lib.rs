@@ -61,6 +61,16 @@ pub trait History: Send + Sync {
         Ok(None)
     }
 
+    /// All that a commit has below a path, with ids that tell whether a file still has its contents.
+    fn files(&self, _path: &RepoPath, _at: &CommitId) -> Result<Vec<git::TreeEntry>> {
+        Err(Error::FilesOnly)
+    }
+
+    /// The latest commit that lies behind both of two.
+    fn common_ancestor(&self, _first: &CommitId, _second: &CommitId) -> Result<Option<CommitId>> {
+        Err(Error::FilesOnly)
+    }
+
     /// The files at or below a path that differ between two commits.
     fn changes(&self, _path: &RepoPath, _old: &CommitId, _new: &CommitId) -> Result<Vec<Change>> {
         Err(Error::FilesOnly)

@@ -1,8 +1,8 @@
 //! Declarations of variables, fields, typedefs and functions, in files, records and blocks.
 
 use symtrail_facts::{
-    Declaration, Detail, Expression, ExpressionId, Flags, Kind, Parameter, Qualities, Role, Root,
-    Type,
+    ActionKind, Declaration, Detail, Expression, ExpressionId, Flags, Kind, Parameter, Qualities,
+    Role, Root, Storage, Type,
 };
 
 use super::declarators::{Declarator, Setting};
@@ -43,6 +43,7 @@ impl Parser<'_> {
             (Lex::Concept, Lex::Name) => self.concept(start),
             (Lex::Extern, Lex::String) if self.peek(2) == Lex::OpenBrace => self.linkage_block(),
             (Lex::Access, Lex::Name) if self.peek(2) == Lex::Colon => self.at += 3,
+            (Lex::Name, Lex::Colon) if self.module_words() => {}
             (Lex::Access | Lex::Name, Lex::Colon) if self.peek(2) != Lex::Number => self.at += 2,
             (Lex::StaticAssert | Lex::Asm, Lex::OpenParen) => {
                 self.at += 1;
@@ -50,7 +51,7 @@ impl Parser<'_> {
             }
             // A fragment that another file includes in a function or an initialiser.
             (kind, _) if starts_statement(kind) || kind == Lex::OpenBrace => self.fragment(),
-            _ if self.invocation(start) => {}
+            _ if self.module_words() || self.invocation(start) => {}
             _ => {
                 let before = self.at;
                 self.declaration(
@@ -128,10 +129,17 @@ impl Parser<'_> {
             self.conditional();
         }
         let before = self.at;
-        self.initialiser(&declarator.ty, name);
+        let specifiers = &head.specifiers;
+        let is_field = head.setting == Setting::Member;
+        match name.filter(|_| !specifiers.is_typedef && !specifiers.is_extern) {
+            Some(name) => {
+                let storage = if is_field { Storage::Member } else { Storage::Variable };
+                self.initialised_object(&declarator.ty, name, storage)
+            }
+            None => self.initialiser(&declarator.ty, name),
+        };
         let has_initialiser = self.at > before;
         let Some(name) = name else { return };
-        let specifiers = &head.specifiers;
         let (kind, defines) = match head.setting {
             _ if specifiers.is_typedef => (Kind::Typedef, true),
             Setting::Member if specifiers.flags.contains(Flags::STATIC) => {
@@ -180,8 +188,10 @@ impl Parser<'_> {
                 self.define_local(name, kind);
                 let value = if self.kind() == Lex::Colon && self.body.in_loop_head {
                     self.loop_element(Some(name))
+                } else if head.specifiers.is_typedef {
+                    UNKNOWN
                 } else {
-                    self.initialiser(ty, Some(name))
+                    self.initialised_object(ty, name, Storage::Variable)
                 };
                 self.describe_local(name, ty, value);
             }
@@ -194,8 +204,10 @@ impl Parser<'_> {
         if name.is_some() {
             self.locals.release(self.locals.mark() - 1);
         }
+        let colon = self.at;
         self.at += 1;
         let range = self.expression().id;
+        self.act(colon, || ActionKind::Loop { range });
         if let Some(name) = name {
             self.define_local(name, Kind::Local);
         }

@@ -1,6 +1,6 @@
 //! Expressions. An index needs only the role of each name; at full depth they are also recorded.
 
-use symtrail_facts::{Expression, ExpressionId, Qualities, Role, Type};
+use symtrail_facts::{ActionKind, Expression, ExpressionId, Qualities, Role, Storage, Type};
 
 use super::locals::Space;
 use super::names::Usage;
@@ -28,11 +28,15 @@ impl Default for Value {
 }
 
 /// As the names of operator functions have them.
-const OPERATORS: [&str; 37] = [
+const OPERATORS: [&str; 39] = [
     "+", "-", "*", "/", "%", "<<", ">>", "<", ">", "<=", ">=", "==", "!=", "<=>", "&", "|", "^",
     "&&", "||", "!", "~", "++", "--", "[]", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=",
-    ">>=", ".*", "->*", ",",
+    ">>=", ".*", "->*", ",", "=", "co_await",
 ];
+
+fn known_operator(written: &str) -> Option<&'static str> {
+    OPERATORS.into_iter().find(|&known| known == written)
+}
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Value {
@@ -57,6 +61,7 @@ impl Parser<'_> {
             return target.into();
         }
         let value = self.nested(Self::assignment).unwrap_or_default().id;
+        self.operator_call(operator, self.text_at(operator), target, Some(value));
         if self.kind_at(operator) == Lex::CompoundAssign {
             return target.into();
         }
@@ -74,6 +79,7 @@ impl Parser<'_> {
         if !self.eat(Lex::Question) {
             return condition;
         }
+        self.test(self.at - 1, condition.id);
         let branch = |parser: &mut Self| parser.nested(Self::assignment).unwrap_or_default().id;
         let first = if self.kind() == Lex::Colon { condition.id } else { branch(self) };
         let second = if self.eat(Lex::Colon) { branch(self) } else { UNKNOWN };
@@ -102,23 +108,41 @@ impl Parser<'_> {
                 return left;
             }
             let operator = if is_shift { ">>" } else { self.text_at(self.at) };
+            let token = self.at;
             self.at += 1 + usize::from(is_shift);
             let right = self.nested(|parser| parser.binary(power)).unwrap_or_default().id;
-            left = self.operation(operator, left.id, Some(right)).into();
+            left = self.operation(token, operator, left.id, Some(right)).into();
         }
     }
 
     fn operation(
         &mut self,
+        token: usize,
         written: &str,
         left: ExpressionId,
         right: Option<ExpressionId>,
     ) -> ExpressionId {
-        self.emit(|_| {
-            // The words `and`, `or` and `not` give a truth value too.
-            let operator = OPERATORS.into_iter().find(|&known| known == written).unwrap_or("!");
-            Expression::Operation { operator, left, right }
+        self.operator_call(token, written, left, right);
+        // The words `and`, `or` and `not` give a truth value too.
+        self.emit(|_| Expression::Operation {
+            operator: known_operator(written).unwrap_or("!"),
+            left,
+            right,
         })
+    }
+
+    fn operator_call(
+        &mut self,
+        token: usize,
+        written: &str,
+        left: ExpressionId,
+        right: Option<ExpressionId>,
+    ) {
+        if self.is_full
+            && let Some(operator) = known_operator(written)
+        {
+            self.act(token, || ActionKind::Operator { operator, left, right });
+        }
     }
 
     fn unary(&mut self) -> Value {
@@ -137,7 +161,7 @@ impl Parser<'_> {
                 if self.kind_at(operator) == Lex::Step {
                     self.write(operand);
                 }
-                self.operation(self.text_at(operator), operand.id, None).into()
+                self.operation(operator, self.text_at(operator), operand.id, None).into()
             }
             // The address of a label.
             Lex::AmpAmp if self.peek(1) == Lex::Name => {
@@ -160,7 +184,11 @@ impl Parser<'_> {
                 if (self.kind(), self.peek(1)) == (Lex::OpenBracket, Lex::CloseBracket) {
                     self.skip();
                 }
-                self.operand()
+                let operand = self.operand();
+                if self.kind_at(operator) == Lex::Delete {
+                    self.act(operator, || ActionKind::Delete { pointer: operand.id });
+                }
+                operand
             }
             Lex::Scope if matches!(self.peek(1), Lex::New | Lex::Delete) => {
                 self.at += 1;
@@ -197,12 +225,25 @@ impl Parser<'_> {
         if self.kind() == Lex::OpenParen {
             self.arguments();
         }
+        let start = self.at;
         let mut ty = self.conversion_type();
-        while matches!(self.kind(), Lex::OpenBracket | Lex::OpenParen) {
-            self.arguments();
+        // The call is shown at the name of the class.
+        let names = (start..self.at).take_while(|&it| self.kind_at(it) != Lex::Less);
+        let name = names.filter(|&it| self.kind_at(it) == Lex::Name).last();
+        let mut arguments = Vec::new();
+        while let kind @ (Lex::OpenBracket | Lex::OpenParen) = self.kind() {
+            arguments = self.arguments();
+            if kind == Lex::OpenBracket {
+                arguments.clear();
+            }
         }
         if self.kind() == Lex::OpenBrace {
             self.initialiser_value(&ty);
+            arguments = std::mem::take(&mut self.last_list);
+        }
+        if let Some(name) = name.filter(|_| ty.indirections == 0) {
+            let (object, storage) = (self.typed(&ty), Storage::Heap);
+            self.act(name, || ActionKind::Construction { object, arguments, storage });
         }
         ty.indirections = ty.indirections.saturating_add(1);
         self.typed(&ty)
@@ -341,14 +382,17 @@ impl Parser<'_> {
             value = match self.kind() {
                 Lex::OpenParen => self.call(value.id, None).into(),
                 Lex::OpenBracket if self.peek(1) != Lex::OpenBracket => {
+                    let open = self.at;
                     let index = self.arguments().first().copied().unwrap_or(UNKNOWN);
-                    Value { id: self.operation("[]", value.id, Some(index)), ..value }
+                    Value { id: self.operation(open, "[]", value.id, Some(index)), ..value }
                 }
                 kind @ (Lex::Dot | Lex::Arrow) => {
                     self.at += 1;
                     self.member_path(value.id, Some(kind == Lex::Arrow))
                 }
                 Lex::Step if !self.starts_next_statement() => {
+                    let operator = if self.text_at(self.at) == "++" { "++" } else { "--" };
+                    self.act(self.at, || ActionKind::Postfix { operator, operand: value.id });
                     self.at += 1;
                     self.write(value);
                     value.id.into()
@@ -356,8 +400,8 @@ impl Parser<'_> {
                 // `Point{1, 2}`.
                 Lex::OpenBrace if self.is_braced_construction() => {
                     self.braces(value.id);
-                    self.emit(|_| Expression::Call { callee: value.id, arguments: Vec::new() })
-                        .into()
+                    let arguments = std::mem::take(&mut self.last_list);
+                    self.emit(|_| Expression::Call { callee: value.id, arguments }).into()
                 }
                 // CUDA's `kernel<<<blocks, threads>>>(arguments)`.
                 Lex::ShiftLeft if self.peek(1) == Lex::Less => {
@@ -425,12 +469,16 @@ impl Parser<'_> {
         let callee = name.map_or(callee, |name| {
             self.emit(|parser| Expression::Name { at: parser.offset_at(name) })
         });
-        let arguments = self.arguments();
+        let arguments = self.arguments_of(callee);
         self.emit(|_| Expression::Call { callee, arguments })
     }
 
     /// Reads a bracketed list. A macro's arguments may be types and statements too.
     pub(super) fn arguments(&mut self) -> Vec<ExpressionId> {
+        self.arguments_of(UNKNOWN)
+    }
+
+    fn arguments_of(&mut self, callee: ExpressionId) -> Vec<ExpressionId> {
         let mut arguments = Vec::new();
         self.group(|parser| {
             let mut is_new = true;
@@ -438,6 +486,15 @@ impl Parser<'_> {
                 let value = match parser.kind() {
                     Lex::Comma => UNKNOWN,
                     Lex::Semicolon => return parser.repeat(Self::statement),
+                    // A part of a function is its parameter, which gives the list its type.
+                    Lex::OpenBrace
+                        if parser.is_cxx && callee != UNKNOWN && !parser.is_block(parser.at) =>
+                    {
+                        let index = arguments.len() as u32;
+                        let parameter = parser.emit(|_| Expression::Part { whole: callee, index });
+                        parser.braces(parameter);
+                        UNKNOWN
+                    }
                     _ => parser.argument().id,
                 };
                 if is_new && parser.is_full {

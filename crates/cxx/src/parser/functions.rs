@@ -2,7 +2,8 @@
 
 use symtrail_facts::text::Span;
 use symtrail_facts::{
-    Expression, ExpressionId, Flags, Function, Kind, Name, Parameter, Role, Root, Type,
+    ActionKind, Expression, ExpressionId, Flags, Function, Kind, Name, Parameter, Role, Root,
+    Storage, Type,
 };
 
 use super::declarations::Head;
@@ -22,6 +23,8 @@ pub struct Body {
     pub jumps: Vec<usize>,
     /// An expression that has the type of the result, once that is known.
     pub result: Option<ExpressionId>,
+    /// The same, if the type is written.
+    pub written_result: Option<ExpressionId>,
     /// The last expression that was a whole statement.
     pub last_value: Option<ExpressionId>,
     pub is_macro: bool,
@@ -181,6 +184,7 @@ impl Parser<'_> {
         self.in_new_body(|parser| {
             if result.root != Root::Deduced {
                 parser.body.result = Some(parser.typed(result));
+                parser.body.written_result = parser.body.result;
             }
             parser.eat(Lex::Try);
             if parser.eat(Lex::Colon) {
@@ -201,15 +205,26 @@ impl Parser<'_> {
                     self.occurrence(path.last).role = Role::Write;
                 }
                 let target = path.expression;
-                match self.kind() {
-                    Lex::OpenBrace => drop(self.braces(target)),
+                let arguments = match self.kind() {
+                    Lex::OpenBrace => {
+                        self.braces(target);
+                        std::mem::take(&mut self.last_list)
+                    }
                     Lex::OpenParen => {
-                        if let [value] = self.arguments()[..] {
+                        let arguments = self.arguments();
+                        if let [value] = arguments[..] {
                             self.emit(|_| Expression::Assignment { target, value });
                         }
+                        arguments
                     }
-                    _ => {}
-                }
+                    _ => continue,
+                };
+                let storage = Storage::Member;
+                self.act(path.last, || ActionKind::Construction {
+                    object: target,
+                    arguments,
+                    storage,
+                });
             } else if matches!(self.kind(), Lex::Comma | Lex::Ellipsis | Lex::Colon) {
                 self.at += 1;
             } else {

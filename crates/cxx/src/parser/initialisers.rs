@@ -16,7 +16,10 @@ impl Parser<'_> {
         match self.kind() {
             Lex::Assign => self.at += 1,
             Lex::OpenBrace => {}
-            Lex::OpenParen => return self.arguments().first().copied().unwrap_or(UNKNOWN),
+            Lex::OpenParen => {
+                self.last_list = self.arguments();
+                return self.last_list.first().copied().unwrap_or(UNKNOWN);
+            }
             _ => return UNKNOWN,
         }
         let Some(name) = name else { return self.initialiser_value(ty) };
@@ -34,7 +37,10 @@ impl Parser<'_> {
 
     pub(super) fn initialiser_value(&mut self, ty: &Type) -> ExpressionId {
         if self.kind() != Lex::OpenBrace {
-            return self.assignment().id;
+            let value = self.assignment().id;
+            self.last_list.clear();
+            self.last_list.extend(self.is_full.then_some(value));
+            return value;
         }
         let whole = if ty.root == Root::Deduced { UNKNOWN } else { self.typed(ty) };
         self.braces(whole)
@@ -42,38 +48,61 @@ impl Parser<'_> {
 
     /// Reads a list that fills what `whole` has the type of, and returns its first value.
     pub(super) fn braces(&mut self, whole: ExpressionId) -> ExpressionId {
-        let mut first = None;
-        // Unknown after a designator, since the parser has not seen the record.
+        self.last_list = self.group(|parser| parser.elements(whole));
+        self.last_list.iter().copied().find(|&it| it != UNKNOWN).unwrap_or(UNKNOWN)
+    }
+
+    /// Reads the inside of such a list, and returns its values. A list within it has an unknown one.
+    pub(super) fn elements(&mut self, whole: ExpressionId) -> Vec<ExpressionId> {
+        let mut values = Vec::new();
+        // The position is unknown after a designator, since the parser has not seen the record.
         let mut position = Some(0);
-        self.group(|parser| {
-            parser.repeat(|parser| {
-                if parser.eat(Lex::Comma) {
-                    position = position.map(|index| index + 1);
-                    return;
+        self.repeat(|parser| {
+            if parser.eat(Lex::Comma) {
+                position = position.map(|index| index + 1);
+                return;
+            }
+            let target = match (parser.designators(whole), position) {
+                (Some(target), _) => {
+                    position = None;
+                    target
                 }
-                let target = match (parser.designators(whole), position) {
-                    (Some(target), _) => {
-                        position = None;
-                        target
-                    }
-                    (None, Some(index)) if whole != UNKNOWN => {
-                        parser.emit(|_| Expression::Part { whole, index })
-                    }
-                    (None, _) if whole != UNKNOWN => parser.element_of(whole),
-                    (None, _) => UNKNOWN,
-                };
-                if parser.kind() == Lex::OpenBrace {
+                (None, Some(index)) if whole != UNKNOWN => {
+                    parser.emit(|_| Expression::Part { whole, index })
+                }
+                (None, _) if whole != UNKNOWN => parser.element_of(whole),
+                (None, _) => UNKNOWN,
+            };
+            let value = match parser.kind() {
+                Lex::OpenBrace => {
                     parser.braces(target);
-                    return;
+                    UNKNOWN
                 }
-                let value = parser.assignment().id;
-                first.get_or_insert(value);
-                if target != UNKNOWN && value != UNKNOWN {
-                    parser.emit(|_| Expression::Assignment { target, value });
+                Lex::Name if parser.is_macro_before_designator() => {
+                    parser.at += 1;
+                    parser.call(UNKNOWN, Some(parser.at - 1))
                 }
-            });
+                _ => parser.assignment().id,
+            };
+            values.extend(parser.is_full.then_some(value));
+            if target != UNKNOWN && value != UNKNOWN {
+                parser.emit(|_| Expression::Assignment { target, value });
+            }
         });
-        first.unwrap_or(UNKNOWN)
+        values
+    }
+
+    /// Whether `COMMON(a) .b = c` comes, in which the macro brings its own comma.
+    fn is_macro_before_designator(&self) -> bool {
+        if self.peek(1) != Lex::OpenParen {
+            return false;
+        }
+        let dot = self.after(self.at + 1);
+        self.kind_at(dot) == Lex::Dot
+            && self.tokens[dot - 1].span.end < self.offset_at(dot)
+            && (dot + 1..)
+                .find(|&it| !matches!(self.kind_at(it), Lex::Name | Lex::Dot))
+                .is_some_and(|it| self.kind_at(it) == Lex::Assign)
     }
 
     /// Reads any `.a[1].b =`, and returns the part that it names.

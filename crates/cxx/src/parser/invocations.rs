@@ -219,7 +219,7 @@ impl Parser<'_> {
     }
 
     /// Reads the tokens of a `#define`, from its name on.
-    pub fn macro_body(mut self) -> MacroBody {
+    pub fn macro_body(mut self, is_list: bool) -> MacroBody {
         let mut parameters = Vec::new();
         (self.in_body, self.body.is_macro) = (true, true);
         let name = self.tokens[0].span;
@@ -238,6 +238,11 @@ impl Parser<'_> {
                 }
             }
             self.skip();
+        }
+        if is_list {
+            let whole = self.emit(|_| Expression::Unknown);
+            self.elements(whole);
+            return MacroBody { value: Some(whole), analysis: self.analysis, parameters };
         }
         if self
             .type_shape(self.at)

@@ -4,6 +4,7 @@
 //! ahead and decide by form. A rule never passes a closing bracket, which belongs to the
 //! [`Parser::group`] that passed its partner, and every loop takes at least one token each round.
 
+mod actions;
 mod declarations;
 mod declarators;
 mod expressions;
@@ -11,6 +12,7 @@ mod functions;
 mod initialisers;
 mod invocations;
 mod locals;
+mod modules;
 mod names;
 mod namespaces;
 mod records;
@@ -64,6 +66,8 @@ pub struct Parser<'a> {
     body: functions::Body,
     /// The innermost entry of `Bodies::scopes`.
     scope: Option<u32>,
+    /// The values of the list in brackets or braces that was read last as an initialiser.
+    last_list: Vec<ExpressionId>,
 }
 
 /// The namespace or record whose members are being read.
@@ -113,6 +117,7 @@ impl<'a> Parser<'a> {
             in_angles: false,
             body: functions::Body::default(),
             scope: None,
+            last_list: Vec::new(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Statements and blocks.
 
 use symtrail_facts::text::Span;
-use symtrail_facts::{Kind, Region, RegionKind, Role};
+use symtrail_facts::{ActionKind, Expression, Kind, Region, RegionKind, Role, Storage};
 
 use super::declarators::Setting;
 use super::shapes::{is_specifier, starts_statement};
@@ -64,7 +64,7 @@ impl Parser<'_> {
             (Lex::Using, _) => self.using(self.at, true),
             (Lex::Namespace, _) => self.namespace(),
             (Lex::Attribute | Lex::OpenBracket, _) if self.attributes() => {}
-            (Lex::Name, _) if self.is_bare_macro() => self.at += 1,
+            (Lex::Name, _) if self.is_bare_macro() || self.is_emit() => self.at += 1,
             _ => self.simple_statement(),
         }
     }
@@ -102,6 +102,14 @@ impl Parser<'_> {
             && (self.text_at(self.at).contains('_') || self.peek(2) != Lex::Semicolon)
     }
 
+    /// Whether Qt's `emit` comes before the call of a signal, which would pass for a declaration.
+    fn is_emit(&self) -> bool {
+        self.is_cxx
+            && matches!(self.text_at(self.at), "emit" | "Q_EMIT")
+            && matches!(self.peek(1), Lex::Name | Lex::This)
+            && matches!(self.peek(2), Lex::OpenParen | Lex::Arrow | Lex::Dot | Lex::Scope)
+    }
+
     fn substatement(&mut self) {
         self.attributes();
         self.nested(|parser| parser.scoped(Self::statement));
@@ -124,7 +132,7 @@ impl Parser<'_> {
 
     /// The keyword and parentheses of `if`, `while`, `switch` or `for`.
     fn controlling_head(&mut self) {
-        let is_for = self.kind() == Lex::For;
+        let (keyword, is_for) = (self.at, self.kind() == Lex::For);
         self.at += 1;
         self.eat(Lex::Constexpr);
         if self.kind() != Lex::OpenParen {
@@ -132,14 +140,23 @@ impl Parser<'_> {
         }
         let first = self.at + 1;
         let outer = std::mem::replace(&mut self.body.in_loop_head, is_for);
+        let mut clauses = 0;
         self.group(|parser| {
             parser.repeat(|parser| {
-                if parser.is_declaration(parser.at, !(is_for && parser.at == first)) {
-                    parser.declaration(parser.at, Setting::Block);
+                let value = if parser.is_declaration(parser.at, !(is_for && parser.at == first)) {
+                    let name =
+                        parser.declaration(parser.at, Setting::Block).filter(|_| parser.is_cxx);
+                    name.map_or(UNKNOWN, |name| {
+                        parser.emit(|parser| Expression::Name { at: parser.offset_at(name) })
+                    })
                 } else {
-                    parser.expression();
+                    parser.expression().id
+                };
+                let is_condition = if is_for { clauses == 1 } else { parser.kind().closes() };
+                if is_condition && parser.kind_at(keyword) != Lex::Switch {
+                    parser.test(keyword, value);
                 }
-                parser.eat(Lex::Semicolon);
+                clauses += u32::from(parser.eat(Lex::Semicolon));
             });
         });
         self.body.in_loop_head = outer;
@@ -190,12 +207,20 @@ impl Parser<'_> {
     }
 
     fn return_statement(&mut self) {
+        let keyword = self.at;
         self.at += 1;
         if self.kind() == Lex::OpenBrace {
             self.braces(self.body.result.unwrap_or(UNKNOWN));
+            if let Some(object) = self.body.written_result {
+                let (arguments, storage) = (std::mem::take(&mut self.last_list), Storage::Heap);
+                self.act(keyword, || ActionKind::Construction { object, arguments, storage });
+            }
         } else if self.kind() != Lex::Semicolon {
             let value = self.expression().id;
             self.body.result.get_or_insert(value);
+            if self.text_at(keyword) == "return" {
+                self.returns(keyword, value);
+            }
         }
         self.eat(Lex::Semicolon);
     }

@@ -75,8 +75,23 @@ pub fn scan(text: &str, language: Language, depth: Depth) -> Scanned {
 /// Scans a `#define` from its name on, as if it were code.
 pub fn scan_definition(text: &str, language: Language) -> Scanned {
     let mut scanner = Scanner::new(text, language == Language::Cxx, Depth::Full);
-    for lexeme in Lexer::new(text).filter(|lexeme| lexeme.kind != Lex::Comment).skip(2) {
-        scanner.push(lexeme);
+    let mut lexemes =
+        Lexer::new(text).filter(|lexeme| lexeme.kind != Lex::Comment).skip(2).peekable();
+    while let Some(lexeme) = lexemes.next() {
+        if lexeme.kind != Lex::Paste {
+            scanner.push(lexeme);
+            continue;
+        }
+        // `a##b` is one token, whose occurrence is that of `a`. The other parts are occurrences too.
+        let follows_name = scanner.tokens.last().is_some_and(|last| last.kind == Lex::Name);
+        let is_part =
+            |next: &Lexeme| follows_name && (next.kind.is_word() || next.kind == Lex::Number);
+        if let Some(part) = lexemes.next_if(is_part) {
+            if scanner.in_dialect(part.kind) == Lex::Name {
+                scanner.occur(part.span);
+            }
+            scanner.tokens.last_mut().into_iter().for_each(|name| name.span.end = part.span.end);
+        }
     }
     scanner.finish()
 }

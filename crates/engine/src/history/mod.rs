@@ -8,6 +8,7 @@ mod blame;
 mod contents;
 mod diff;
 mod filter;
+mod impact;
 mod log;
 mod renames;
 mod symbol;
@@ -17,6 +18,7 @@ pub use blame::{Blame, BlamedLine, Previous};
 pub use contents::{ListAt, OldChild, OldLine, ReadAt, analysed};
 pub use diff::{Diff, FileDiff};
 pub use filter::FilterLog;
+pub use impact::Impact;
 pub use log::{Log, ShowCommit};
 pub use symbol::{Lifetime, Presence, ReferenceChange, ReferenceChanges, SymbolLog};
 pub use symtrail_api::CommitRecord;
@@ -37,4 +39,7 @@ pub(crate) fn each_question(service: &mut impl crate::Service) {
     service.offer::<SymbolLog>();
     service.offer::<Lifetime>();
     service.offer::<ReferenceChanges>();
+    service.offer::<Impact>();
+    service.offer::<symtrail_navigate::CallPaths>();
+    service.offer::<symtrail_navigate::Unused>();
 }

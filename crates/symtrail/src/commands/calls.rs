@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
-use symtrail_engine::Question;
 use symtrail_engine::navigate::{self, Call, Node};
+use symtrail_engine::{Question, Record};
 
 use super::navigate::{Target, with_guesses};
 use crate::context::{Context, Outcome};
@@ -18,7 +18,7 @@ struct Graph {
     /// How many levels to give, as a tree
     #[arg(long, value_name = "N")]
     depth: Option<u32>,
-    /// Leave out the guesses
+    /// Leave out guesses and indirect calls
     #[arg(long)]
     certain: bool,
     #[arg(long, value_enum, default_value_t)]
@@ -26,15 +26,15 @@ struct Graph {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-enum Format {
+pub enum Format {
     /// Call sites
     #[default]
     Text,
-    /// A graph for Graphviz, in which guesses are dashed
+    /// A graph for Graphviz, in which indirect calls are dotted and guesses dashed
     Dot,
 }
 
-/// List the calls of a function, also those through wrapper macros
+/// List the calls of a function, also through macros, virtual methods and pointers
 #[derive(Args)]
 pub struct Callers {
     #[command(flatten)]
@@ -71,27 +71,72 @@ fn print(
     format: Format,
 ) -> Result<Outcome> {
     if format == Format::Dot {
-        ensure!(context.output.layout != Layout::Json, "give either --json or --format dot");
-        let (calls, summary) = context.backend()?.collect(question)?;
-        let lines = if calls.is_empty() { Vec::new() } else { dot(&calls) };
-        lines.iter().try_for_each(|line| context.output.line(PLAIN, line))?;
-        return context.conclude(&summary, calls.len() as u64);
+        return print_graph(context, question, |call| call);
     }
     with_guesses(
         context,
         question,
         |call| &call.record,
         |output, call| {
-            let via = (!call.via.is_empty()).then(|| format!("through {}", call.via.join(", ")));
-            let record = &call.record;
+            let (record, mut remarks) = (&for_display(call), call.remarks());
+            remarks.extend(reached(call));
             if depth.is_some_and(|depth| depth > 1) {
-                return output.nested_record(record, call.depth, &Vec::from_iter(via));
+                return output.nested_record(record, call.depth, &remarks);
             }
             let start = record.column as usize - 1;
-            let name = record.named.as_ref().map(|named| start..start + named.name.len());
-            output.marked_record(record, &Vec::from_iter(name), &Vec::from_iter(via))
+            let is_spelled = |name: &&str| {
+                record
+                    .text
+                    .as_ref()
+                    .and_then(|it| it.get(start..))
+                    .is_some_and(|it| it.starts_with(name))
+            };
+            let name = record
+                .named
+                .as_ref()
+                .map(|it| it.name.as_str())
+                .filter(is_spelled)
+                .map(|it| start..start + it.len());
+            output.marked_record(record, &Vec::from_iter(name), &remarks)
         },
     )
+}
+
+/// The record of a call as a terminal gets it. An indirect call has a remark of its own, and is no guess.
+pub fn for_display(call: &Call) -> Record {
+    let mut record = call.record.clone();
+    record
+        .named
+        .iter_mut()
+        .for_each(|named| named.certain |= call.dispatch.is_some() && !named.possible);
+    record
+}
+
+/// The first few functions that a callee's name does not show.
+fn reached(call: &Call) -> Option<String> {
+    const MAX_SHOWN: usize = 4;
+    let own = call.implicit.then_some(&call.callee.symbol).filter(|_| call.stored_at.is_none());
+    let others =
+        call.reaches.iter().map(|it| &it.node.symbol).filter(|it| **it != call.callee.symbol);
+    let all = own.into_iter().chain(others).unique().collect_vec();
+    let more =
+        all.len().checked_sub(MAX_SHOWN).filter(|&it| it > 0).map(|it| format!(" and {it} more"));
+    (!all.is_empty()).then(|| {
+        format!("to {}{}", all.iter().take(MAX_SHOWN).join(", "), more.unwrap_or_default())
+    })
+}
+
+pub fn print_graph<Q: Question>(
+    context: &mut Context,
+    question: &Q,
+    call_of: fn(Q::Item) -> Call,
+) -> Result<Outcome> {
+    ensure!(context.output.layout != Layout::Json, "give either --json or --format dot");
+    let (items, summary) = context.backend()?.collect(question)?;
+    let calls = items.into_iter().map(call_of).collect_vec();
+    let lines = if calls.is_empty() { Vec::new() } else { dot(&calls) };
+    lines.iter().try_for_each(|line| context.output.line(PLAIN, line))?;
+    context.conclude(&summary, calls.len() as u64)
 }
 
 fn dot(calls: &[Call]) -> Vec<String> {
@@ -103,15 +148,24 @@ fn dot(calls: &[Call]) -> Vec<String> {
     for call in calls {
         let outside = Node { symbol: call.record.path.clone(), id: None, target: None };
         let caller = call.caller.as_ref().unwrap_or(&outside);
-        lines.extend(
-            [caller, &call.callee]
-                .map(|it| format!("  {} [label={}];", key(it), quoted(&it.symbol))),
-        );
         let is_guess =
-            call.record.named.as_ref().is_none_or(|it| !it.certain && it.alternatives.is_empty());
-        let style = if is_guess || call.record.is_possible() { "dashed" } else { "solid" };
-        let (from, to, label) = (key(caller), key(&call.callee), quoted(&call.via.join(", ")));
-        edges.push(format!("  {from} -> {to} [style={style}, label={label}];"));
+            for_display(call).named.is_none_or(|it| !it.certain && it.alternatives.is_empty());
+        let own = (&call.callee, call.dispatch.filter(|_| call.reaches.is_empty()), &call.via);
+        let reached = call.reaches.iter().filter(|it| it.via.is_empty() || it.dispatch.is_some());
+        for (callee, dispatch, via) in
+            reached.map(|it| (&it.node, it.dispatch, &it.via)).chain([own])
+        {
+            lines.extend(
+                [caller, callee].map(|it| format!("  {} [label={}];", key(it), quoted(&it.symbol))),
+            );
+            let style = match dispatch {
+                _ if is_guess || call.record.is_possible() => "dashed",
+                Some(_) => "dotted",
+                None => "solid",
+            };
+            let (from, to, label) = (key(caller), key(callee), quoted(&via.join(", ")));
+            edges.push(format!("  {from} -> {to} [style={style}, label={label}];"));
+        }
     }
     lines.into_iter().chain(edges).unique().chain(["}".to_owned()]).collect()
 }

@@ -262,11 +262,16 @@ impl DiffRefs {
         let DiffRefs { target, from, to } = self;
         let question =
             history::ReferenceChanges { target: target.target, from, to, page: context.page() };
-        context.answer(&question, |output, item| {
-            let (style, sign) =
-                if item.change == ChangeKind::Added { (ADDED, "+ ") } else { (REMOVED, "- ") };
-            output.put(style, sign)?;
-            output.nested_record(&item.record, 1, &[])
-        })
+        super::navigate::with_guesses(
+            context,
+            &question,
+            |item| &item.record,
+            |output, item| {
+                let (style, sign) =
+                    if item.change == ChangeKind::Added { (ADDED, "+ ") } else { (REMOVED, "- ") };
+                output.put(style, sign)?;
+                output.nested_record(&item.record, 1, &[])
+            },
+        )
     }
 }

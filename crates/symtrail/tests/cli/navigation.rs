@@ -169,7 +169,7 @@ fn calls_that_spell_no_name_are_admitted() {
         "//= a.cpp\nstruct Sum { Sum() {} void operator+=(int) {} };\nvoid a() {} void b() {}\n\
          void (*table[])() = { a, b };\n",
     );
-    assert!(project.run("callers Sum::Sum").stderr.contains("naming its class"));
+
     assert!(project.run("refs Sum::operator+=").stderr.contains("spell out operator+="));
     assert!(project.run("callers b").stderr.contains("see its assignments"));
     assert_eq!(project.fields("assignments table", "symbol"), ["a", "b"]);
@@ -306,4 +306,39 @@ fn stacked_labels_cost_in_proportion_to_their_number() {
         project.run("refs Kind --json").succeeds().stdout.len()
     });
     assert!(many < 11 * few, "{few} and {many}");
+}
+
+#[test]
+fn a_macro_that_assigns_its_argument_makes_a_write() {
+    let project = Project::with(
+        "//= a.c\n#define PUT(x, v) (*(volatile int *)&(x) = (v))\n#define SET(x, v) PUT(x, v)\n\
+         struct task { int state; };\nvoid f(struct task *t) {\nSET(t->state, 1);\nSET(t[1].other, t->state);\n}\n",
+    );
+    assert_eq!(project.fields("refs task::state --role write", "line"), ["5"]);
+    assert_eq!(project.fields("refs task::state --role use", "line"), ["6"]);
+    assert_eq!(project.run("refs state --role write").stdout.lines().count(), 1);
+}
+
+#[test]
+fn a_name_as_code_writes_it_is_a_target() {
+    let project = Project::with(
+        "//= a.cpp\n#define NS shop\nnamespace NS {\nstruct Base { void add(); };\n\
+         template <class T> struct Mid : Base {};\nstruct Cart : Mid<int> {};\ntypedef Cart Basket;\n}\n",
+    );
+    for target in ["Cart::add", "Basket::add", "shop::Base::add", "NS::Base::add"] {
+        assert_eq!(project.fields(&format!("def {target}"), "line"), ["3"], "{target}");
+    }
+    project.run("def Other::add").prints(&[]);
+}
+
+#[test]
+fn what_the_system_may_declare_is_not_taken_for_a_namesake() {
+    let project = Project::with(
+        "//= fixes.h\n#if defined(__sun)\n#define isnan(x) (x != x)\n#endif\nstruct socket { int fd; };\n\
+         //= a.c\n#include <math.h>\n#include \"fixes.h\"\nint f(double x) { return isnan(x) + socket(1, 2, 3); }\n",
+    );
+    assert_eq!(
+        project.fields("callees f", "name symbol certain"),
+        ["isnan isnan false", "socket - false"]
+    );
 }

@@ -195,6 +195,16 @@ impl History for Git {
         Ok(entry.and_then(|entry| CommitId::parse(&entry.id)))
     }
 
+    fn files(&self, path: &RepoPath, at: &CommitId) -> Result<Vec<TreeEntry>> {
+        self.tree(at, path)
+    }
+
+    fn common_ancestor(&self, first: &CommitId, second: &CommitId) -> Result<Option<CommitId>> {
+        let id =
+            self.command("merge-base").args([first.as_str(), second.as_str()]).text_if_found()?;
+        Ok(id.and_then(|id| CommitId::parse(id.trim())))
+    }
+
     fn changes(&self, path: &RepoPath, old: &CommitId, new: &CommitId) -> Result<Vec<Change>> {
         log::between(self, path, old, new)
     }

@@ -1,6 +1,7 @@
 //! Reads a commit's tree and its files straight from git's objects, with no checkout.
 
 use parking_lot::Mutex;
+use ring::digest;
 
 use super::{GIT, Git};
 use crate::process::{Program, Running};
@@ -22,6 +23,18 @@ pub enum EntryKind {
     Link,
     Directory,
     Submodule,
+}
+
+impl TreeEntry {
+    /// Whether its blob is exactly these bytes. The length of an id says which hash git has used.
+    pub fn has_contents(&self, bytes: &[u8]) -> bool {
+        let algorithm =
+            if self.id.len() == 40 { &digest::SHA1_FOR_LEGACY_USE_ONLY } else { &digest::SHA256 };
+        let mut hash = digest::Context::new(algorithm);
+        hash.update(format!("blob {}\0", bytes.len()).as_bytes());
+        hash.update(bytes);
+        hex::encode(hash.finish()) == self.id
+    }
 }
 
 impl EntryKind {

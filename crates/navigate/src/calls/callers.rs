@@ -1,0 +1,160 @@
+//! Who calls a function, as a list or a tree.
+
+use std::ops::ControlFlow;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use symtrail_api::{Page, Pager, Record, Result, Sink, Summary};
+use symtrail_documents::keys::Usage;
+use symtrail_facts::text::Position;
+use symtrail_facts::{Kind, Role};
+use symtrail_graph::{self as graph, CONTINUE, CallGraph, Called, Flow, NodeKey};
+use symtrail_snapshot::{Question, View};
+use utoipa::ToSchema;
+
+use super::{Call, Node, called_nodes, nodes_of, summary_of};
+use crate::{Selection, checked_depth, in_each_project, select};
+
+/// The calls of a target: direct ones, those through wrapper macros, virtual calls, calls through
+/// pointers, and then guesses. Each is followed by the calls of its caller.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Callers {
+    /// A name, a qualified name or its tail, `PATH:LINE:COLUMN`, `PATH:LINE`, or a pasted frame.
+    pub target: String,
+    /// How many levels to give; without it, one.
+    pub depth: Option<u32>,
+    /// Keeps only the direct calls whose symbol the language's rules settle.
+    pub certain: bool,
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+struct Walk<'g, 'v, 's> {
+    graph: &'g CallGraph<'v>,
+    max_depth: u32,
+    certain: bool,
+    pager: Pager<'s, Call>,
+    expanded: FxHashSet<NodeKey>,
+}
+
+impl Question for Callers {
+    const NAME: &'static str = "callers";
+    type Item = Call;
+
+    fn answer(&self, view: &View, sink: Sink<Call>) -> Result<Summary> {
+        let (graph, selected) = (CallGraph::new(view), select(view, &self.target)?);
+        let mut walk = Walk {
+            graph: &graph,
+            max_depth: checked_depth(self.depth)?,
+            certain: self.certain,
+            pager: Pager::new(self.page, sink),
+            expanded: FxHashSet::default(),
+        };
+        let outcome = walk.run(view, &selected);
+        let mut summary = summary_of(outcome, &mut walk.pager, &graph)?;
+        if summary.total == Some(0) {
+            summary.notes.extend(first_store(&graph, &selected).unwrap_or_default().map(|place| {
+                format!("no call of it is found, but see its assignments, as at {place}")
+            }));
+        }
+        Ok(summary)
+    }
+}
+
+fn first_store<'v>(graph: &CallGraph<'v>, selected: &[Selection<'v>]) -> Result<Option<String>> {
+    let mut functions = nodes_of(selected)?;
+    functions.retain(|it| it.kind().is_callable() && *it.name() == selected[0].name);
+    let stores =
+        if functions.is_empty() { Vec::new() } else { graph.assignments_of(&functions)? };
+    Ok(stores.first().map(|it| it.file.record_at(it.place.position).place()))
+}
+
+impl<'v> Walk<'_, 'v, '_> {
+    fn run(&mut self, view: &'v View, selected: &[Selection<'v>]) -> Flow {
+        for name in selected.iter().map(|it| &it.name).unique() {
+            let selected = selected.iter().filter(|it| it.name == name).cloned().collect_vec();
+            let everywhere = in_each_project(view, &selected)?;
+            let mut files = Vec::new();
+            for selection in &everywhere {
+                files.extend(selection.files(Usage::CALL)?);
+            }
+            let mut nodes = called_nodes(&selected)?;
+            // Recursion must not list the target's own callers again.
+            self.expanded.extend(nodes.iter().map(graph::Node::key));
+            nodes.iter_mut().filter(|it| it.name() != name).for_each(|it| {
+                *it = graph::Node::new(it.snapshot, name, it.symbol.resolution.clone())
+            });
+            let called = Called {
+                name: name.clone(),
+                nodes,
+                files,
+                is_plain: selected.iter().all(Selection::is_plain),
+                has_all_overloads: selected.iter().all(|it| it.resolution().is_none()),
+                counts_uses: false,
+            };
+            if self.callers(&called, 1)?.is_break()
+                || self.spelled_otherwise(&everywhere)?.is_break()
+            {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        CONTINUE
+    }
+
+    fn callers(&mut self, called: &Called<'v>, depth: u32) -> Flow {
+        let graph = self.graph;
+        graph.callers(called, self.certain, &mut |call| {
+            if self.pager.push(Call::new(&call, depth)?).is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+            self.expand(call.site.caller().filter(|_| !call.link.is_guess), depth)
+        })
+    }
+
+    fn expand(&mut self, caller: Option<graph::Node<'v>>, depth: u32) -> Flow {
+        let function = caller.filter(|it| it.kind() != Kind::Macro && depth < self.max_depth);
+        match function.filter(|it| self.expanded.insert(it.key())) {
+            Some(function) => self.callers(&self.graph.called(&function)?, depth + 1),
+            None => CONTINUE,
+        }
+    }
+
+    /// Gives the calls that a naming rule says are the target's, though they spell another name.
+    fn spelled_otherwise(&mut self, selections: &[Selection<'v>]) -> Flow {
+        for selection in selections {
+            let Some(finder) = selection.other_spellings()? else { continue };
+            for file in finder.files()?.into_iter().sorted_by_key(|it| it.header.category) {
+                for record in selection.spelled_otherwise(&finder, &file, true)? {
+                    let Some(named) = record.named.as_ref().filter(|it| it.role == Role::Call)
+                    else {
+                        continue;
+                    };
+                    let symbol = named.symbol.as_ref().unwrap_or(&named.name).clone();
+                    let callee =
+                        Node { symbol, id: named.id.clone(), target: named.target.clone() };
+                    let Record { line, column, .. } = record;
+                    let offset = file.text()?.line_index().offset(Position { line, column });
+                    let function = Selection::function_at(&file, offset.unwrap_or_default())?;
+                    let caller = nodes_of(function.as_slice())?.pop();
+                    let call = Call {
+                        record,
+                        depth: 1,
+                        caller: caller.as_ref().map(|it| Node::new(it, file.snapshot)),
+                        callee,
+                        via: Vec::new(),
+                        dispatch: None,
+                        implicit: false,
+                        stored_at: None,
+                        reaches: Vec::new(),
+                    };
+                    if self.pager.push(call).is_break() || self.expand(caller, 1)?.is_break() {
+                        return Ok(ControlFlow::Break(()));
+                    }
+                }
+            }
+        }
+        CONTINUE
+    }
+}
