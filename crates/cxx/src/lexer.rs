@@ -245,9 +245,10 @@ fn quoted(lexer: &mut logos::Lexer<Lex>) -> bool {
 }
 
 fn raw_string(lexer: &mut logos::Lexer<Lex>) -> bool {
-    const LONGEST_DELIMITER: usize = 16;
+    const MAX_DELIMITER_BYTES: usize = 16;
     let rest = lexer.remainder();
-    let stop = rest.iter().take(LONGEST_DELIMITER + 1).position(|byte| b"()\\ \"\n".contains(byte));
+    let stop =
+        rest.iter().take(MAX_DELIMITER_BYTES + 1).position(|byte| b"()\\ \"\n".contains(byte));
     let Some(open) = stop.filter(|&stop| rest[stop] == b'(') else { return quoted(lexer) };
     let close = [b")", &rest[..open], b"\""].concat();
     lexer.bump(memchr::memmem::find(rest, &close).map_or(rest.len(), |at| at + close.len()));

@@ -46,7 +46,7 @@ pub struct Site {
     /// Whether the file was read as C++.
     pub is_cxx: bool,
     namespace_length: usize,
-    /// What each declaration here takes over.
+    /// The flags that each declaration here inherits, such as C linkage.
     flags: Flags,
     /// The type of the enumerators here.
     enumeration: Option<Type>,
@@ -71,7 +71,7 @@ pub enum SiteKind {
 /// What a site stands directly in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
-    /// Also the file itself.
+    /// A namespace, or the top level of the file.
     Namespace,
     Record,
     Enum,

@@ -132,7 +132,7 @@ fn same_in(revision: &Snapshot, of: &Candidate) -> Result<Option<Declared>> {
 }
 
 impl<'a> Selection<'a> {
-    /// None unless it is a local, which has no stored declaration to ask about.
+    /// Returns the type of a local, which has no stored declaration to ask about. Other symbols get none.
     fn local_types(&self) -> Result<Vec<Candidate<'a>>> {
         let (Some(home), Some(local)) = (self.home(), self.resolution()) else {
             return Ok(Vec::new());

@@ -63,7 +63,7 @@ impl Session<'_> {
         if let Some(local) = choice.local {
             return Some(self.local(name, Kind::Local, local));
         }
-        let choice = self.outside_model(choice, name);
+        let choice = self.prefer_own_typedef(choice, name);
         let mut resolution = self.conclude(&choice)?;
         self.narrow_by_arms(unit, at, name, &mut resolution);
         if resolution.certain && self.may_be_the_systems(unit, at, &choice.found[0]) {
@@ -88,8 +88,8 @@ impl Session<'_> {
                 .is_some_and(|line| line.trim_start().starts_with('#'))
     }
 
-    /// A header that includes nothing may well mean the tree's own `size_t`.
-    fn outside_model(&mut self, choice: Choice, name: &str) -> Choice {
+    /// Prefers the tree's own `size_t` to the built-in one in a file that includes no system header.
+    fn prefer_own_typedef(&mut self, choice: Choice, name: &str) -> Choice {
         let is_model = |it: &Found| {
             it.file == standard::FILE && it.kind() == Kind::Typedef && it.scope == ScopeId::GLOBAL
         };
@@ -264,7 +264,7 @@ impl Session<'_> {
         };
         let mut others = others.to_vec();
         if !is_sure(target) && target.has(Flags::DEFINITION) {
-            others.extend(self.rivals_out_of_view(target));
+            others.extend(self.definitions_out_of_view(target));
         }
         let mut resolution = self.resolution(target, &others, others.is_empty());
         resolution.symbol = self.symbol(first);
@@ -275,7 +275,7 @@ impl Session<'_> {
         Some(resolution)
     }
 
-    fn rivals_out_of_view(&mut self, target: &Found) -> Vec<Found> {
+    fn definitions_out_of_view(&mut self, target: &Found) -> Vec<Found> {
         let name = &target.declaration.name;
         let record = target.declaration.container.rsplit("::").next().filter(|it| !it.is_empty());
         let mut files = self.program.declarers(name).defining.clone();

@@ -36,7 +36,7 @@ impl Session<'_> {
             return;
         }
         let around = around.join(" && ");
-        // None for a definition that the arms say nothing of.
+        // This gives `None` if the arms around the use do not decide whether a definition is compiled.
         let holds = |place: &FilePosition| {
             let namesakes = self.declarations(place.file, name);
             let there = namesakes.iter().find(|it| it.position == place.position)?;

@@ -24,7 +24,7 @@ const FEW_FILES: usize = 8;
 pub type Definitions = Arc<[(FileId, Arc<Declaration>)]>;
 
 impl Session<'_> {
-    /// That a declaration is compiled along with the asking file.
+    /// Returns the probability that a declaration is compiled along with the asking file.
     pub fn odds(&mut self, found: &Found) -> f32 {
         let reach = (found.file != self.file).then(|| self.view().reach(found.file)).flatten();
         conditions::both(reach.map_or(1.0, |reach| reach.odds), self.condition_odds(found))
@@ -126,7 +126,7 @@ impl Session<'_> {
                 let path = self.path_of(it.file);
                 let is_partner = paths::directory(&path) == paths::directory(&home);
                 let is_header = it.is_tag() && !paths::is_source(&path);
-                // So is the header of a function, unless the asker has one of its own nearby.
+                // A function's header is the better guide too, unless a definition lies near the asker.
                 let affinity =
                     |from: &str| paths::affinity(self.program.preferences(), from, &path);
                 let is_near = it.is_tag() || paths::shared_depth(&self.path, &path) >= 2;
@@ -143,7 +143,7 @@ impl Session<'_> {
         found
     }
 
-    /// The same for every asker.
+    /// Finds the definitions of a declaration. The result does not depend on the asking file.
     fn search(&self, declared: &Found, container: &str) -> Definitions {
         let (program, name) = (self.program, &declared.declaration.name);
         let mut files = program.declarers(name).defining.clone();
@@ -204,7 +204,7 @@ impl Session<'_> {
         found.into()
     }
 
-    /// Those of a file's declarations that define what another declares.
+    /// Returns the declarations of a file that are definitions of a given declaration.
     pub fn definitions_among(
         &self,
         declared: &Found,
@@ -274,7 +274,7 @@ impl Session<'_> {
         let node = self.node(self.origin_of(file));
         let mut missing = full.split("::").filter(|&part| written.split("::").all(|it| it != part));
         let usings = || node.usings.iter();
-        // With no directives of its own, it relies on a header's.
+        // A file with no `using namespace` of its own may rely on one in a header.
         usings().all(|it| it.kind != ImportKind::Everything)
             || missing.all(|part| usings().any(|it| it.path.split("::").any(|it| it == part)))
             || usings().any(|it| joined(&it.path, written) == full)

@@ -6,7 +6,7 @@ use symtrail_facts::{Declaration, FileId, Flags, Import, ImportKind, Kind, Name,
 
 use crate::{CxxResolver, paths};
 
-/// Those among some imports that are open at an offset, outermost first.
+/// Returns the namespaces that macros have opened around an offset, outermost first.
 pub fn opened_at(imports: &[Import], offset: u32) -> impl Iterator<Item = &Import> {
     imports.iter().filter(move |it| it.kind == ImportKind::Opened && it.span.contains(offset))
 }

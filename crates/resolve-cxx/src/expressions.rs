@@ -145,7 +145,7 @@ impl Session<'_> {
         ty.guessed_if(choice.is_guess)
     }
 
-    /// The initialiser of an `auto` variable is known only in the asking file.
+    /// Returns a variable's type. That of an `auto` variable is known only in the file that defines it.
     fn variable_type(&mut self, variable: &Found) -> Ty {
         let is_deduced = variable.detail().ty.as_ref().is_some_and(|ty| ty.root == Root::Deduced);
         let unit = self.unit.filter(|_| is_deduced && variable.file == self.file);
@@ -292,7 +292,7 @@ impl Session<'_> {
         }
     }
 
-    /// An operator outside a class mostly returns the type of its operands.
+    /// Returns the type of a built-in operation. A free operator is assumed to return its operands' type.
     fn arithmetic(&self, operator: &str, left: Ty, right: Ty) -> Ty {
         let widths = [
             "unsigned",

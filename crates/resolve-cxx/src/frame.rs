@@ -272,7 +272,7 @@ impl<'f> Frame<'f> {
         }
     }
 
-    /// A macro is not expanded within itself.
+    /// Whether a macro is being expanded here. A macro is not expanded again within itself.
     pub fn is_expanding(&self, name: &str) -> bool {
         std::iter::successors(self.expansion, |it| it.caller.expansion).any(|it| it.name == name)
     }

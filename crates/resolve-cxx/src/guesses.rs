@@ -77,7 +77,7 @@ impl Session<'_> {
     /// The nearest symbol of some kind in the whole project, with its declarations in that file.
     pub fn anywhere(&mut self, name: &str, admits: impl Fn(&Found) -> bool) -> Vec<Found> {
         let nearby = self.nearby(name);
-        // What another source file keeps to itself matters only to the pieces that it includes.
+        // A source file's private names are visible only to the files that it includes.
         let is_piece = !paths::is_source(&self.path);
         let is_reachable = |it: &Found| {
             let path = self.path_of(it.file);
@@ -94,10 +94,10 @@ impl Session<'_> {
         let Some(best) = reachable.min_by_key(|it| it.has(Flags::WITHDRAWN)) else {
             return Vec::new();
         };
-        self.with_namesakes(best, &nearby)
+        self.with_redeclarations(best, &nearby)
     }
 
-    fn with_namesakes(&mut self, best: &Found, all: &[Found]) -> Vec<Found> {
+    fn with_redeclarations(&mut self, best: &Found, all: &[Found]) -> Vec<Found> {
         let scope = self.step(|session| session.placed(best).scope);
         let same = all.iter().filter(|it| {
             it.file == best.file
@@ -170,8 +170,9 @@ impl Session<'_> {
                 if found.is_empty() {
                     let visible = self.visible(name);
                     let best = visible.iter().find(|it| is_free(it));
-                    found =
-                        best.map(|best| self.with_namesakes(best, &visible)).unwrap_or_default();
+                    found = best
+                        .map(|best| self.with_redeclarations(best, &visible))
+                        .unwrap_or_default();
                 }
                 if found.is_empty() { self.anywhere(name, is_free) } else { found }
             }
@@ -229,6 +230,6 @@ impl Session<'_> {
             Reverse((fits, !it.has(Flags::QUALIFIED), self.mentions(record)))
         };
         let best = all.iter().filter(|it| is_member(it)).min_by_key(rank);
-        best.map(|best| self.with_namesakes(best, &all)).unwrap_or_default()
+        best.map(|best| self.with_redeclarations(best, &all)).unwrap_or_default()
     }
 }

@@ -59,7 +59,7 @@ pub use symtrail_preprocessor::paths::{is_source, publisher, shared_depth};
 use symtrail_preprocessor::{odds as conditions, paths};
 pub use unit::UnitResolver;
 
-/// What is the same for every file that asks. The methods mirror those of `Resolver`.
+/// Caches the results that do not depend on the asking file. Its methods mirror those of `Resolver`.
 pub struct CxxResolver {
     nodes: SizedCache<FileId, Arc<includes::Node>>,
     /// By the path as it is written.
@@ -77,7 +77,7 @@ pub struct CxxResolver {
 
 impl Default for CxxResolver {
     fn default() -> CxxResolver {
-        // What a declaration, an import or a candidate takes, with its names and types.
+        // A declaration, an import or a candidate takes about this many bytes with its names and types.
         const ITEM: usize = 400;
         CxxResolver {
             nodes: SizedCache::new(32, |it| {

@@ -10,7 +10,7 @@ use crate::session::Session;
 use crate::types::Ty;
 
 /// How many names before a use are searched for the macro that declares it.
-const FARTHEST: usize = 2000;
+const MAX_NAMES_BACK: usize = 2000;
 
 /// The change in the depth of braces after each token of a text.
 fn depths(text: &str) -> impl Iterator<Item = i32> {
@@ -27,7 +27,7 @@ impl Session<'_> {
         let (function, name) = (function_at(&unit.analysis.functions, at)?, unit.name(at));
         let before = unit.analysis.occurrences[..unit.analysis.occurrence_at(at)?].iter().rev();
         let calls =
-            before.take(FARTHEST).take_while(|it| it.span.start > function.at).filter(|it| {
+            before.take(MAX_NAMES_BACK).take_while(|it| it.span.start > function.at).filter(|it| {
                 (it.role, it.binding) == (Role::Call, Binding::Free)
                     && !it.span.of(unit.text).contains(char::is_lowercase)
             });

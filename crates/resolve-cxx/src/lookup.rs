@@ -29,7 +29,7 @@ impl Want {
         }
     }
 
-    /// In one scope, any other name hides a tag.
+    /// Keeps the declarations that are wanted. In one scope, any other name hides a tag.
     pub fn filter(self, found: &[Found]) -> Vec<Found> {
         let mut found: Vec<_> = found.iter().filter(|it| self.admits(it)).cloned().collect();
         if found.iter().any(|it| !it.is_tag()) {

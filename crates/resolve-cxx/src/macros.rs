@@ -14,8 +14,8 @@ use crate::names::{Candidates, Choice};
 use crate::session::{Found, Session};
 use crate::types::{Context, Ty};
 
-/// Longer definitions are tables, not expressions.
-const LONGEST_DEFINITION: u32 = 16 * 1024;
+/// A longer macro is a table and no expression, so it is not read for its type.
+const MAX_DEFINITION_BYTES: u32 = 16 * 1024;
 /// How many macros may be read inside each other.
 pub const MAX_EXPANSION_DEPTH: usize = 12;
 
@@ -100,7 +100,7 @@ impl Session<'_> {
 
     fn read_macro(&self, definition: &Found) -> Option<Arc<Macro>> {
         let span = definition.declaration.span;
-        if span.end.saturating_sub(span.start) > LONGEST_DEFINITION {
+        if span.end.saturating_sub(span.start) > MAX_DEFINITION_BYTES {
             return None;
         }
         let is_cxx = self.unit.is_some_and(|unit| unit.is_cxx());

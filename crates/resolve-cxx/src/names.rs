@@ -24,11 +24,11 @@ pub struct Choice {
     pub is_ambiguous: bool,
     /// Whether all the overloads have one qualified name.
     pub has_one_scope: bool,
-    /// For a function, the type of this call. With nothing found, what is known of the type anyway.
+    /// The type of the call, for a function. If nothing was found, it is whatever is known of the type.
     pub result: Ty,
     /// Whether it is a member of an object that cannot be changed.
     pub is_const: bool,
-    /// With nothing found, the offset that stands for a local which a macro declares.
+    /// If the name is a local that a macro declares, this is the offset that stands for it.
     pub local: Option<u32>,
     /// How badly the call fits the function, if that was weighed.
     pub cost: u32,
@@ -98,7 +98,8 @@ impl Session<'_> {
         id
     }
 
-    /// A container names a template, but the code in a specialisation sees that one's members.
+    /// Returns the specialisation around a scope. Its container names only the template, but code
+    /// inside a specialisation sees the members of the specialisation.
     fn specialisation_around(&self, scope: &symtrail_facts::Scope) -> Option<Found> {
         self.found_in(self.file, scope.container.rsplit("::").next()?).find(|it| {
             it.is_tag()
@@ -193,7 +194,7 @@ impl Session<'_> {
         self.pick(candidates, &call.unwrap_or_default())
     }
 
-    /// Inside a specialisation, its name with arguments after it is the template's.
+    /// Replaces a specialisation by its template, which its name means when arguments follow it.
     fn leave_specialisation(&mut self, found: &mut Vec<Found>) {
         let Some(own) = found.first().filter(|it| it.has(Flags::SPECIALISED)) else { return };
         let Some(around) = self.injected(own).and_then(|it| self.scopes.parent(it)) else { return };

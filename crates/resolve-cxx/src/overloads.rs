@@ -18,9 +18,9 @@ const MAX_RIVALS: usize = 8;
 pub struct Call {
     pub receiver: Option<Ty>,
     pub type_arguments: Vec<Ty>,
-    /// None where a function is named but not called.
+    /// This is `None` where a function is named but not called.
     pub arguments: Option<Vec<Ty>>,
-    /// Of the arguments, where there are overloads to tell apart.
+    /// Whether each argument is a temporary. It is filled only if there are overloads to tell apart.
     pub categories: Vec<Category>,
     /// Whether even a function without overloads is weighed, because it may not be called at all.
     pub is_weighed: bool,
@@ -224,7 +224,7 @@ impl Session<'_> {
         let adds_const = has(Qualities::CONST) != argument.is_const;
         match self.deduce(function, written, argument, false, bindings) {
             Fit::No => IMPOSSIBLE,
-            // What is not known is most often a pointer.
+            // An argument of unknown type is most often a pointer, so a pointer parameter costs less.
             Fit::Perhaps => {
                 UNKNOWN
                     + u32::from(written.indirections == 0)

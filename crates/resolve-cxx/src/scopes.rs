@@ -20,10 +20,10 @@ impl ScopeId {
 }
 
 pub struct Scope {
-    /// Qualified. An unnamed record has that of the scope around it.
+    /// The qualified name. An unnamed record has the name of the scope around it.
     pub name: Name,
     pub parent: Option<ScopeId>,
-    /// None for a namespace.
+    /// This is `None` for a namespace.
     pub record: Option<Record>,
 }
 

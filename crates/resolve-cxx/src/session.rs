@@ -29,7 +29,7 @@ const MAX_STEPS: u32 = 20_000;
 const MAX_DEPTH: u32 = 160;
 /// How many steps pass between two looks at the clock.
 const STEPS_BETWEEN_CHECKS: u32 = 64;
-/// A name that this many files in view open as one namespace is taken to be nothing else.
+/// If this many included files open a name as one namespace, the rest are not read. Hundreds may.
 const NAMESPACE_SAMPLE: usize = 16;
 
 /// A declaration, and the scope in which a lookup has come upon it.
@@ -58,7 +58,7 @@ impl Found {
         detail(&self.declaration)
     }
 
-    /// A macro may make several names at one place.
+    /// The name is part of the key, since a macro may make several names at one place.
     pub fn key(&self) -> Key {
         (self.file, self.declaration.position, self.declaration.name.clone())
     }
@@ -103,7 +103,7 @@ pub struct Session<'a> {
     pub path: Name,
     /// The file's own code, unless the question is about a stored declaration.
     pub unit: Option<&'a Frame<'a>>,
-    /// What the file's macros open and bring in.
+    /// The namespaces that the file's macros open, and the `using`s that they make.
     pub made_imports: Arc<[Import]>,
     pub ids: IdScheme,
     pub scopes: Scopes,
@@ -205,7 +205,8 @@ impl<'a> Session<'a> {
             .get_or_init(|| View::new(self.cxx, self.program, self.file, &self.node(self.file)))
     }
 
-    /// That of a file which includes this one. It only guides guesses, as another may differ.
+    /// Returns the session of a file that includes this one. Other includers may see other
+    /// declarations, so it only guides guesses.
     pub fn host(&self) -> Option<RefMut<'_, Session<'a>>> {
         let open = |host| Box::new(RefCell::new(Session::new(self.cxx, self.program, host, None)));
         let host = self.host.get_or_init(|| self.cxx.host(self.program, self.file).map(open));
@@ -230,7 +231,7 @@ impl<'a> Session<'a> {
         methods.iter().rfind(|it| it.span.contains(offset)).map(|it| &**it)
     }
 
-    /// Of an offset in the asking file.
+    /// Returns the line and column of an offset in the asking file.
     pub fn position(&self, offset: u32) -> Position {
         let text = self.unit.map_or("", |unit| unit.text);
         self.lines.get_or_init(|| LineIndex::new(text)).position(offset)
@@ -259,7 +260,8 @@ impl<'a> Session<'a> {
         derived.map_or(file, |derived| derived.origin)
     }
 
-    /// The asking file's own come from its analysis, which may be newer than the program's.
+    /// Returns a file's declarations of a name. The asking file's come from its analysis, which may be
+    /// newer than the stored one.
     pub fn declarations(&self, file: FileId, name: &str) -> Declarations {
         let key = (file, Name::from(name));
         if let Some(known) = self.declarations.borrow().get(&key) {

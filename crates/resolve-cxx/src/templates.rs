@@ -26,7 +26,7 @@ pub fn is_pack(parameter: &Parameter) -> bool {
     parameter.ty.as_ref().is_some_and(|ty| ty.qualities.contains(Qualities::PACK))
 }
 
-/// Greater for a pattern that fewer types fit.
+/// Returns a number that is greater for a pattern that fewer types fit.
 fn specificity(pattern: &Type) -> usize {
     let inner = pattern.path.iter().flat_map(|it| &it.arguments).map(specificity).sum::<usize>();
     inner

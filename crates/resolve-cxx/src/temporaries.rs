@@ -10,7 +10,7 @@ use crate::session::Session;
 pub enum Category {
     Named,
     Temporary,
-    /// Most often a braced list.
+    /// The category is not known. Such an argument is most often a braced list.
     #[default]
     Unknown,
 }
@@ -26,7 +26,7 @@ pub fn of_result(written: &Type) -> Category {
     }
 }
 
-/// What binding adds to the cost of converting an argument.
+/// Returns what binding an argument to a reference adds to the cost of converting it.
 pub fn binding_cost(written: &Type, category: Category, cost: u32) -> u32 {
     let has = |quality| written.qualities.contains(quality);
     let is_converted = (PROMOTION..TO_BASE).contains(&cost) || cost >= CONVERSION;

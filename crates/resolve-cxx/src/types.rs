@@ -16,7 +16,7 @@ const BUILTINS: &str = "void,nullptr,bool,char,signed char,unsigned char,short,u
 pub struct Ty {
     pub base: Base,
     pub pointers: u8,
-    /// Of what the pointers lead to.
+    /// Whether the object that the pointers lead to is `const`.
     pub is_const: bool,
     /// A function or a pointer to one. The rest describes its result.
     pub is_function: bool,
@@ -33,7 +33,7 @@ pub enum Base {
     Scope(ScopeId),
     /// Something of the standard library that its model leaves out.
     Standard,
-    /// With the expression of its result in the asking file.
+    /// A lambda, with the expression of its result in the asking file.
     Lambda(ExpressionId),
     /// The argument of a template that takes a value.
     Constant(i64),
@@ -71,7 +71,7 @@ impl Ty {
         Ty { pointers, ..self }
     }
 
-    /// With the pointers and qualities that are written around its name.
+    /// Adds the pointers and qualifiers that are written around the type's name.
     fn within(self, written: &Type) -> Ty {
         let has = |quality| written.qualities.contains(quality);
         Ty {
@@ -95,7 +95,7 @@ pub fn bound(bindings: &[(Name, Ty)], name: &str) -> Option<Ty> {
 pub struct Context<'c> {
     pub scope: ScopeId,
     pub file: FileId,
-    /// Those of a function or alias. The scopes hold those of classes.
+    /// The template arguments of a function or alias. Those of classes are kept in their scopes.
     pub bindings: &'c [(Name, Ty)],
     /// The code around it and its offset there, if it may name locals.
     pub code: Option<(&'c Frame<'c>, u32)>,

@@ -15,7 +15,7 @@ use crate::{CxxResolver, conditions};
 pub struct Reach {
     /// Likelier and then nearer files come first. It never depends on their ids.
     pub order: u32,
-    /// That the `#if` arms on the way are compiled.
+    /// The probability that the `#if` arms around the includes on the way are compiled.
     pub odds: f32,
     /// Whether no include on the way was a guess.
     pub is_sure: bool,
@@ -103,7 +103,7 @@ impl View {
         self.reach.get(&file).copied()
     }
 
-    /// Those of some files that are in view, in order.
+    /// Returns the given files that this one includes, the likeliest and nearest first.
     pub fn among(&self, files: &RoaringBitmap) -> Vec<FileId> {
         if files.len() > self.files.len() as u64 {
             return self.files.iter().copied().filter(|file| files.contains(file.0)).collect();

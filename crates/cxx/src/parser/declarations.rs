@@ -159,13 +159,13 @@ impl Parser<'_> {
             declaration.detail.get_or_insert_default().bases = vec![value];
         }
         if kind == Kind::Variable && defines && !self.is_cxx && !self.in_body {
-            self.settle_tentative(name, has_initialiser);
+            self.demote_tentative(name, has_initialiser);
         }
         self.declare(name, declaration);
     }
 
     /// In C, `int count;` only declares the variable if `int count = 1;` follows.
-    fn settle_tentative(&mut self, name: usize, has_initialiser: bool) {
+    fn demote_tentative(&mut self, name: usize, has_initialiser: bool) {
         if !has_initialiser {
             self.tentative.insert(self.text_at(name), (name, self.analysis.declarations.len()));
         } else if let Some((first, index)) = self.tentative.remove(self.text_at(name)) {

@@ -8,7 +8,7 @@ use super::words::Naming;
 use super::{Parser, UNKNOWN};
 use crate::Lex;
 
-/// What parentheses after the name may be.
+/// Where a declarator stands, which decides what parentheses after its name can be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Setting {
     /// Parameters only.

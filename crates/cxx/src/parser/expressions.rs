@@ -27,7 +27,7 @@ impl Default for Value {
     }
 }
 
-/// As the names of operator functions have them.
+/// The operators, spelled as they are after the word `operator`.
 const OPERATORS: [&str; 39] = [
     "+", "-", "*", "/", "%", "<<", ">>", "<", ">", "<=", ">=", "==", "!=", "<=>", "&", "|", "^",
     "&&", "||", "!", "~", "++", "--", "[]", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=",
@@ -425,7 +425,7 @@ impl Parser<'_> {
         }
     }
 
-    /// As in `for_each(node)` and then `++count;` on the next line.
+    /// Whether a `++` starts a statement, as in `for_each(node) ++count;`.
     fn starts_next_statement(&self) -> bool {
         self.kind_at(self.at - 1) == Lex::CloseParen && self.peek(1) == Lex::Name
     }
@@ -437,7 +437,7 @@ impl Parser<'_> {
             && !self.is_block(self.at)
     }
 
-    /// What follows `.` or `->`, or with no `arrow` what follows `::`.
+    /// Reads the name after `.` or `->`, or, if `arrow` is `None`, the name after `::`.
     pub(super) fn member_path(&mut self, receiver: ExpressionId, arrow: Option<bool>) -> Value {
         self.eat(Lex::Template);
         let name = self.at;

@@ -23,7 +23,7 @@ pub struct Body {
     pub jumps: Vec<usize>,
     /// An expression that has the type of the result, once that is known.
     pub result: Option<ExpressionId>,
-    /// The same, if the type is written.
+    /// An expression that has the type of the result, if the function's head writes that type.
     pub written_result: Option<ExpressionId>,
     /// The last expression that was a whole statement.
     pub last_value: Option<ExpressionId>,
@@ -36,7 +36,7 @@ pub struct Body {
     pub made_local: Option<usize>,
     /// The index in `regions` of the open arm of the innermost `switch`.
     pub case_arm: Option<usize>,
-    /// Of the `template <...>` that was just read, for the next declaration to take.
+    /// The parameters of the `template <...>` that was just read. The next declaration takes them.
     pub type_parameters: Vec<Parameter>,
 }
 
@@ -235,19 +235,19 @@ impl Parser<'_> {
 
     /// Whether plain names in parentheses are followed by their declarations, and then by a body.
     pub(super) fn has_old_style_parameters(&self, open: usize) -> bool {
-        const LONGEST: usize = 400;
+        const MAX_TOKENS: usize = 400;
         let first = self.after(open);
         let is_word = self.kind_at(first) == Lex::Name || is_specifier(self.kind_at(first));
         if !is_word || self.parameter_odds(open) != 0 {
             return false;
         }
         let is_parameter = |name| {
-            let mut parameters = (open + 1..first).step_by(2).take(LONGEST);
+            let mut parameters = (open + 1..first).step_by(2).take(MAX_TOKENS);
             parameters.any(|parameter| self.text_at(parameter) == self.text_at(name))
         };
         // Each declaration must name a parameter, or this is a macro before other declarations.
         let mut names_one = false;
-        for index in first..first + LONGEST {
+        for index in first..first + MAX_TOKENS {
             match self.kind_at(index) {
                 Lex::Name => names_one = names_one || is_parameter(index),
                 Lex::Semicolon if !std::mem::take(&mut names_one) => return false,

@@ -5,9 +5,9 @@ use symtrail_facts::{Analysis, Expression, Flags, Kind, Name, Role, Root, Type};
 
 use super::declarators::Signature;
 use super::locals::Space;
-use super::shapes::{LONGEST_RUN, is_specifier};
+use super::shapes::{MAX_WORDS_IN_A_ROW, is_specifier};
 use super::words::{is_attribute_name, is_capitals};
-use super::{Parser, Surroundings, UNKNOWN};
+use super::{DeclarationContext, Parser, UNKNOWN};
 use crate::{Level, Lex, MacroBody, Site, SiteKind};
 
 impl Parser<'_> {
@@ -15,7 +15,7 @@ impl Parser<'_> {
     pub(super) fn invocation(&mut self, start: usize) -> bool {
         let is_storage =
             |kind| matches!(kind, Lex::Static | Lex::Extern | Lex::Const | Lex::Inline);
-        let words = self.at..self.at + LONGEST_RUN;
+        let words = self.at..self.at + MAX_WORDS_IN_A_ROW;
         let Some(name) = words.into_iter().find(|&index| !is_storage(self.kind_at(index))) else {
             return false;
         };
@@ -231,7 +231,7 @@ impl Parser<'_> {
                 }
                 if self.kind_at(parameter) == Lex::Name {
                     self.define_local(parameter, Kind::Argument);
-                    // So that it is found in `struct parameter` too.
+                    // A parameter may also stand for a tag, as in `struct parameter`.
                     let (text, bound) =
                         (self.text_at(parameter), self.bind(parameter, Space::Ordinary));
                     bound.into_iter().for_each(|it| self.locals.introduce(Space::Tag, text, it));
@@ -261,7 +261,7 @@ impl<'a> Parser<'a> {
     pub fn expansion(mut self, site: &'a Site, first_number: u32) -> Analysis {
         let record = site.container.rsplit("::").next().filter(|_| site.level == Level::Record);
         self.first_number = first_number;
-        self.surroundings = Surroundings {
+        self.surroundings = DeclarationContext {
             container: site.container.clone(),
             namespace_length: site.namespace_length,
             record: record.unwrap_or_default(),

@@ -35,7 +35,7 @@ use crate::{Level, Lex, Site};
 use locals::Locals;
 
 /// How many rules may be under way inside each other. A block or a parenthesis takes two or three.
-const DEEPEST: u32 = 400;
+const MAX_NESTING: u32 = 400;
 
 /// The expression that stands for all that are not worth describing.
 const UNKNOWN: ExpressionId = ExpressionId(0);
@@ -50,7 +50,7 @@ pub struct Parser<'a> {
     nesting: u32,
     analysis: Analysis,
     alternatives: Vec<(u32, u32)>,
-    /// Those that are still ahead, last first.
+    /// The includes that have not been passed yet, the last first.
     includes: Vec<Include>,
     sites: Vec<Site>,
     /// Added to the offset of an unnamed record to give its number.
@@ -58,7 +58,7 @@ pub struct Parser<'a> {
     locals: Locals<'a>,
     /// The variables with no initialiser so far: the token, and the index of the declaration.
     tentative: FxHashMap<&'a str, (usize, usize)>,
-    surroundings: Surroundings<'a>,
+    surroundings: DeclarationContext<'a>,
     /// Whether this is inside a function, a lambda or a macro, where nothing is stored.
     in_body: bool,
     /// Whether a `>` would end a list of template arguments.
@@ -72,7 +72,7 @@ pub struct Parser<'a> {
 
 /// The namespace or record whose members are being read.
 #[derive(Clone)]
-struct Surroundings<'a> {
+struct DeclarationContext<'a> {
     container: Name,
     /// The length of the part of the container that is outside all records.
     namespace_length: usize,
@@ -80,7 +80,7 @@ struct Surroundings<'a> {
     record: &'a str,
     owner: Option<u32>,
     level: Level,
-    /// What each declaration here takes over.
+    /// The flags that each declaration here inherits, such as C linkage.
     flags: Flags,
 }
 
@@ -105,7 +105,7 @@ impl<'a> Parser<'a> {
             first_number: 0,
             locals: Locals::default(),
             tentative: FxHashMap::default(),
-            surroundings: Surroundings {
+            surroundings: DeclarationContext {
                 container: Name::default(),
                 namespace_length: 0,
                 record: "",
@@ -214,7 +214,7 @@ impl<'a> Parser<'a> {
     /// Applies a rule that may come back to itself, unless the stack has had enough of that.
     #[inline]
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.nesting >= DEEPEST {
+        if self.nesting >= MAX_NESTING {
             self.note_depth();
             return None;
         }
@@ -288,7 +288,7 @@ impl<'a> Parser<'a> {
     /// Applies a rule among other surroundings, and records the text that it takes as their scope.
     fn within<T>(
         &mut self,
-        surroundings: Surroundings<'a>,
+        surroundings: DeclarationContext<'a>,
         rule: impl FnOnce(&mut Self) -> T,
     ) -> T {
         let outer = std::mem::replace(&mut self.surroundings, surroundings);

@@ -22,7 +22,7 @@ pub enum Usage {
 pub struct Path {
     /// The token of the last segment's name: a name, `operator` or `~`.
     pub last: usize,
-    /// With no segments where they are not needed.
+    /// The segments are left out where nothing will read them.
     pub ty: Type,
     pub expression: ExpressionId,
     /// Whether the last segment has template arguments, if only `<>`.

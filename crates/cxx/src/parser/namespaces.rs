@@ -21,7 +21,7 @@ impl Parser<'_> {
         if self.kind() != Lex::Name {
             self.surroundings.flags |= Flags::INTERNAL;
         }
-        for _ in 0..super::shapes::LONGEST_RUN {
+        for _ in 0..super::shapes::MAX_WORDS_IN_A_ROW {
             let name = self.at;
             if !self.eat(Lex::Name) {
                 break;

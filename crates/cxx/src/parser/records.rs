@@ -4,10 +4,10 @@ use symtrail_facts::{Detail, Flags, Kind, Name, Role, Root, Type};
 
 use super::locals::{Bound, Space};
 use super::names::{Path, Usage};
-use super::shapes::LONGEST_RUN;
+use super::shapes::MAX_WORDS_IN_A_ROW;
 use super::specifiers::Specifiers;
 use super::words::{is_attribute_name, is_capitals};
-use super::{Parser, Surroundings, UNKNOWN, joined};
+use super::{DeclarationContext, Parser, UNKNOWN, joined};
 use crate::{Level, Lex};
 
 /// What follows `struct`, `class`, `union` or `enum`.
@@ -93,7 +93,7 @@ impl<'a> Parser<'a> {
         let mut index = self.at;
         let (mut first, mut best, mut last) = (None, None, None);
         let mut is_function = false;
-        for _ in 0..LONGEST_RUN {
+        for _ in 0..MAX_WORDS_IN_A_ROW {
             match (self.kind_at(index), self.kind_at(index + 1)) {
                 (Lex::Attribute, Lex::OpenParen) => index = self.after(index + 1),
                 (Lex::OpenBracket, Lex::OpenBracket) => index = self.after(index),
@@ -137,9 +137,9 @@ impl<'a> Parser<'a> {
     }
 
     fn body_after_bases(&self, colon: usize) -> Option<usize> {
-        const LONGEST_BASES: usize = 2000;
+        const MAX_BASE_TOKENS: usize = 2000;
         let indexes = std::iter::successors(Some(colon), |&index| Some(self.after(index)));
-        let end = indexes.take(LONGEST_BASES).find(|&index| {
+        let end = indexes.take(MAX_BASE_TOKENS).find(|&index| {
             let kind = self.kind_at(index);
             matches!(kind, Lex::OpenBrace | Lex::Semicolon) || kind.closes()
         });
@@ -174,7 +174,7 @@ impl<'a> Parser<'a> {
         kind: Kind,
         flags: Flags,
         owner: u32,
-    ) -> Surroundings<'a> {
+    ) -> DeclarationContext<'a> {
         let mut inner = self.surroundings.clone();
         inner.level = if kind == Kind::Enum { Level::Enum } else { Level::Record };
         if let Some(path) = path {
@@ -213,7 +213,7 @@ impl<'a> Parser<'a> {
     fn name_after_body(&self, body: usize) -> Option<usize> {
         let mut index = self.after(body);
         let mut doubtful = None;
-        for _ in 0..LONGEST_RUN {
+        for _ in 0..MAX_WORDS_IN_A_ROW {
             match self.kind_at(index) {
                 Lex::Name if self.kind_at(index + 1) == Lex::OpenParen => {}
                 Lex::Name if self.text_at(index) == "__packed" => {}

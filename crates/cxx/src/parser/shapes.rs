@@ -7,10 +7,10 @@ use super::words::{is_attribute_name, is_capitals};
 use crate::Lex;
 
 /// How many tokens the arguments of a template may have, not counting those in brackets.
-const LONGEST_ANGLES: usize = 600;
+const MAX_TEMPLATE_TOKENS: usize = 600;
 
 /// How many words may stand together in one declaration.
-pub const LONGEST_RUN: usize = 16;
+pub const MAX_WORDS_IN_A_ROW: usize = 16;
 
 /// Whether a keyword can only be part of a type.
 pub fn is_type_word(kind: Lex) -> bool {
@@ -43,10 +43,10 @@ impl Parser<'_> {
     pub(super) fn template_end(&self, open: usize, in_expression: bool) -> Option<usize> {
         let mut depth = 0;
         let mut index = open;
-        for _ in 0..LONGEST_ANGLES {
+        for _ in 0..MAX_TEMPLATE_TOKENS {
             let next = self.kind_at(index + 1);
             match self.kind_at(index) {
-                // As in `enable_if<N < 2>`, which compares.
+                // In `enable_if<N < 2>`, the inner `<` compares and opens nothing.
                 Lex::Less if depth > 0 && next == Lex::Number && self.compares(index) => {}
                 Lex::Less if depth == 0 || self.kind_at(index - 1).is_word() => depth += 1,
                 Lex::Greater if depth == 1 => return Some(index + 1),
@@ -115,7 +115,7 @@ impl Parser<'_> {
         self.path_end_in(start, false)
     }
 
-    /// Where an expression could stand as well, `a < b && c > d` is no path.
+    /// With `maybe_expression`, `a < b && c > d` is read as comparisons, and not as one name.
     #[inline]
     fn path_end_in(&self, start: usize, maybe_expression: bool) -> usize {
         let mut index = start + usize::from(self.kind_at(start) == Lex::Scope);
@@ -221,7 +221,7 @@ impl Parser<'_> {
             Lex::OpenParen => {
                 let after = self.after(end);
                 if self.is_nested_declarator(end) {
-                    // Not `f(*p)[i] = 0` or `f(&a)(b)`, unless the name is new.
+                    // `f(*p)[i] = 0` and `f(&a)(b)` are calls, unless no variable has the inner name.
                     let name = after.saturating_sub(2);
                     return self.kind_at(name) != Lex::Name
                         || self.kind_at(name - 1) == Lex::Star && !self.is_variable(name)
@@ -251,7 +251,7 @@ impl Parser<'_> {
     pub(super) fn type_shape(&self, start: usize) -> Option<(usize, bool)> {
         let mut index = start;
         let mut is_sure = false;
-        for words in 0..LONGEST_RUN {
+        for words in 0..MAX_WORDS_IN_A_ROW {
             let kind = self.kind_at(index);
             index = match kind {
                 Lex::Name

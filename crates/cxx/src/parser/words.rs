@@ -2,7 +2,7 @@
 //! `API_EXPORT u32 __cold probe(void) __releases(lock)`.
 
 use super::Parser;
-use super::shapes::{LONGEST_RUN, is_pointer, is_specifier};
+use super::shapes::{MAX_WORDS_IN_A_ROW, is_pointer, is_specifier};
 use crate::Lex;
 
 /// Whether a name is spelled as macros are.
@@ -32,7 +32,7 @@ pub struct Run {
     pub declares: bool,
 }
 
-/// What may follow the words.
+/// Whether a declared name must, may or cannot follow the words.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Naming {
     Required,
@@ -50,11 +50,11 @@ struct Word {
 
 impl Parser<'_> {
     pub(super) fn run(&self, has_type: bool, naming: Naming) -> Run {
-        let mut words = [Word::default(); LONGEST_RUN];
+        let mut words = [Word::default(); MAX_WORDS_IN_A_ROW];
         let mut count = 0;
         let mut index = self.at;
         let declared = |words: &[Word], end| Run { ty: best_type(words), end, declares: true };
-        while count < LONGEST_RUN && self.starts_path(index) {
+        while count < MAX_WORDS_IN_A_ROW && self.starts_path(index) {
             let start = index;
             index = self.path_end(start);
             if self.kind_at(index - 1) == Lex::Scope || self.kind_at(index) == Lex::Scope {

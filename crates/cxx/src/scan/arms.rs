@@ -4,7 +4,7 @@ use symtrail_facts::text::Span;
 
 /// Conditions are repeated for each arm and declaration, so what they take over from earlier and
 /// outer arms is left out beyond this length.
-const LONGEST_CONDITION: usize = 240;
+const MAX_CONDITION_BYTES: usize = 240;
 
 pub struct Arm {
     pub span: Span,
@@ -24,7 +24,7 @@ pub struct Arms {
 #[derive(Default)]
 struct Conditional {
     arm: Option<usize>,
-    /// That none of the arms so far is taken.
+    /// The condition under which none of the arms so far is compiled.
     otherwise: String,
     alternatives: Vec<usize>,
 }
@@ -47,13 +47,13 @@ impl Arms {
         }
         let outer = around.last().and_then(|outer| outer.arm);
         let mut with_outer = both(outer.map_or("", |arm| &self.arms[arm].with_outer), &condition);
-        if with_outer.len() > 2 * LONGEST_CONDITION {
+        if with_outer.len() > 2 * MAX_CONDITION_BYTES {
             with_outer = "...".into();
         }
         self.arms.push(Arm { span: Span { start: offset, end: u32::MAX }, condition, with_outer });
     }
 
-    /// Of the arms that are open.
+    /// Returns the condition of all the arms that are open.
     pub fn condition(&self) -> &str {
         let innermost = self.open.last().and_then(|conditional| conditional.arm);
         innermost.map_or("", |arm| &self.arms[arm].with_outer)
@@ -102,7 +102,7 @@ fn both(first: &str, second: &str) -> String {
     let enclosed = |test: &str| if binds_loosely(test) { format!("({test})") } else { test.into() };
     match (first, second) {
         ("", only) | (only, "") => only.into(),
-        _ if first.len() + second.len() > LONGEST_CONDITION => {
+        _ if first.len() + second.len() > MAX_CONDITION_BYTES => {
             format!("... && {}", enclosed(second))
         }
         _ => format!("{} && {}", enclosed(first), enclosed(second)),

@@ -131,11 +131,11 @@ fn stand_in(opener: Lex) -> Lex {
 
 /// Whether the statement that the last token stands in starts on an indented line.
 fn is_indented(tokens: &[Token], text: &str) -> bool {
-    const LONGEST_HEAD: usize = 200;
+    const MAX_HEAD_TOKENS: usize = 200;
     let ends_statement =
         |token: &Token| matches!(token.kind, Lex::Semicolon | Lex::OpenBrace | Lex::CloseBrace);
     let Some((brace, before)) = tokens.split_last() else { return false };
-    let head = before.iter().rev().take(LONGEST_HEAD).take_while(|token| !ends_statement(token));
+    let head = before.iter().rev().take(MAX_HEAD_TOKENS).take_while(|token| !ends_statement(token));
     !head.chain([brace]).any(|token| {
         token.span.start == 0 || text.as_bytes()[token.span.start as usize - 1] == b'\n'
     })

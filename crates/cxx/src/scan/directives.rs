@@ -130,11 +130,11 @@ impl Scanner<'_> {
 
     /// Withdraws the recent definitions that cannot be compiled without this line.
     fn undefine(&mut self) {
-        const RECENT: usize = 256;
+        const MAX_DEFINITIONS_BACK: usize = 256;
         self.use_names(0, &FxHashMap::default());
         let Some(name) = self.line.first().map(|name| name.span.of(self.text)) else { return };
         let arm = self.arms.start();
-        let recent = self.analysis.declarations.iter_mut().rev().take(RECENT);
+        let recent = self.analysis.declarations.iter_mut().rev().take(MAX_DEFINITIONS_BACK);
         for definition in recent.take_while(|it| it.span.start >= arm) {
             if definition.name == name {
                 definition.flags |= Flags::WITHDRAWN;
