@@ -1,5 +1,6 @@
 //! Every place in code that names a target.
 
+use crate::calls::implicit_calls;
 use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
@@ -50,9 +51,7 @@ impl Question for References {
         let is_library =
             |it: &&Selection| it.snapshot.settings().library && !view.covers(it.snapshot);
         selections.splice(0..0, selected.iter().filter(is_library).cloned());
-        let notes = unnamed_calls(&selected)?
-            .into_iter()
-            .chain(selected.iter().find_map(Selection::unresolved_note));
+        let notes = selected.iter().find_map(Selection::unresolved_note);
         if self.skips_resolving(&selections) {
             return Ok(self.find(view, &selections, sink)?.with_notes(notes));
         }
@@ -99,10 +98,6 @@ impl Batch<'_> {
     }
 }
 
-pub(super) fn unnamed_calls(selections: &[Selection]) -> Result<Option<String>> {
-    selections.iter().map(Selection::unnamed_calls).filter_map(Result::transpose).next().transpose()
-}
-
 /// One step in finding references.
 enum Step<'s, 'a> {
     Declared(&'s Selection<'a>, &'s Candidate<'a>),
@@ -132,7 +127,7 @@ impl References {
     /// In the order that pages follow: declarations, then file by file, then what is only possible.
     pub(super) fn find<'a>(
         &self,
-        view: &View,
+        view: &'a View,
         selections: &[Selection<'a>],
         sink: Sink<Record>,
     ) -> Result<Summary> {
@@ -211,7 +206,7 @@ impl References {
         };
         // One more than the page holds tells that it is not the last.
         let (mut possible, mut room) = (Vec::new(), self.page.end().saturating_add(1));
-        let flow = view.scan(&steps, &mut pager, read, |(file, records), pager| {
+        let mut flow = view.scan(&steps, &mut pager, read, |(file, records), pager| {
             let (mut later, now): (Vec<_>, Vec<_>) =
                 records.into_iter().partition(Record::is_possible);
             later.truncate(room);
@@ -219,6 +214,18 @@ impl References {
             possible.extend((!later.is_empty()).then(|| (file.clone(), later)));
             give(&file, now, pager)
         })?;
+        if flow.is_continue() && self.wants(Role::Call) {
+            let outcome = implicit_calls(view, selections, self.certain, &mut |file, record| {
+                if admits(file) { pager.push(record) } else { ControlFlow::Continue(()) }
+            });
+            flow = match outcome {
+                Err(symtrail_api::Error::TimedOut) => {
+                    pager.coverage = symtrail_api::Coverage::TimedOut;
+                    ControlFlow::Break(())
+                }
+                outcome => outcome?,
+            };
+        }
         if flow.is_continue() {
             let _: ControlFlow<()> =
                 possible.into_iter().try_for_each(|(file, it)| give(&file, it, &mut pager));

@@ -321,29 +321,6 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Says so if code can call it without spelling its name, since such calls are not found.
-    pub(super) fn unnamed_calls(&self) -> Result<Option<String>> {
-        let Some(best) = self.best()? else { return Ok(None) };
-        let (name, declaration) = (&self.name, best.declaration());
-        if best.file.header.language != Language::Cxx && declaration.container.is_empty()
-            || !declaration.kind.is_callable()
-        {
-            return Ok(None);
-        }
-        let symbol = name
-            .strip_prefix("operator")
-            .filter(|it| !it.starts_with(char::is_alphanumeric) && !it.starts_with('_'));
-        Ok(match () {
-            _ if name.starts_with('~') || symbol.is_some_and(|it| !it.is_empty()) => {
-                Some(format!("only the calls that spell out {name} are found"))
-            }
-            _ if declaration.container.rsplit("::").next() == Some(name) => Some(format!(
-                "code calls a constructor by naming its class: ask for the references to \"class {name}\""
-            )),
-            _ => None,
-        })
-    }
-
     /// The only file that can name it, if it is local.
     pub(super) fn home(&self) -> Option<FileId> {
         match &self.choice {

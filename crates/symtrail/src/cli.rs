@@ -164,6 +164,9 @@ commands! {
     "Follow calls" {
         Callers(calls::Callers),
         Callees(calls::Callees),
+    CallPaths(calls::CallPaths),
+    Impact(calls::Impact),
+    Unused(calls::Unused),
     }
     "Follow other relations" {
         Bases(navigate::Bases),

@@ -8,6 +8,7 @@
 
 mod assets;
 mod browse;
+mod calls;
 mod code;
 mod directory;
 mod file;
@@ -45,6 +46,8 @@ pub fn router() -> Routes {
         .get("/settings.jsp", page(help::show))
         .get("/opensearch", page(help::opensearch))
         .get("/symbol", page(symbol::show))
+        .get("/paths", page(calls::paths::show))
+        .get("/impact", page(calls::impact::show))
         .get("/trail", page(trail::show))
         .get("/raw/{*path}", page(raw::show))
         .get("/download/{*path}", page(raw::download))

@@ -1,6 +1,7 @@
 //! The tools. Each is the type of its arguments, whose doc comments are what an agent reads.
 
 mod files;
+mod graph;
 mod history;
 mod search;
 mod symbols;
@@ -16,11 +17,14 @@ use symtrail_engine::{Error, Scope};
 use crate::listing::{ALLOWED_BYTES, Cursor, DEFAULT_BYTES, Listing};
 use crate::query_client::QueryClient;
 
-pub static TOOLS: [Entry; 9] = [
+pub static TOOLS: [Entry; 12] = [
     entry::<search::Search>("search"),
     entry::<symbols::Definition>("definition"),
     entry::<symbols::References>("references"),
     entry::<symbols::Callers>("callers"),
+    entry::<graph::CallPaths>("call_paths"),
+    entry::<graph::Impact>("impact"),
+    entry::<graph::Unused>("unused"),
     entry::<symbols::Hierarchy>("hierarchy"),
     entry::<files::Outline>("outline"),
     entry::<files::Read>("read"),

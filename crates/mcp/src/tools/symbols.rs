@@ -12,6 +12,7 @@ use super::Tool;
 use crate::listing::Listing;
 use crate::rows::{arms, guess, head, lines, scope, symbol, title, with_source};
 
+const MAX_REACHED: usize = 12;
 const COMMENT_LINES: usize = 8;
 const MAX_ALTERNATIVES: usize = 5;
 
@@ -106,8 +107,8 @@ impl Tool for References {
     }
 }
 
-/// The calls of a function, each with its caller, also through wrapper macros. With `callees`, the
-/// calls in its body instead, each with where it leads.
+/// The calls of a function, each with its caller, also through macros, virtual methods and
+/// pointers. With `callees`, the calls in its body instead, each with where it leads.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Callers {
@@ -141,7 +142,16 @@ impl Tool for Callers {
             return listing.answer(
                 (200, "calls"),
                 question,
-                |Call { record, depth, callee, .. }| {
+                |Call { record, depth, callee, reaches, .. }| {
+                    let names =
+                        reaches.iter().take(MAX_REACHED).map(|it| tail(&it.node.symbol)).join(", ");
+                    let more = if reaches.len() > MAX_REACHED {
+                        format!(" and {} more", reaches.len() - MAX_REACHED)
+                    } else {
+                        String::new()
+                    };
+                    let reaches =
+                        if names.is_empty() { names } else { format!("reaches {names}{more}") };
                     let place = callee.target.map_or("(unresolved)".into(), |it| {
                         format!(
                             "at {}:{} {}",
@@ -152,21 +162,31 @@ impl Tool for Callers {
                     });
                     [listing.row(
                         &record,
-                        head(&record, &[&level(depth), &callee.symbol, place.trim_end()]),
+                        head(&record, &[&level(depth), &callee.symbol, place.trim_end(), &reaches]),
                     )]
                 },
             );
         }
         let question = |page| navigate::Callers { target: target.clone(), depth, certain, page };
-        listing.answer((200, "calls"), question, |Call { record, depth, caller, via, .. }| {
-            let caller =
-                caller.map_or_else(|| scope(&record), |it| format!("in {}", tail(&it.symbol)));
-            let via =
-                if via.is_empty() { String::new() } else { format!("via {}", via.join(", ")) };
-            let remarks: [&str; _] =
-                [&level(depth), &caller, &via, &arms(&record), guess(record.is_possible())];
-            [listing.row(&record, with_source(&record, &remarks))]
-        })
+        listing.answer(
+            (200, "calls"),
+            question,
+            |Call { record, depth, caller, via, dispatch, .. }| {
+                let caller =
+                    caller.map_or_else(|| scope(&record), |it| format!("in {}", tail(&it.symbol)));
+                let via =
+                    if via.is_empty() { String::new() } else { format!("via {}", via.join(", ")) };
+                let remarks: [&str; _] = [
+                    &level(depth),
+                    &caller,
+                    &via,
+                    dispatch.map_or("", |it| it.description()),
+                    &arms(&record),
+                    guess(record.is_possible()),
+                ];
+                [listing.row(&record, with_source(&record, &remarks))]
+            },
+        )
     }
 }
 

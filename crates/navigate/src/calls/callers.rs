@@ -10,7 +10,7 @@ use symtrail_documents::keys::Usage;
 use symtrail_facts::text::Position;
 use symtrail_facts::{Kind, Role};
 use symtrail_graph::{self as graph, CONTINUE, CallGraph, Called, Flow, NodeKey};
-use symtrail_snapshot::{Question, View};
+use symtrail_snapshot::{File, Question, View};
 use utoipa::ToSchema;
 
 use super::{Call, Node, called_nodes, nodes_of, summary_of};
@@ -61,6 +61,48 @@ impl Question for Callers {
         }
         Ok(summary)
     }
+}
+
+/// Visits the calls of the selected operators, constructors and destructors that spell no name.
+pub(crate) fn implicit_calls<'v>(
+    view: &'v View,
+    selections: &[Selection<'v>],
+    certain: bool,
+    visit: &mut dyn FnMut(&File<'v>, Record) -> ControlFlow<()>,
+) -> Flow {
+    let Some(first) = selections.first() else { return CONTINUE };
+    let name = first.name.clone();
+    let is_special = name.starts_with('~')
+        || name
+            .strip_prefix("operator")
+            .is_some_and(|it| it.starts_with(|it: char| !it.is_alphanumeric() && it != '_'));
+    // The references to a class already hold its constructions, where they spell its name.
+    let best = if is_special || first.is_plain() { None } else { first.best()? };
+    if !is_special
+        && !best.is_some_and(|it| {
+            it.declaration().kind.is_callable() && it.declaration().container.ends_with(&*name)
+        })
+    {
+        return CONTINUE;
+    }
+    let mut nodes = nodes_of(selections)?;
+    nodes.retain(|it| {
+        it.kind().is_callable() && *it.name() == name && (is_special || it.is_constructor())
+    });
+    let called = Called {
+        name,
+        nodes,
+        files: Vec::new(),
+        is_plain: false,
+        has_all_overloads: false,
+        counts_uses: false,
+    };
+    CallGraph::new(view).callers(&called, certain, &mut |call| {
+        if !call.link.is_implicit || call.link.indirect.is_some() {
+            return CONTINUE;
+        }
+        Ok(visit(&call.site.file, Call::new(&call, 1)?.record))
+    })
 }
 
 fn first_store<'v>(graph: &CallGraph<'v>, selected: &[Selection<'v>]) -> Result<Option<String>> {

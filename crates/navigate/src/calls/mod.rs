@@ -12,6 +12,7 @@ mod unused;
 
 pub use callees::Callees;
 pub use callers::Callers;
+pub(crate) use callers::implicit_calls;
 pub use impact::{Affected, ChangedFile, Effect, ImpactOptions, impact_of};
 pub use patch::changes_in_patch;
 pub use paths::{CallPaths, ChainedCall};

@@ -91,8 +91,13 @@ impl From<Indirect> for Dispatch {
 
 /// A place of one snapshot's program, as a record of any project refers to it.
 fn location(seen_from: &Snapshot, place: FilePosition, record_in: &Snapshot) -> Location {
-    let is_known = record_in.holder_of(place.file).documents().contains(place.file.0);
-    if is_known { record_in } else { seen_from }.location(place)
+    let holder = seen_from.holder_of(place.file);
+    let other = Some(holder).filter(|it| it.project != record_in.project);
+    Location {
+        project: other.map(|it| it.project.clone()),
+        rev: other.and_then(|it| it.rev().map(str::to_owned)),
+        ..holder.location(place)
+    }
 }
 
 pub(super) fn stored_at(link: &Link, record_in: &Snapshot) -> Option<Location> {

@@ -30,8 +30,8 @@ pub struct Finding {
     pub record: Record,
 }
 
-/// With `names_projects`, each path starts with the name of its project.
-pub fn log(findings: &[Finding], summary: &Summary, names_projects: bool) -> Value {
+/// `path_of` gives a record's path as the review tool knows it.
+pub fn log(findings: &[Finding], summary: &Summary, path_of: &dyn Fn(&Record) -> String) -> Value {
     let rules = itertools::Itertools::unique(findings.iter().map(|it| it.rule));
     let rules: Vec<_> =
         rules.map(|(id, text)| json!({ "id": id, "shortDescription": { "text": text } })).collect();
@@ -46,7 +46,7 @@ pub fn log(findings: &[Finding], summary: &Summary, names_projects: bool) -> Val
             "tool": { "driver": { "name": "symtrail", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
             "columnKind": "unicodeCodePoints",
             "invocations": [{ "executionSuccessful": is_complete, "toolExecutionNotifications": notes }],
-            "results": findings.iter().map(|it| result(it, names_projects)).collect::<Vec<_>>(),
+            "results": findings.iter().map(|it| result(it, path_of)).collect::<Vec<_>>(),
         }],
     })
 }
@@ -56,12 +56,11 @@ fn escaped(text: &str) -> String {
     text.replace('[', "\\[").replace(']', "\\]")
 }
 
-fn result(Finding { rule, level, message, record }: &Finding, names_projects: bool) -> Value {
-    let path = if names_projects {
-        format!("{}/{}", record.project, record.path)
-    } else {
-        record.path.clone()
-    };
+fn result(
+    Finding { rule, level, message, record }: &Finding,
+    path_of: &dyn Fn(&Record) -> String,
+) -> Value {
+    let path = path_of(record);
     let before = record.text.as_ref().and_then(|text| text.get(..record.column as usize - 1));
     let column = before.map_or(record.column as usize, |it| it.chars().count() + 1);
     let mut result = json!({

@@ -1,8 +1,11 @@
 //! `callers` and `callees`, as lists, trees or graphs.
 
+mod program;
+
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
+pub use program::{CallPaths, Impact, Unused};
 use symtrail_engine::navigate::{self, Call, Node};
 use symtrail_engine::{Question, Record};
 

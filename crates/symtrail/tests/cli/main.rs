@@ -2,6 +2,7 @@
 
 mod access;
 mod across;
+mod call_graph;
 mod configuration;
 mod confinement;
 mod copying;
@@ -32,6 +33,7 @@ mod searching;
 mod server;
 mod site;
 mod stored_formats;
+mod stored_graph;
 mod trails;
 mod updates;
 mod upkeep;

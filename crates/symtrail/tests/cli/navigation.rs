@@ -164,13 +164,14 @@ int f(Common it) { return it.size(); }
 }
 
 #[test]
-fn calls_that_spell_no_name_are_admitted() {
+fn calls_that_spell_no_name_are_references() {
     let project = Project::with(
         "//= a.cpp\nstruct Sum { Sum() {} void operator+=(int) {} };\nvoid a() {} void b() {}\n\
-         void (*table[])() = { a, b };\n",
+         void (*table[])() = { a, b };\nvoid f() { Sum sum; sum += 1; }\n",
     );
 
-    assert!(project.run("refs Sum::operator+=").stderr.contains("spell out operator+="));
+    assert_eq!(project.fields("refs Sum::Sum", "line role"), ["1 definition", "4 call"]);
+    assert_eq!(project.fields("refs Sum::operator+=", "line role"), ["1 definition", "4 call"]);
     assert!(project.run("callers b").stderr.contains("see its assignments"));
     assert_eq!(project.fields("assignments table", "symbol"), ["a", "b"]);
 }

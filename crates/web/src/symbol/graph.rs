@@ -5,10 +5,11 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use symtrail_engine::navigate::{Call, Callees, Callers, Node};
+use symtrail_engine::navigate::{Call, Callees, Callers, Dispatch, Node};
 use symtrail_engine::{Coverage, Page, Result, Summary, View};
 
 use super::links_of;
+use crate::links::Links;
 use crate::params::Params;
 
 pub const DEEPEST: u32 = 3;
@@ -26,8 +27,8 @@ pub struct Graph {
     pub width: f32,
     pub height: f32,
     pub nodes: Vec<Drawn>,
-    /// The data of a path, and whether the call is a guess.
-    pub edges: Vec<(String, bool)>,
+    /// The data of a path, and its class.
+    pub edges: Vec<(String, &'static str)>,
 }
 
 #[derive(Default)]
@@ -43,11 +44,12 @@ pub struct Drawn {
     /// Negative among callers.
     pub column: i32,
     children: Vec<usize>,
-    is_guess: bool,
+    /// That of the edge which leads to it.
+    edge_class: &'static str,
 }
 
 impl Drawn {
-    fn new(symbol: &str, column: i32) -> Drawn {
+    pub fn new(symbol: &str, column: i32) -> Drawn {
         // Outer qualifiers go first, as the end of a name tells most.
         let tails = symbol.match_indices([':', '.']).map(|(at, _)| &symbol[at + 1..]);
         let tails = [symbol].into_iter().chain(tails.filter(|tail| !tail.starts_with(':')));
@@ -108,47 +110,80 @@ impl Graph {
             let (start, bend) = (from.x + from.width, to.x - GAP / 2.0);
             let path =
                 format!("M{start} {0}C{bend} {0} {bend} {1} {2} {1}h6", from.y, to.y, to.x - 7.0);
-            (path, far.is_guess)
+            (path, far.edge_class)
         });
         let height = nodes.iter().map(|node| node.y).fold(0.0, f32::max) + ROW / 2.0;
         Graph { width: x - GAP + PADDING, height, edges: edges.collect(), nodes }
     }
 }
 
+/// Two records may give one function different targets, as in two `#if` arms.
+fn key(node: &Node) -> (&str, Option<&str>) {
+    (&node.symbol, node.id.as_deref())
+}
+
+/// The address of the graph around a function.
+pub fn node_link(links: Links, node: &Node, depth: u32) -> Option<String> {
+    let at = node.target.as_ref()?;
+    let links = at.project.as_ref().map_or(links, |project| Links {
+        project,
+        rev: at.rev.as_deref(),
+        ..links
+    });
+    let params = Params::default()
+        .and("target", format!("{}:{}:{}", at.path, at.line, at.column))
+        .and("show", "graph");
+    Some(links.asking("symbol", params.and("depth", depth)))
+}
+
+/// The class of an edge in `symbol.css`.
+pub fn edge_class(call: &Call, dispatch: Option<Dispatch>) -> &'static str {
+    match dispatch {
+        _ if call.record.is_possible() => "guess",
+        Some(_) => "indirect",
+        None if call.record.named.as_ref().is_none_or(|it| !it.certain) => "guess",
+        None => "direct",
+    }
+}
+
 /// Adds one side's functions, and tells whether any were left out.
 fn grow(nodes: &mut Vec<Drawn>, calls: &[Call], side: i32, base: &str, depth: u32) -> bool {
-    let (mut seen, mut is_cut) = (FxHashMap::<&Node, usize>::default(), false);
+    let (mut seen, mut is_cut) = (FxHashMap::<_, usize>::default(), false);
     // The calls come depth first, but a function should stand as near the middle as it can.
-    let mut open: Vec<Option<&Node>> = Vec::new();
-    let edges = calls.iter().filter_map(|call| {
-        let far = if side < 0 { call.caller.as_ref() } else { Some(&call.callee) };
-        open.resize((call.depth as usize).saturating_sub(1), None);
-        let near = open.last().copied().flatten();
-        open.push(far);
-        Some((call, near, far?))
+    let edges = calls.iter().flat_map(|call| {
+        let (near, far) = if side < 0 {
+            (Some(&call.callee), call.caller.as_ref())
+        } else {
+            (call.caller.as_ref(), Some(&call.callee))
+        };
+        let reached = call
+            .reaches
+            .iter()
+            .filter(|it| it.dispatch.is_some())
+            .map(|it| (&it.node, it.dispatch));
+        let named = far.map(|far| (far, call.dispatch.filter(|_| side < 0)));
+        named
+            .into_iter()
+            .chain(reached)
+            .map(move |(far, dispatch)| (call, near.filter(|_| call.depth > 1), far, dispatch))
     });
-    for (call, near, far) in edges.sorted_by_key(|(call, ..)| call.depth) {
-        let Some(&parent) = near.map_or(Some(&0), |near| seen.get(near)) else { continue };
+    for (call, near, far, dispatch) in edges.sorted_by_key(|(call, ..)| call.depth) {
+        let Some(&parent) = near.map_or(Some(&0), |near| seen.get(&key(near))) else { continue };
         let level = nodes[parent].column.unsigned_abs() as usize;
         let has_room =
             MAX_BRANCHES.get(level).is_some_and(|&most| nodes[parent].children.len() < most);
-        if has_room && !seen.contains_key(far) {
-            let href = far.target.as_ref().map(|at| {
-                let target = format!("{}:{}:{}", at.path, at.line, at.column);
-                let params = Params::default().and("target", target).and("show", "graph");
-                links_of(base, &call.record).asking("symbol", params.and("depth", depth))
-            });
-            let is_guess = call.record.named.as_ref().is_none_or(|it| !it.certain);
+        if has_room && !seen.contains_key(&key(far)) {
+            let href = node_link(links_of(base, &call.record), far, depth);
             let number = nodes.len();
             nodes.push(Drawn {
                 href,
-                is_guess,
+                edge_class: edge_class(call, dispatch),
                 ..Drawn::new(&far.symbol, nodes[parent].column + side)
             });
             nodes[parent].children.push(number);
-            seen.insert(far, number);
+            seen.insert(key(far), number);
         }
-        is_cut |= !seen.contains_key(far);
+        is_cut |= !seen.contains_key(&key(far));
     }
     is_cut
 }

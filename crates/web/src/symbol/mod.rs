@@ -1,7 +1,7 @@
 //! The page of one symbol, whose inner part is also the panel beside a file.
 
 mod expansion;
-mod graph;
+pub mod graph;
 mod places;
 
 use std::time::Duration;
@@ -135,7 +135,17 @@ pub fn show(request: &Request) -> Result<Response> {
         let asked = Params::default().and("target", target);
         (Link::new("Trail", links_of(request.base(), &it.record).asking("trail", asked)), false)
     });
-    let tabs = tabs.chain(trail).chain(history);
+    let paths = named.filter(|it| it.kind.is_some_and(Kind::is_callable)).map(|_| {
+        let asked = params
+            .clone()
+            .without("target")
+            .without("show")
+            .without("start")
+            .without("depth")
+            .with("to", target);
+        (Link::new("Paths", format!("{}/paths{asked}", request.base())), false)
+    });
+    let tabs = tabs.chain(paths).chain(trail).chain(history);
     let mut page = SymbolPage {
         layout: Layout { projects: scope.projects, rev: scope.rev, ..request.layout.titled(&name) },
         is_panel,

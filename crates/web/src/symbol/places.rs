@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use symtrail_engine::navigate::{
-    Assignments, Callees, Callers, Definitions, Hierarchy, References, Relation,
+    Assignments, Call, Callees, Callers, Definitions, Dispatch, Hierarchy, References, Relation,
 };
 use symtrail_engine::reading::{BuildSystem, Conditions};
 use symtrail_engine::{Coverage, Page, Record, Result, Summary, View};
@@ -86,15 +86,29 @@ pub fn find(view: &View, tab: Tab, target: &str, page: Page) -> Result<(Vec<Foun
         }
         Tab::Callers => {
             let (calls, summary) = view.collect(&Callers { target, page, ..Default::default() })?;
-            let found = calls.into_iter().map(|call| match call.via.first() {
-                Some(wrapper) => Found::new(format!("Calls through {wrapper}"), call.record),
-                None => Found::new("Calls", call.record),
+            let found = calls.into_iter().map(|call| {
+                let title = match (call.dispatch, &call.stored_at, call.via.first()) {
+                    (Some(Dispatch::Virtual), ..) => "Virtual calls".to_owned(),
+                    (Some(_), Some(at), _) => {
+                        format!("Calls through a pointer that is set at {}:{}", at.path, at.line)
+                    }
+                    (Some(_), None, _) => "Calls through a pointer".to_owned(),
+                    (None, _, Some(wrapper)) => format!("Calls through {wrapper}"),
+                    _ if call.implicit => "Implicit calls".to_owned(),
+                    _ => "Calls".to_owned(),
+                };
+                Found::new(title, call.record)
             });
             (found.collect(), summary)
         }
         Tab::Callees => {
             let (calls, summary) = view.collect(&Callees { target, page, ..Default::default() })?;
-            (titled("Calls in its body", calls.into_iter().map(|it| it.record).collect()), summary)
+            let found = calls.into_iter().map(|call| {
+                let reached = reached_by(&call);
+                let found = Found::new("Calls in its body", call.record);
+                Found { heading: reached.or(found.heading.clone()), ..found }
+            });
+            (found.collect(), summary)
         }
         Tab::Assignments => {
             let (records, summary) = view.collect(&Assignments { target, page })?;
@@ -118,6 +132,20 @@ pub fn find(view: &View, tab: Tab, target: &str, page: Page) -> Result<(Vec<Foun
             (found, summary)
         }
     })
+}
+
+/// The functions that an indirect or implicit call runs, which its line does not show.
+fn reached_by(call: &Call) -> Option<String> {
+    const MAX_SHOWN: usize = 6;
+    let indirect = call.reaches.iter().filter(|it| it.dispatch.is_some()).map(|it| &it.node.symbol);
+    let all =
+        call.implicit.then_some(&call.callee.symbol).into_iter().chain(indirect).collect_vec();
+    let more = if all.len() > MAX_SHOWN {
+        format!(" and {} more", all.len() - MAX_SHOWN)
+    } else {
+        String::new()
+    };
+    (!all.is_empty()).then(|| format!("→ {}{more}", all.iter().take(MAX_SHOWN).join(", ")))
 }
 
 /// Where several symbols share the name, each has sections of its own.
