@@ -1,6 +1,10 @@
 //! Call and type hierarchies. An item's `data` is its place, as the target of the next question.
 
 use itertools::Itertools;
+use lsp_types::{
+    CallHierarchyIncomingCall, CallHierarchyItem, CallHierarchyOutgoingCall, DocumentSymbol, Range,
+    SymbolKind,
+};
 use serde_json::{Value, json};
 use symtrail_engine::navigate::{Call, Callees, Callers, Node, Relation};
 use symtrail_engine::{Named, Record};
@@ -11,20 +15,18 @@ use crate::outlines::{entry, kind};
 use crate::request::{Cursor, LspRequest, Project};
 use crate::wire::Result;
 
-const FILE_KIND: u8 = 1;
-
-fn item(project: &Project, record: &Record) -> Value {
-    let mut item = entry(project, record);
-    (item["uri"], item["data"]) =
-        (project.uri(&record.project, &record.path).into(), record.place().into());
-    item
+/// The items of a type hierarchy have the same fields, so this serves for both.
+fn item(project: &Project, record: &Record) -> CallHierarchyItem {
+    let DocumentSymbol { name, detail, kind, range, selection_range, .. } = entry(project, record);
+    let (uri, data) = (project.uri(&record.project, &record.path), Some(record.place().into()));
+    CallHierarchyItem { name, detail, kind, range, selection_range, uri, data, tags: None }
 }
 
 fn cursor_on<'a>(request: &'a LspRequest, params: &Value) -> Result<Cursor<'a>> {
     let item = &params["item"];
     let cursor = request.cursor_at(item, &item["selectionRange"]["start"])?;
     Ok(match item["data"].as_str() {
-        Some(target) => cursor.aimed_at(target),
+        Some(target) => cursor.with_target(target),
         None => cursor,
     })
 }
@@ -34,7 +36,7 @@ fn prepare(request: &LspRequest, params: &Value, fits: fn(Kind) -> bool) -> Resu
     let found = definitions(&cursor)?;
     let fitting = found.iter().filter(|record| kind(record).is_some_and(fits));
     let items = fitting.map(|record| item(&cursor.project, record)).collect_vec();
-    Ok(if items.is_empty() { Value::Null } else { items.into() })
+    Ok(if items.is_empty() { Value::Null } else { json!(items) })
 }
 
 pub fn prepare_calls(request: &LspRequest, params: &Value) -> Result<Value> {
@@ -60,23 +62,23 @@ fn named_as(node: &Node, kind: Option<Kind>, place: Record) -> Record {
     Record { named: Some(Named { symbol: Some(node.symbol.clone()), ..named }), ..place }
 }
 
-fn ranges(project: &Project, calls: &[&Call]) -> Value {
-    json!(calls.iter().map(|call| project.range(&call.record)).collect_vec())
+fn ranges(project: &Project, calls: &[&Call]) -> Vec<Range> {
+    calls.iter().map(|call| project.range(&call.record)).collect()
 }
 
 /// The ranges of calls are read in the file of this item, so it must be theirs.
-fn caller_item(project: &Project, Call { record, caller, .. }: &Call) -> Result<Value> {
+fn caller_item(project: &Project, Call { record, caller, .. }: &Call) -> Result<CallHierarchyItem> {
     let Some((node, target)) = caller.as_ref().and_then(|it| Some((it, it.target.as_ref()?)))
     else {
         let mut file = item(project, record);
-        (file["name"], file["kind"]) = (record.path.clone().into(), FILE_KIND.into());
-        file["data"] = format!("{}:{}", record.path, record.line).into();
+        (file.name, file.kind) = (record.path.clone(), SymbolKind::FILE);
+        file.data = Some(format!("{}:{}", record.path, record.line).into());
         return Ok(file);
     };
     let is_here = target.path == record.path;
     let place = if is_here { project.record_at(&record.project, target)? } else { record.clone() };
     let mut item = item(project, &named_as(node, Some(Kind::Function), place));
-    item["data"] = format!("{}:{}:{}", target.path, target.line, target.column).into();
+    item.data = Some(format!("{}:{}:{}", target.path, target.line, target.column).into());
     Ok(item)
 }
 
@@ -86,7 +88,7 @@ pub fn incoming_calls(request: &LspRequest, params: &Value) -> Result<Value> {
     let groups = grouped(&calls, |call| (call.record.path.clone(), call.caller.clone()));
     let incoming = |calls: &Vec<&Call>| {
         let from = caller_item(&cursor.project, calls[0])?;
-        Ok(json!({ "from": from, "fromRanges": ranges(&cursor.project, calls) }))
+        Ok(json!(CallHierarchyIncomingCall { from, from_ranges: ranges(&cursor.project, calls) }))
     };
     groups.iter().map(incoming).collect()
 }
@@ -102,14 +104,15 @@ pub fn outgoing_calls(request: &LspRequest, params: &Value) -> Result<Value> {
             project,
             &named_as(callee, kind(record), project.record_at(&record.project, target)?),
         );
-        outgoing.push(json!({ "to": to, "fromRanges": ranges(project, &calls) }));
+        outgoing
+            .push(json!(CallHierarchyOutgoingCall { to, from_ranges: ranges(project, &calls) }));
     }
     Ok(outgoing.into())
 }
 
 fn types(request: &LspRequest, params: &Value, relation: Relation) -> Result<Value> {
     let cursor = cursor_on(request, params)?;
-    Ok(relatives(&cursor, relation, 1)?.iter().map(|it| item(&cursor.project, it)).collect())
+    Ok(relatives(&cursor, relation, 1)?.iter().map(|it| json!(item(&cursor.project, it))).collect())
 }
 
 pub fn supertypes(request: &LspRequest, params: &Value) -> Result<Value> {

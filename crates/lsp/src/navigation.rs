@@ -1,5 +1,9 @@
 //! Requests about the name at the cursor.
 
+use lsp_types::{
+    DocumentHighlight, DocumentHighlightKind, Hover, HoverContents, Location, MarkupContent,
+    MarkupKind, Range,
+};
 use serde_json::{Value, json};
 use symtrail_engine::navigate::{
     Assignments, Definitions, Describe, Description, Hierarchy, Includes, MAX_DEPTH, References,
@@ -8,7 +12,6 @@ use symtrail_engine::navigate::{
 use symtrail_engine::{Page, PathGlobs, Record};
 use symtrail_facts::Role;
 
-use crate::positions::Range;
 use crate::request::{Cursor, LspRequest};
 use crate::wire::Result;
 
@@ -36,7 +39,7 @@ pub fn definition(request: &LspRequest, params: &Value) -> Result<Value> {
     let uris = here.filter_map(|it| {
         Some(project.uri(&it.included_project.unwrap_or(it.record.project), &it.included?))
     });
-    Ok(uris.map(|uri| json!({ "uri": uri, "range": Range::default() })).collect())
+    Ok(uris.map(|uri| json!(Location::new(uri, Range::default()))).collect())
 }
 
 pub fn declaration(request: &LspRequest, params: &Value) -> Result<Value> {
@@ -71,7 +74,9 @@ pub fn implementation(request: &LspRequest, params: &Value) -> Result<Value> {
     let targets = itertools::Itertools::unique(
         functions.filter_map(|(from, it)| Some((from, it.target.as_ref()?))),
     );
-    targets.map(|(from, target)| Ok(project.location(&project.record_at(from, target)?))).collect()
+    targets
+        .map(|(from, target)| Ok(json!(project.location(&project.record_at(from, target)?))))
+        .collect()
 }
 
 /// Guesses come last, since a response cannot mark them.
@@ -104,11 +109,11 @@ pub fn highlights(request: &LspRequest, params: &Value) -> Result<Value> {
     })?;
     let highlight = |record: &Record| {
         let kind = match role(record) {
-            Role::Definition | Role::Declaration => 1,
-            Role::Call | Role::Use => 2,
-            Role::Write => 3,
+            Role::Definition | Role::Declaration => DocumentHighlightKind::TEXT,
+            Role::Call | Role::Use => DocumentHighlightKind::READ,
+            Role::Write => DocumentHighlightKind::WRITE,
         };
-        json!({ "range": cursor.project.range(record), "kind": kind })
+        json!(DocumentHighlight { range: cursor.project.range(record), kind: Some(kind) })
     };
     Ok(found
         .iter()
@@ -133,10 +138,11 @@ pub fn hover(request: &LspRequest, params: &Value) -> Result<Value> {
         [title].into_iter().chain(r#type.map(|it| format!("Type: {it}"))).chain(documentation),
         "\n\n",
     );
-    Ok(json!({ "contents": match request.capabilities.shows_markdown {
-        true => json!({ "kind": "markdown", "value": markdown(&language, &signature, &prose) }),
-        false => json!({ "kind": "plaintext", "value": format!("{signature}\n\n{prose}") }),
-    }}))
+    let (kind, value) = match request.capabilities.shows_markdown {
+        true => (MarkupKind::Markdown, markdown(&language, &signature, &prose)),
+        false => (MarkupKind::PlainText, format!("{signature}\n\n{prose}")),
+    };
+    Ok(json!(Hover { contents: HoverContents::Markup(MarkupContent { kind, value }), range: None }))
 }
 
 /// Source and comments stay text: they make no links, images or tags.

@@ -3,13 +3,13 @@
 use std::iter::Peekable;
 
 use itertools::Itertools;
+use lsp_types::{DocumentSymbol, Position, Range, SymbolInformation, SymbolKind};
 use serde_json::{Value, json};
 use symtrail_engine::navigate::{Definitions, Symbols};
 use symtrail_engine::search::{Among, Complete};
 use symtrail_engine::{Extent, Named, Page, Record};
 use symtrail_facts::{Kind, Role};
 
-use crate::positions::{Position, Range};
 use crate::request::{LspRequest, Project, name};
 use crate::wire::{Failure, Result};
 
@@ -20,26 +20,25 @@ pub fn kind(record: &Record) -> Option<Kind> {
     record.named.as_ref()?.kind
 }
 
-/// The protocol's `SymbolKind`.
-pub fn symbol_kind(kind: Option<Kind>) -> u8 {
+pub fn symbol_kind(kind: Option<Kind>) -> SymbolKind {
     use Kind::*;
     match kind {
-        Some(Module) => 2,
-        Some(Namespace) => 3,
-        Some(Class | Multiclass | Typedef) => 5,
-        Some(Method) => 6,
-        Some(Property) => 7,
-        Some(Field) => 8,
-        Some(Enum) => 10,
-        Some(Interface | Concept) => 11,
-        Some(Function | Target) => 12,
-        Some(Variable | Local | Argument) | None => 13,
-        Some(Constant | Config | Macro) => 14,
-        Some(Node | Record) => 19,
-        Some(Label) => 20,
-        Some(Enumerator) => 22,
-        Some(Struct | Union) => 23,
-        Some(TypeParameter) => 26,
+        Some(Module) => SymbolKind::MODULE,
+        Some(Namespace) => SymbolKind::NAMESPACE,
+        Some(Class | Multiclass | Typedef) => SymbolKind::CLASS,
+        Some(Method) => SymbolKind::METHOD,
+        Some(Property) => SymbolKind::PROPERTY,
+        Some(Field) => SymbolKind::FIELD,
+        Some(Enum) => SymbolKind::ENUM,
+        Some(Interface | Concept) => SymbolKind::INTERFACE,
+        Some(Function | Target) => SymbolKind::FUNCTION,
+        Some(Variable | Local | Argument) | None => SymbolKind::VARIABLE,
+        Some(Constant | Config | Macro) => SymbolKind::CONSTANT,
+        Some(Node | Record) => SymbolKind::OBJECT,
+        Some(Label) => SymbolKind::KEY,
+        Some(Enumerator) => SymbolKind::ENUM_MEMBER,
+        Some(Struct | Union) => SymbolKind::STRUCT,
+        Some(TypeParameter) => SymbolKind::TYPE_PARAMETER,
     }
 }
 
@@ -53,25 +52,34 @@ fn extent(record: &Record) -> Extent {
 }
 
 /// The fields that an outline's entries and a hierarchy's items share.
-pub fn entry(project: &Project, record: &Record) -> Value {
+#[expect(deprecated, reason = "the struct cannot be built without the field `deprecated`")]
+pub fn entry(project: &Project, record: &Record) -> DocumentSymbol {
     let Extent { first_line, last_line } = extent(record);
-    let start = |line| Position { line, character: 0 };
-    json!({
-        "name": name(record),
-        "detail": symbol(record),
-        "kind": symbol_kind(kind(record)),
-        "range": Range { start: start(first_line.saturating_sub(1)), end: start(last_line) },
-        "selectionRange": project.range(record),
-    })
+    DocumentSymbol {
+        name: name(record).to_owned(),
+        detail: Some(symbol(record).to_owned()),
+        kind: symbol_kind(kind(record)),
+        range: Range::new(
+            Position::new(first_line.saturating_sub(1), 0),
+            Position::new(last_line, 0),
+        ),
+        selection_range: project.range(record),
+        children: None,
+        tags: None,
+        deprecated: None,
+    }
 }
 
+#[expect(deprecated, reason = "the struct cannot be built without the field `deprecated`")]
 fn information(project: &Project, record: &Record) -> Value {
     let container = symbol(record).strip_suffix(name(record)).unwrap_or_default();
-    json!({
-        "name": name(record),
-        "kind": symbol_kind(kind(record)),
-        "containerName": container.trim_end_matches([':', '.']),
-        "location": project.location(record),
+    json!(SymbolInformation {
+        name: name(record).to_owned(),
+        kind: symbol_kind(kind(record)),
+        container_name: Some(container.trim_end_matches([':', '.']).to_owned()),
+        location: project.location(record),
+        tags: None,
+        deprecated: None,
     })
 }
 
@@ -89,7 +97,7 @@ fn nested<'a>(
     project: &Project,
     records: &mut Peekable<impl Iterator<Item = &'a Record>>,
     around: Option<&Record>,
-) -> Vec<Value> {
+) -> Vec<DocumentSymbol> {
     let mut entries = Vec::new();
     // A macro has no scope, and must not end the class that it stands in.
     let is_inside = |outer: &Record, it: &Record| {
@@ -97,7 +105,7 @@ fn nested<'a>(
     };
     while let Some(record) = records.next_if(|it| around.is_none_or(|outer| is_inside(outer, it))) {
         let mut entry = entry(project, record);
-        entry["children"] = nested(project, records, Some(record)).into();
+        entry.children = Some(nested(project, records, Some(record)));
         entries.push(entry);
     }
     entries
@@ -108,7 +116,7 @@ pub fn document_symbols(request: &LspRequest, params: &Value) -> Result<Value> {
     let outline = Symbols { path, outline: true, declarations: true, ..Symbols::default() };
     let records = project.list(&outline)?;
     Ok(match request.capabilities.nests_symbols {
-        true => nested(&project, &mut records.iter().peekable(), None).into(),
+        true => json!(nested(&project, &mut records.iter().peekable(), None)),
         false => records.iter().map(|record| information(&project, record)).collect(),
     })
 }

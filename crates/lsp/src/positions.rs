@@ -1,6 +1,6 @@
 //! The protocol's positions, in the encoding that was agreed on.
 
-use serde::{Deserialize, Serialize};
+use lsp_types::{Position, Range};
 use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,19 +8,6 @@ pub enum Encoding {
     Utf8,
     Utf16,
     Utf32,
-}
-
-/// Both count from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Position {
-    pub line: u32,
-    pub character: u32,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Range {
-    pub start: Position,
-    pub end: Position,
 }
 
 pub fn is_word(character: char) -> bool {

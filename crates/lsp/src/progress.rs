@@ -3,17 +3,18 @@
 use std::time::Duration;
 
 use lsp_server::Request;
-use serde_json::{Value, json};
+use lsp_types::{MessageType, WorkDoneProgress, WorkDoneProgressBegin, WorkDoneProgressReport};
+use serde_json::json;
 use symtrail_client::Workspace;
 
-use crate::wire::{Editor, Level};
+use crate::wire::Editor;
 
-const PACE: Duration = Duration::from_millis(250);
+const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Without a token, the editor hears only of failures.
 pub fn report(editor: &Editor, workspace: &Workspace, token: Option<String>) {
     let Some(updater) = &workspace.updater else { return };
-    let tell = |value: Value| {
+    let send = |value: WorkDoneProgress| {
         if token.is_some() {
             editor.notify("$/progress", json!({ "token": token, "value": value }));
         }
@@ -22,18 +23,25 @@ pub fn report(editor: &Editor, workspace: &Workspace, token: Option<String>) {
         let method = "window/workDoneProgress/create".into();
         editor.send(Request::new(token.clone().into(), method, json!({ "token": token })));
     }
-    tell(json!({ "kind": "begin", "title": "Indexing", "percentage": 0 }));
+    let begin =
+        WorkDoneProgressBegin { title: "Indexing".into(), percentage: Some(0), ..<_>::default() };
+    send(WorkDoneProgress::Begin(begin));
     let mut highest = 0_u64;
-    while !updater.settle(PACE) {
+    while !updater.settle(REPORT_INTERVAL) {
         if let Some(stage) = updater.statuses().into_iter().find_map(|status| status.stage) {
             // It must not fall, though each stage counts from nothing.
             highest = highest.max((stage.done * 100).checked_div(stage.total).unwrap_or(0).min(99));
             let message = format!("{}: {}", stage.project, stage.activity);
-            tell(json!({ "kind": "report", "message": message, "percentage": highest }));
+            let (message, percentage) = (Some(message), Some(highest as u32));
+            send(WorkDoneProgress::Report(WorkDoneProgressReport {
+                message,
+                percentage,
+                cancellable: None,
+            }));
         }
     }
-    tell(json!({ "kind": "end" }));
+    send(WorkDoneProgress::End(<_>::default()));
     for error in updater.statuses().into_iter().filter_map(|status| status.error) {
-        editor.show(Level::Error, &error);
+        editor.show(MessageType::ERROR, &error);
     }
 }

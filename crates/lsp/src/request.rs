@@ -1,10 +1,12 @@
-//! What one request sees, and the way from its files and positions to the engine's and back.
+//! The state that one request sees. It converts the editor's URIs and positions to the engine's,
+//! and back.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use lsp_types::{MessageType, Position, Range, Url};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use symtrail_engine::Edit;
@@ -14,8 +16,8 @@ use symtrail_engine::{Budget, Coverage, Location, Page, Question, Record, Scope}
 
 use crate::buffers::Buffers;
 use crate::folders::{Folder, Mount, real};
-use crate::positions::{Encoding, Position, Range, is_word};
-use crate::wire::{Editor, Failure, Level, Result};
+use crate::positions::{Encoding, is_word};
+use crate::wire::{Editor, Failure, Result};
 use symtrail_exchange::uri;
 
 /// No editor shows a longer list well.
@@ -158,7 +160,7 @@ impl Cursor<'_> {
         self.project.list(&question(target, Page::first(MAX_RESULTS)))
     }
 
-    pub fn aimed_at(self, target: &str) -> Self {
+    pub fn with_target(self, target: &str) -> Self {
         Cursor { target: Some(target.to_owned()), ..self }
     }
 }
@@ -181,7 +183,7 @@ impl Project<'_> {
         };
         if is_cut && !self.request.budget.is_cancelled() {
             let message = format!("only the first {} results are shown", items.len());
-            self.request.editor.show(Level::Warning, &message);
+            self.request.editor.show(MessageType::WARNING, &message);
         }
         Ok(items)
     }
@@ -216,10 +218,11 @@ impl Project<'_> {
         roots.entry(project.to_owned()).or_insert_with(ask).clone()
     }
 
-    pub fn uri(&self, project: &str, path: &str) -> String {
+    pub fn uri(&self, project: &str, path: &str) -> Url {
         let path = self.root_of(project).join(path);
         let open = self.request.buffers.get(&path).map(|buffer| buffer.uri.clone());
-        open.unwrap_or_else(|| uri::of(&self.folder.as_spelled(path)))
+        let uri = open.unwrap_or_else(|| uri::of(&self.folder.as_spelled(path)));
+        uri.parse().expect("the path of a mount is absolute, and a buffer's URI was parsed before")
     }
 
     pub fn holds(&self, record: &Record) -> bool {
@@ -231,12 +234,12 @@ impl Project<'_> {
         self.request.capabilities.encoding.range(text, record.line, record.column, name)
     }
 
-    pub fn location(&self, record: &Record) -> Value {
-        json!({ "uri": self.uri(&record.project, &record.path), "range": self.range(record) })
+    pub fn location(&self, record: &Record) -> lsp_types::Location {
+        lsp_types::Location::new(self.uri(&record.project, &record.path), self.range(record))
     }
 
     pub fn locations<'r>(&self, records: impl IntoIterator<Item = &'r Record>) -> Value {
-        records.into_iter().map(|record| self.location(record)).collect()
+        records.into_iter().map(|record| json!(self.location(record))).collect()
     }
 
     /// A place with the text of its line, without which its column cannot be converted. `from` is

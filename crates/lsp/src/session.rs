@@ -1,4 +1,5 @@
-//! The life of a connection. Each request is answered on a thread of its own.
+//! Reads the messages of one connection, from `initialize` to `exit`.
+//! Each request is answered on a thread of its own.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, Write};
@@ -8,7 +9,11 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId};
+use lsp_types::{
+    MessageType, OneOf, ServerCapabilities, TextDocumentSyncKind, TextDocumentSyncOptions,
+};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use symtrail_client::Workspace;
@@ -17,12 +22,12 @@ use symtrail_engine::{Budget, STACK_SIZE};
 use crate::buffers::{Buffer, Buffers};
 use crate::folders::{Folder, real};
 use crate::request::{ClientCapabilities, LspRequest};
-use crate::wire::{Editor, Failure, Level, Received, Result, receive};
-use crate::{hierarchies, navigation, outlines, progress};
+use crate::wire::{Editor, Failure, Received, Result, receive};
+use crate::{hierarchies, inlay_hints, navigation, outlines, progress};
 use symtrail_exchange::uri;
 
 const MAX_REQUESTS: usize = 256;
-const PATIENCE_TO_SHUT_DOWN: Duration = Duration::from_secs(5);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Opens the index of one of the editor's folders, or, given none, that of the current directory.
 pub type Opener<'a> = &'a dyn Fn(Option<&Path>) -> Result<Workspace, String>;
@@ -45,6 +50,7 @@ fn handler(method: &str) -> Option<Handler> {
         "textDocument/documentHighlight" => navigation::highlights,
         "textDocument/hover" => navigation::hover,
         "textDocument/documentSymbol" => outlines::document_symbols,
+        "textDocument/inlayHint" => inlay_hints::inlay_hints,
         "workspace/symbol" => outlines::workspace_symbols,
         "textDocument/prepareCallHierarchy" => hierarchies::prepare_calls,
         "callHierarchy/incomingCalls" => hierarchies::incoming_calls,
@@ -56,23 +62,32 @@ fn handler(method: &str) -> Option<Handler> {
     })
 }
 
-fn server_capabilities(capabilities: ClientCapabilities) -> Value {
-    const WHOLE_TEXT: u8 = 1;
-    json!({
-        "positionEncoding": capabilities.encoding.name(),
-        "textDocumentSync": { "openClose": true, "change": WHOLE_TEXT, "save": true },
-        "definitionProvider": true,
-        "declarationProvider": true,
-        "typeDefinitionProvider": true,
-        "implementationProvider": true,
-        "referencesProvider": true,
-        "documentHighlightProvider": true,
-        "hoverProvider": true,
-        "documentSymbolProvider": true,
-        "workspaceSymbolProvider": true,
-        "callHierarchyProvider": true,
-        "typeHierarchyProvider": true,
-    })
+fn server_capabilities(client: ClientCapabilities) -> Value {
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::FULL),
+        save: Some(true.into()),
+        ..<_>::default()
+    };
+    let mut capabilities = json!(ServerCapabilities {
+        position_encoding: Some(client.encoding.name().into()),
+        text_document_sync: Some(sync.into()),
+        definition_provider: Some(OneOf::Left(true)),
+        declaration_provider: Some(lsp_types::DeclarationCapability::Simple(true)),
+        type_definition_provider: Some(true.into()),
+        implementation_provider: Some(true.into()),
+        references_provider: Some(OneOf::Left(true)),
+        document_highlight_provider: Some(OneOf::Left(true)),
+        inlay_hint_provider: Some(OneOf::Left(true)),
+        hover_provider: Some(true.into()),
+        document_symbol_provider: Some(OneOf::Left(true)),
+        workspace_symbol_provider: Some(OneOf::Left(true)),
+        call_hierarchy_provider: Some(true.into()),
+        ..<_>::default()
+    });
+    // `lsp_types` has no field for this one.
+    capabilities["typeHierarchyProvider"] = true.into();
+    capabilities
 }
 
 struct Session<'a> {
@@ -113,7 +128,9 @@ pub fn serve(
             }
             Received::Malformed(id, failure) => session.editor.respond(id, Err(failure)),
             Received::Message(Message::Notification(it)) if it.method == "exit" => break,
-            Received::Message(Message::Notification(notification)) => session.notice(notification),
+            Received::Message(Message::Notification(notification)) => {
+                session.notification(notification)
+            }
             Received::Message(Message::Request(request)) => session.request(request),
             Received::Message(Message::Response(_)) => {}
         }
@@ -150,17 +167,27 @@ impl Session<'_> {
         let path = |uri: &Value| uri::path(uri.as_str()?);
         let mut roots: Vec<PathBuf> = listed.filter_map(|folder| path(&folder["uri"])).collect();
         if roots.is_empty() {
-            roots.extend(path(&params["rootUri"]).or(params["rootPath"].as_str().map(Into::into)));
+            roots.extend(
+                path(&params["rootUri"])
+                    .or(params["rootPath"].as_str().and_then(|it| std::path::absolute(it).ok())),
+            );
         }
         let folder = |root: Option<PathBuf>| {
             let workspace = (self.open)(root.as_deref().map(real).as_deref());
             let workspace = workspace.map_err(|error| Failure(ErrorCode::RequestFailed, error))?;
             Ok(Arc::new(Folder::new(root.unwrap_or_else(|| real(Path::new("."))), workspace)))
         };
-        self.folders = match roots.is_empty() {
-            true => vec![folder(None)?],
-            false => roots.into_iter().map(Some).map(folder).collect::<Result<_>>()?,
-        };
+        let roots =
+            if roots.is_empty() { vec![None] } else { roots.into_iter().map(Some).collect() };
+        let (folders, mut failures): (Vec<_>, Vec<Failure>) =
+            roots.into_iter().map(folder).partition_result();
+        if folders.is_empty() {
+            return Err(failures.swap_remove(0));
+        }
+        for Failure(_, cause) in failures {
+            self.editor.show(MessageType::WARNING, &format!("a folder is left out: {cause}"));
+        }
+        self.folders = folders;
         let capabilities = *self.capabilities.insert(ClientCapabilities::with(params));
         let server = json!({ "name": "symtrail", "version": env!("CARGO_PKG_VERSION") });
         Ok(json!({ "capabilities": server_capabilities(capabilities), "serverInfo": server }))
@@ -169,7 +196,7 @@ impl Session<'_> {
     /// Earlier requests are answered first, if they can be soon.
     fn shut_down(&mut self) {
         self.is_shut_down = true;
-        let deadline = Instant::now() + PATIENCE_TO_SHUT_DOWN;
+        let deadline = Instant::now() + SHUTDOWN_TIMEOUT;
         while self.workers.iter().any(|it| !it.is_finished()) && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(10));
         }
@@ -224,7 +251,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn notice(&mut self, Notification { method, params }: Notification) {
+    fn notification(&mut self, Notification { method, params }: Notification) {
         let Some(capabilities) = self.capabilities else { return };
         match method.as_str() {
             "initialized" => {
@@ -244,15 +271,15 @@ impl Session<'_> {
             }
             _ => {
                 let event = method.strip_prefix("textDocument/");
-                if event.is_some_and(|event| self.follow(event, &params).is_none()) {
-                    self.editor.show(Level::Warning, &format!("{method} was malformed"));
+                if event.is_some_and(|event| self.track_buffer(event, &params).is_none()) {
+                    self.editor.show(MessageType::WARNING, &format!("{method} was malformed"));
                 }
             }
         }
     }
 
     /// None if the event cannot be understood.
-    fn follow(&mut self, event: &str, params: &Value) -> Option<()> {
+    fn track_buffer(&mut self, event: &str, params: &Value) -> Option<()> {
         let uri = params["textDocument"]["uri"].as_str()?.to_owned();
         let Some(path) = uri::path(&uri).as_deref().map(real) else { return Some(()) };
         match event {

@@ -3,12 +3,13 @@
 use std::io::{self, BufRead, Read, Write};
 
 use lsp_server::{ErrorCode, Message, Notification};
+use lsp_types::{MessageType, ShowMessageParams};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use symtrail_engine::Fault;
 
-const LARGEST_MESSAGE: u64 = 256 << 20;
-const LONGEST_HEADER: u64 = 64 << 10;
+const MAX_MESSAGE_BYTES: u64 = 256 << 20;
+const MAX_HEADER_BYTES: u64 = 64 << 10;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -43,7 +44,7 @@ pub fn receive(input: &mut impl BufRead) -> io::Result<Received> {
     let (mut length, mut has_header) = (None, false);
     loop {
         let mut line = Vec::new();
-        if input.by_ref().take(LONGEST_HEADER).read_until(b'\n', &mut line)? == 0 {
+        if input.by_ref().take(MAX_HEADER_BYTES).read_until(b'\n', &mut line)? == 0 {
             return Ok(Received::End);
         }
         let line = String::from_utf8_lossy(line.trim_ascii()).to_ascii_lowercase();
@@ -53,12 +54,12 @@ pub fn receive(input: &mut impl BufRead) -> io::Result<Received> {
         has_header |= !line.is_empty();
         // What is left of a body whose length was wrong stands before the next header.
         if let Some((_, value)) = line.rsplit_once("content-length:") {
-            length = value.trim().parse().ok().filter(|length| *length <= LARGEST_MESSAGE);
+            length = value.trim().parse().ok().filter(|length| *length <= MAX_MESSAGE_BYTES);
         }
     }
     let Some(length) = length else {
         return Ok(malformed(format!(
-            "a message needs a Content-Length of up to {LARGEST_MESSAGE}"
+            "a message needs a Content-Length of up to {MAX_MESSAGE_BYTES}"
         )));
     };
     let mut body = Vec::new();
@@ -84,12 +85,6 @@ fn not_a_message(id: Value) -> Received {
 /// The editor's side of the stream. Once that is closed, the input ends too, so errors are dropped.
 pub struct Editor(pub Mutex<Box<dyn Write + Send>>);
 
-#[derive(Clone, Copy)]
-pub enum Level {
-    Error = 1,
-    Warning = 2,
-}
-
 impl Editor {
     pub fn send(&self, message: impl Into<Message>) {
         message.into().write(&mut *self.0.lock()).ok();
@@ -99,9 +94,9 @@ impl Editor {
         self.send(Notification { method: method.into(), params });
     }
 
-    pub fn show(&self, level: Level, message: &str) {
+    pub fn show(&self, typ: MessageType, message: &str) {
         let message = format!("symtrail: {message}");
-        self.notify("window/showMessage", json!({ "type": level as u8, "message": message }));
+        self.notify("window/showMessage", json!(ShowMessageParams { typ, message }));
     }
 
     /// The id may be null, which a [`Message`] cannot hold.

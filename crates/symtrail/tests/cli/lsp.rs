@@ -351,3 +351,36 @@ fn a_waiting_request_can_be_cancelled() {
     editor.tell("exit", json!(null));
     assert_eq!(editor.process.wait().unwrap().code(), Some(1));
 }
+
+#[test]
+fn a_missing_folder_leaves_the_others_working() {
+    let project = Project::with(SHOP);
+    let mut editor = Editor::spawn(&project, "", &[]);
+    let folders = ["../missing", ""].map(|path| json!({ "uri": uri::of(&project.path(path)) }));
+    let response = editor.ask("initialize", json!({ "workspaceFolders": folders }));
+    assert!(response["error"].is_null(), "{response}");
+    let told = editor.next(|it| it["method"] == "window/showMessage");
+    assert!(told["params"]["message"].as_str().unwrap().contains("missing"), "{told}");
+    assert_eq!(editor.locations("definition", MAIN, 3, 8), ["cart.cpp 2:12-15"]);
+}
+
+#[test]
+fn inlay_hints_give_the_types_that_are_not_written() {
+    let project = Project::with(
+        "//= a.cpp\nstruct Cart {};\nCart *make();\nvoid f() {\n  /* é auto x */ auto cart = make();\n  \
+         Cart *other = cart;\n  cart = other;\n  auto lost = unknown();\n}\n",
+    );
+    let mut editor = Editor::on(&project);
+    let mut hints = |path: &str, first: u32| {
+        let mut params = editor.place(path, 0, 0);
+        params["range"] = json!({ "start": { "line": first, "character": 0 }, "end": { "line": 99, "character": 0 } });
+        let found = editor.ask("textDocument/inlayHint", params)["result"].take();
+        let show = |it: &Value| {
+            let (line, character) = (&it["position"]["line"], &it["position"]["character"]);
+            format!("{line}:{character}{}", it["label"].as_str().unwrap())
+        };
+        found.as_array().unwrap().iter().map(show).collect::<Vec<_>>()
+    };
+    assert_eq!(hints("a.cpp", 0), ["3:26: Cart *"]);
+    assert_eq!(hints("a.cpp", 4), [""; 0]);
+}
