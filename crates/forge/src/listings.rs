@@ -35,7 +35,7 @@ struct Listing {
 pub struct Expansion {
     /// With a table for each repository.
     pub config: Config,
-    /// The indexed projects that a complete listing no longer has.
+    /// The indexed projects that the latest listing, if it was complete, no longer has.
     pub removed: Vec<String>,
     /// The listings that failed, and the repositories whose names are taken.
     pub problems: Vec<String>,
@@ -158,9 +158,10 @@ impl Listings {
                     expanded.projects.insert(project, forge.project(name, path, is_private));
                 }
             }
-            let own = indexed
-                .iter()
-                .filter(|(_, it)| listed.is_some() && it.forge.as_ref() == Some(name));
+            let is_current =
+                listed.is_some() && listing.is_some_and(|listing| listing.error.is_none());
+            let own =
+                indexed.iter().filter(|(_, it)| is_current && it.forge.as_ref() == Some(name));
             removed.extend(own.map(|(project, _)| (*project).to_owned()));
         }
         removed.retain(|project| !expanded.projects.contains_key(project));

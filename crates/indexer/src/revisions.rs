@@ -104,7 +104,10 @@ impl Update<'_> {
                 self.add_revisions(source, default, &repository, &others)
             }
             // The files on disk need no repository, so they are still followed.
-            Err(error) if self.earlier_settings().is_some_and(|it| it == self.settings) => {
+            Err(error)
+                if self.earlier_settings().is_some_and(|it| it == self.settings)
+                    || self.run.may_move && self.published().len() < 2 =>
+            {
                 self.warn(format!("branches and tags are kept as they were: {error}"));
                 let default = self.work_tree(root, index)?;
                 let others = self.published().iter().skip(1).cloned();
@@ -135,7 +138,8 @@ impl Update<'_> {
         ProjectSettings::of(before?).ok()
     }
 
-    /// A pattern that is new must name something. One that did before may have lost its branch.
+    /// A new pattern on the command line must name something. One that did before may have lost its
+    /// branch, and one in a configuration gets only a warning, since nobody may be there to correct it.
     fn chosen(&self, repository: &Repository, default: &str) -> Result<Vec<git::Revision>> {
         let remembered = self.before.as_ref().map(ProjectSettings::of).transpose()?;
         let remembered = remembered.map(|settings| settings.revisions).unwrap_or_default();
@@ -147,8 +151,14 @@ impl Update<'_> {
             }
             let found = match repository.git.revisions(pattern) {
                 Err(GitError::NoMatch { .. }) if remembered.contains(pattern) => Vec::new(),
-                Err(GitError::UnknownRevision { .. }) if remembered.contains(pattern) => {
-                    Vec::from_iter(self.last_seen(pattern))
+                Err(error @ (GitError::NoMatch { .. } | GitError::UnknownRevision { .. }))
+                    if remembered.contains(pattern) || self.run.may_move =>
+                {
+                    let kept = self.last_seen(pattern);
+                    if kept.is_none() {
+                        self.warn(format!("a revision of {} is left out: {error}", self.name));
+                    }
+                    Vec::from_iter(kept)
                 }
                 found => found?,
             };

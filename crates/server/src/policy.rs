@@ -50,6 +50,10 @@ impl Policy {
     }
 
     pub fn access_of(&self, user: &User) -> Access {
+        // A few paths need no login, and an unknown address among them gets a page of the site.
+        if user.name.is_none() && self.config.login.as_ref().is_some_and(|login| login.required) {
+            return Access::Only(Arc::default());
+        }
         if self.is_open {
             return Access::Everything;
         }

@@ -84,7 +84,9 @@ impl FilePage {
 
     /// Of a version that only the repository has.
     pub fn unindexed(place: &BrowsedPath, bytes: &[u8]) -> Result<FilePage> {
-        let (text, analysis) = symtrail_engine::history::analysed(&place.path, bytes).unzip();
+        let decoded = place.snapshot().settings().encodings()?.decode(&place.path, bytes);
+        let (text, analysis) =
+            symtrail_engine::history::analysed(&place.path, decoded.as_bytes()).unzip();
         let (raw, text) =
             (place.links().to("raw", &place.path), text.as_ref().zip(analysis.as_ref()));
         FilePage::with(place, bytes.len() as u64, text, |lines| {

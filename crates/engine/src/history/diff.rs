@@ -1,8 +1,10 @@
 //! How a file or a directory differs between two points of its history.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 use symtrail_api::{Error, Page, Result, Sink, Summary};
-use symtrail_facts::text::{decode, is_binary};
+use symtrail_facts::text::is_binary;
 use symtrail_snapshot::{Question, View};
 use symtrail_vcs::diff::{Hunk, hunks};
 use symtrail_vcs::{Change, ChangeKind, CommitId, Error as HistoryError, RepoPath};
@@ -173,17 +175,26 @@ impl Diff {
         commits: [Option<&CommitId>; 2],
         versions: Result<Versions>,
     ) -> Result<FileDiff> {
+        let encodings = place.snapshot.settings().encodings()?;
         let (hunks, versions) = match versions {
             Err(Error::History(HistoryError::TooLarge { .. })) => {
                 (Err(TOO_LARGE), Versions::default())
             }
-            versions => versions.map(|versions| (self.hunks(&versions), versions))?,
+            versions => {
+                let versions = versions?;
+                (self.hunks(&versions, |bytes| encodings.decode(&change.path, bytes)), versions)
+            }
         };
         let (note, hunks) = (hunks.as_ref().err().copied(), hunks.unwrap_or_default());
         let count = |sign| {
             hunks.iter().flat_map(|it| &it.lines).filter(|line| line.sign() == sign).count() as u32
         };
         let [old_commit, new_commit] = commits.map(|commit| commit.map(ToString::to_string));
+        let kept = |bytes: Option<Vec<u8>>| {
+            let bytes = bytes.filter(|it| it.len() <= MAX_KEPT_BYTES)?;
+            Some(encodings.decode(&change.path, &bytes).into_owned().into_bytes())
+        };
+        let versions = versions.map(kept);
         Ok(FileDiff {
             project: place.snapshot.project.clone(),
             change,
@@ -193,12 +204,16 @@ impl Diff {
             removed: count('-'),
             note: note.map(str::to_owned),
             hunks,
-            versions: versions.map(|bytes| bytes.filter(|it| it.len() <= MAX_KEPT_BYTES)),
+            versions,
         })
     }
 
     /// Or why there are none.
-    fn hunks(&self, versions: &Versions) -> Result<Vec<Hunk>, &'static str> {
+    fn hunks(
+        &self,
+        versions: &Versions,
+        decode: impl Fn(&[u8]) -> Cow<str>,
+    ) -> Result<Vec<Hunk>, &'static str> {
         let [old, new] = versions.each_ref().map(|it| it.as_deref().unwrap_or_default());
         if old.len().max(new.len()) > MAX_BYTES {
             return Err(TOO_LARGE);

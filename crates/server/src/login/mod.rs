@@ -10,7 +10,7 @@ mod sessions;
 
 use axum::extract::Request;
 use axum::http::{HeaderMap, Method, StatusCode, header};
-use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+use axum::response::{AppendHeaders, Html, IntoResponse, Redirect, Response};
 use provider::{Attempt, MetadataCache};
 use sessions::Sessions;
 use symtrail_config::{Config, Login, User};
@@ -18,7 +18,7 @@ use tokio::sync::Semaphore;
 use url::{Url, form_urlencoded};
 
 use crate::opengrok::Parameters;
-use crate::{Failure, RequestContext, Routes, ServerState};
+use crate::{Account, Failure, RequestContext, Routes, ServerState};
 
 const SESSION_COOKIE: &str = "symtrail-session";
 /// The attempt's `state` follows it, so that several tabs can log in at once.
@@ -37,6 +37,7 @@ pub fn router() -> Routes {
         .get("/login", start)
         .get("/login/callback", finish)
         .get("/login/style.css", pages::style)
+        .get("/logout", confirm_logout)
         .post("/logout", log_out)
 }
 
@@ -231,6 +232,14 @@ async fn finish(
         Ok((AppendHeaders(cookies), Redirect::to(next.as_str())).into_response())
     };
     with_provider(context, headers, step).await
+}
+
+async fn confirm_logout(context: RequestContext) -> Result<Html<String>, Failure> {
+    let site = site_of(&context)?;
+    Ok(match &context.site().account {
+        Account::LoggedIn(name) => pages::confirm_logout(&site, name),
+        _ => pages::notice(&site, "You are not logged in", "this browser has no session", None),
+    })
 }
 
 /// It shows a page of its own, since the home page would log the user in again at once.

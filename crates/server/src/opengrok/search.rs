@@ -11,12 +11,12 @@ use symtrail_engine::{Coverage, Page, Scope, View};
 use super::Parameters;
 use crate::{Failure, RequestContext};
 
-const DEFAULT_FILES: usize = 125;
+const DEFAULT_FILES: usize = 1000;
 const MAX_FILES: usize = 10_000;
 const MAX_SUGGESTIONS: usize = 10;
 
 /// Stands in `queryText` where a suggestion goes.
-const SPOT: &str = "symtrailspot";
+const PLACEHOLDER: &str = "symtrailspot";
 
 /// The wanted projects that exist. None if all that are wanted are unknown.
 fn narrowed(view: &View, wanted: &[String]) -> symtrail_engine::Result<Option<View>> {
@@ -130,7 +130,8 @@ pub async fn suggest(
     let (before, word) =
         before.split_at(before.iter().rposition(|c| !is_in_word(c)).map_or(0, |at| at + 1));
     let after = after.iter().skip_while(|c| is_in_word(c));
-    let query_text = format!("{}{SPOT}{}", String::from_iter(before), String::from_iter(after));
+    let query_text =
+        format!("{}{PLACEHOLDER}{}", String::from_iter(before), String::from_iter(after));
 
     let complete = Complete {
         text: word.iter().collect(),
@@ -150,7 +151,7 @@ pub async fn suggest(
     Ok(Json(json!({
         "time": started.elapsed().as_millis(),
         "suggestions": suggestions.collect::<Value>(),
-        "identifier": SPOT,
+        "identifier": PLACEHOLDER,
         "queryText": query_text,
         "partialResult": summary.coverage == Coverage::TimedOut,
     })))

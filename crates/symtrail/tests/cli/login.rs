@@ -162,6 +162,9 @@ fn every_route_that_shows_anything_needs_the_login() {
     open.dedup();
     assert_eq!(open, ["assets", "healthz", "login", "logout", "readyz", "webhook"]);
     assert_eq!(site.server.get("/assets/../raw/shop/a.c").status, 404);
+    for path in ["/login/none", "/healthz/none", "/assets"] {
+        assert!(!site.server.get(path).body.contains("shop"), "{path}");
+    }
     let sent = site.server.request("GET", "/xref/shop/a.c?a=true", &[BROWSER], "");
     assert_eq!(
         header(&sent, "location"),

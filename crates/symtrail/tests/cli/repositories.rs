@@ -140,6 +140,7 @@ fn status_names_the_files_that_need_a_character_set_and_history_uses_it() {
     assert_eq!(project.fields("grep café", "text"), ["// café"]);
     assert_eq!(project.fields("def wide", "path"), ["w16.c"]);
     assert_eq!(project.fields("blame old/a.c -L 1", "text summary"), ["// café One"]);
+    assert!(project.run("show HEAD old").stdout.contains("+// café"));
 }
 
 #[test]
@@ -167,4 +168,22 @@ fn compile_commands_are_read_as_compilers_read_them() {
         let found = project.fields("def a.c:6:22", "line certain");
         assert_eq!(found == ["4 true"], is_chosen, "{entries:?}: {found:?}");
     }
+}
+
+#[test]
+fn a_wrong_tag_in_a_configuration_costs_only_that_revision() {
+    let project = Project::unindexed("//= shop/a.c\nint total;\n//= plain/a.c\nint total;\n");
+    project.shell("cd shop; git init -qb main; git add .; git commit -qm One; git tag v1");
+    let url = format!("file://{}", project.path("shop").display());
+    let projects = format!("plain.source = 'plain'\nshop.source = '{url}'");
+    project.write(
+        "c.toml",
+        format!("defaults.revisions = ['v9', 'w*', 'v1']\n[projects]\n{projects}"),
+    );
+    for _ in 0..2 {
+        let printed = project.run("index --config c.toml").succeeds();
+        assert!(printed.stderr.contains("named \"v9\""), "{}", printed.stderr);
+    }
+    assert_eq!(project.fields("def total", "project"), ["plain", "shop"]);
+    assert_eq!(project.fields("def total --project shop --rev v1", "rev"), ["v1"]);
 }

@@ -105,6 +105,7 @@ test("a member of the team logs in, sees the private repository and a push, and 
   await eventually("the push shows", async () => /pushed/.test(await (await page.reload()).text()));
   if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "in.png") });
   const cookies = await page.context().cookies(site);
+  await page.goto(`${site}/logout`);
   await page.getByRole("button", { name: "Log out" }).click();
   await page.getByRole("heading", { name: "You are logged out" }).waitFor();
   await page.context().addCookies(cookies);
