@@ -35,6 +35,7 @@ pub fn each_question(service: &mut impl Service) {
     service.offer::<search::Lines>();
     service.offer::<search::Facets>();
     service.offer::<search::Suggest>();
+    service.offer::<search::Diagnose>();
     service.offer::<search::Complete>();
     service.offer::<search::Message>();
     service.offer::<grep::Grep>();

@@ -9,6 +9,7 @@ mod bounds;
 mod clauses;
 mod commits;
 mod complete;
+mod diagnose;
 mod facets;
 mod files;
 mod form;
@@ -28,13 +29,14 @@ mod words;
 
 pub use commits::{CommitTest, SearchCommits, indexed_tip};
 pub use complete::{Among, Complete, Completion};
+pub use diagnose::{Diagnose, Diagnosis};
 pub use facets::{Facet, FacetField, Facets};
 pub use files::{Search, Sort};
 pub use form::Form;
 pub use lines::Lines;
 pub use matches::{FileMatch, Line};
 pub use message::Message;
-pub use narrowing::{NamedPaths, files_called, files_in_language};
+pub use narrowing::{NamedPaths, files_called, files_in_language, path_in_history};
 pub use suggest::{Suggest, Suggestion};
 use symtrail_api::{Coverage, Summary};
 

@@ -109,3 +109,12 @@ pub fn files_called<'a>(view: &'a View, name: &str, most: usize) -> Result<(Vec<
     let first = found.into_iter().k_smallest_by(most, |a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
     Ok((first.map(|(.., snapshot, id)| snapshot.document(id)).try_collect()?, count))
 }
+
+/// The snapshot and the path that a question about the past means. Such a path need not exist
+/// now, so `flask/./flask` is the way to say that the second `flask` is a directory.
+pub fn path_in_history<'a>(view: &'a View, path: &str) -> Result<(&'a Snapshot, String)> {
+    let exact = path
+        .split_once("/./")
+        .and_then(|(project, below)| Some((view.snapshot_of(project)?, below.into())));
+    exact.map_or_else(|| view.reading_in_history(path), Ok)
+}

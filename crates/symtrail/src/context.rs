@@ -132,7 +132,11 @@ impl Context {
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         written?;
-        self.conclude(&summary, shown)
+        let outcome = self.conclude(&summary, shown)?;
+        if outcome == Outcome::NothingFound && self.options.offset == 0 {
+            crate::commands::empty::explain(self, question)?;
+        }
+        Ok(outcome)
     }
 
     /// Says on stderr what an answer lacks.

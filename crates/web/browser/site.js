@@ -83,11 +83,13 @@ export async function startServer(script, ...settings) {
   return { url, stop };
 }
 
+const FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+
 /** Playwright turns the back/forward cache off, unless it is told not to. */
 export function startBrowser({ hasPageCache = false } = {}) {
   const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"]).toString().trim();
   const ignoreDefaultArgs = hasPageCache ? ["--disable-back-forward-cache"] : [];
-  return chromium.launch({ executablePath, ignoreDefaultArgs, args: ["--disable-gpu", "--disable-quic"] });
+  return chromium.launch({ executablePath, ignoreDefaultArgs, args: FLAGS });
 }
 
 export async function withPage(browser, options, steps) {

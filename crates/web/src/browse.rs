@@ -72,10 +72,15 @@ impl<'a> BrowsedPath<'a> {
         Links::new(self.request.base(), self.snapshot())
     }
 
-    /// Its path as questions take it, where a directory that is named like the project is not
+    /// Its path as questions about the past take it, where a directory that is named like the project is not
     /// mistaken for the project.
     pub fn exact_path(&self) -> String {
-        exact(&self.path)
+        self.exact(&self.path)
+    }
+
+    /// The same for any path of its project.
+    pub fn exact(&self, path: &str) -> String {
+        format!("{}/./{path}", self.snapshot().project)
     }
 
     /// The page for a path that this revision lacks. Its picker leads to the other revisions.
@@ -87,7 +92,7 @@ impl<'a> BrowsedPath<'a> {
                 Ok(error_page(
                     &layout,
                     StatusCode::NOT_FOUND,
-                    &error.to_string().replace("\"./", "\""),
+                    &error.to_string().replace("/./", "/"),
                 ))
             }
             page => page,
@@ -152,10 +157,6 @@ impl<'a> BrowsedPath<'a> {
 pub fn show(request: &Request) -> Result<Response> {
     let place = BrowsedPath::in_history(request)?;
     place.or_not_found("xref", show_place(&place))
-}
-
-pub fn exact(path: &str) -> String {
-    if path.is_empty() { String::new() } else { format!("./{path}") }
 }
 
 fn show_place(place: &BrowsedPath) -> Result<Response> {

@@ -8,7 +8,7 @@ use symtrail_engine::browse::{Child, List};
 use symtrail_engine::navigate::{Dependencies, Dependency, Direction};
 use symtrail_engine::{Coverage, Page, Result};
 
-use crate::browse::{BrowsedPath, exact};
+use crate::browse::BrowsedPath;
 use crate::layout::Layout;
 use crate::links::{Link, Links};
 use crate::request::render;
@@ -42,11 +42,18 @@ struct Row {
 }
 
 pub fn children(place: &BrowsedPath) -> Result<Vec<Child>> {
+    // Otherwise a missing directory that is named like the project would be taken for its root.
+    let is_root = place.path.is_empty();
+    if !is_root
+        && place.snapshot().manifest()?.starting_with(&format!("{}/", place.path)).is_empty()
+    {
+        return Err(place.view.no_path(&place.path));
+    }
     list(place, &place.path)
 }
 
 fn list(place: &BrowsedPath, path: &str) -> Result<Vec<Child>> {
-    Ok(place.view.collect(&List { path: exact(path), ..List::default() })?.0)
+    Ok(place.view.collect(&List { path: path.to_owned(), ..List::default() })?.0)
 }
 
 pub fn show(place: &BrowsedPath, mut children: Vec<Child>) -> Result<Response> {

@@ -125,7 +125,7 @@ impl PortableTarget {
         if self.namesakes.is_empty() {
             return Ok(Some(self.name.clone()));
         }
-        Ok(self.definition_in(view)?.map(|record| format!("./{}", record.place())))
+        Ok(self.definition_in(view)?.map(|record| record.place()))
     }
 }
 

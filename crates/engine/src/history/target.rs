@@ -32,7 +32,7 @@ pub struct HistoryTarget {
 impl HistoryTarget {
     /// `at` is a branch, a tag or a commit, indexed or not. Without it, the revision in scope.
     pub fn find(view: &View, path: &str, at: Option<&str>) -> Result<HistoryTarget> {
-        let (snapshot, path) = view.reading_in_history(path)?;
+        let (snapshot, path) = symtrail_search::path_in_history(view, path)?;
         HistoryTarget::in_snapshot(view, snapshot, &path, at)
     }
 

@@ -35,7 +35,7 @@ impl Question for SearchCommits {
         let view = moved.as_ref().unwrap_or(view);
         let places = match self.path.as_str() {
             "" => view.snapshots().iter().map(|snapshot| (snapshot, String::new())).collect(),
-            path => vec![view.reading_in_history(path)?],
+            path => vec![crate::path_in_history(view, path)?],
         };
         let (mut indexes, mut found) = (Vec::new(), Vec::new());
         for (snapshot, path) in places {

@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use symtrail_engine::navigate::{self, Relation};
-use symtrail_engine::{Named, Question, Record};
+use symtrail_engine::{Named, Page, Question, Record};
 use symtrail_facts::Role;
 
+use super::source_lines;
 use crate::context::{Context, Outcome};
 use crate::output::styles::{FAINT, GUESS, NUMBER, PLAIN, TITLE};
 use crate::output::{Layout, Output};
@@ -57,12 +58,18 @@ pub struct Def {
     /// Add the declarations, which otherwise come only if nothing defines it
     #[arg(long)]
     declarations: bool,
+    /// Print all lines of each definition; add --limit 1 for the best one only
+    #[arg(long)]
+    body: bool,
 }
 
 impl Def {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
-        let Def { target: Target { target }, declarations } = self;
+        let Def { target: Target { target }, declarations, body } = self;
         let question = navigate::Definitions { target, declarations, page: context.page() };
+        if body {
+            return source_lines::with_bodies(context, &question);
+        }
         context.answer(&question, |output, record| {
             let remarks = record.named.iter().map(|named| match named.role {
                 Role::Definition => title(named),
@@ -93,6 +100,12 @@ pub struct Refs {
     /// Only the files that fit this glob; it may be repeated
     #[arg(long = "path", value_name = "GLOB")]
     paths: Vec<String>,
+    /// Print this many lines around each reference, in order of place
+    #[arg(short = 'C', long = "context", value_name = "N")]
+    around: Option<u32>,
+    /// Print each file with the number of its references
+    #[arg(short, long, conflicts_with = "around")]
+    count: bool,
 }
 
 fn role() -> impl TypedValueParser<Value = Role> {
@@ -102,9 +115,20 @@ fn role() -> impl TypedValueParser<Value = Role> {
 
 impl Refs {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
-        let Refs { target: Target { target }, certain, roles, paths } = self;
+        let Refs { target: Target { target }, certain, roles, paths, around, count } = self;
         let (page, unresolved) = (context.page(), context.output.layout == Layout::Pipe);
         let question = navigate::References { target, certain, roles, paths, unresolved, page };
+        if count {
+            // A count of only the first hundred would mislead.
+            let page = Page { limit: context.options.limit.filter(|it| *it > 0), ..page };
+            return source_lines::counted(
+                context,
+                &navigate::References { page, unresolved: true, ..question },
+            );
+        }
+        if let Some(around) = around {
+            return source_lines::in_context(context, &question, around);
+        }
         with_guesses(
             context,
             &question,

@@ -242,3 +242,14 @@ fn in_a_larger_repository_a_parent_is_the_last_commit_of_the_project() {
     let first = format!("/commit/sub/?r={}", id(&project, "HEAD~2"));
     page(&project.serve("--read-only"), "/commit/sub/?r=HEAD", &[&first]);
 }
+
+#[test]
+fn a_directory_named_like_its_project_is_not_the_root() {
+    let (project, server) = moved();
+    project.shell("git tag old v1");
+    let listing = page(&server, "/xref/tree/tree/?r=old", &["app.c"]);
+    assert!(!listing.contains("z.c"));
+    assert!(!page(&server, "/history/tree/tree/", &["Move it"]).contains("Change z"));
+    assert!(!page(&server, "/diff/tree/tree/?r1=v1&r2=HEAD", &["tree/app.c"]).contains("z.c"));
+    assert_eq!(server.get("/xref/tree/tree/").status, 404);
+}

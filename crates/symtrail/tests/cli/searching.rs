@@ -1,5 +1,6 @@
 //! `search`, `lines`, `complete` and `message`.
 
+mod command_line;
 mod meaning;
 mod shapes;
 

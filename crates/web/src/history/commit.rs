@@ -8,7 +8,7 @@ use super::diff::{Described, DiffPage, FILES_ON_A_PAGE};
 use super::log::Row;
 use super::message::Linker;
 use super::short;
-use crate::browse::{BrowsedPath, exact};
+use crate::browse::BrowsedPath;
 use crate::links::{Link, Links, encoded};
 use crate::request::{Request, render};
 
@@ -55,7 +55,7 @@ pub fn show(request: &Request) -> Result<Response> {
     for parent in &commit.parents {
         // In a larger repository, a parent may change nothing in the project, and then has no page.
         let log = Log {
-            path: exact(&repository),
+            path: place.exact(&repository),
             at: Some(parent.clone()),
             page: Page::first(1),
             ..Log::default()

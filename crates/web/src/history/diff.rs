@@ -10,7 +10,7 @@ use symtrail_engine::{Coverage, Error, Page, Result};
 
 use super::log::Row;
 use super::short;
-use crate::browse::{BrowsedPath, exact};
+use crate::browse::BrowsedPath;
 use crate::code::Coloured;
 use crate::html::{self, push_text};
 use crate::layout::Layout;
@@ -92,8 +92,13 @@ pub fn show(request: &Request) -> Result<Response> {
     let place = BrowsedPath::in_history(request)?;
     let ((old_path, from), (path, to)) = (side(&place, "r1")?, side(&place, "r2")?);
     let to = to.or(place.commit.clone());
-    let question =
-        Diff { path: exact(&path), from, to, old_path: Some(exact(&old_path)), ..Diff::default() };
+    let question = Diff {
+        path: place.exact(&path),
+        from,
+        to,
+        old_path: Some(place.exact(&old_path)),
+        ..Diff::default()
+    };
     if request.params.get("action") == Some("download") {
         let (files, _) = place.view.collect(&Diff { context: Some(0), ..question })?;
         let headers = [
