@@ -95,6 +95,10 @@ fn line_rank(hits: &[(u32, Hit)]) -> impl Ord + Copy + use<> {
 
 impl<'a> Matched<'a> {
     pub fn new(file: &'a File, text: &'a Text, mut hits: Vec<Hit>) -> Matched<'a> {
+        // Beside the line that pasted text leads to, those that only share a word with it are noise.
+        if hits.iter().any(|hit| hit.pasted_rank.is_some()) {
+            hits.retain(|hit| hit.pasted_rank.is_some());
+        }
         hits.sort_by_key(|hit| (hit.span.start, hit.named.is_none()));
         let line = |hit: Hit| (text.line_index().position(hit.span.start).line, hit);
         Matched { file, text, hits: hits.into_iter().map(line).collect() }

@@ -104,7 +104,7 @@ impl Question for Complete {
                 Among::Paths => Vec::new(),
                 Among::Words => finder.names(Among::Words, &typed, page.end())?,
                 _ if owners.is_empty() => finder.names(Among::Symbols, &typed, page.end())?,
-                _ => finder.members(&owners, &typed, page.end())?,
+                _ => finder.members(&owners, name, page.end())?,
             });
             if matches!(self.among, Among::All | Among::Paths) {
                 found.extend(finder.paths(text)?);
@@ -168,13 +168,11 @@ fn completions_of(view: &View, found: &Found, owners: &[&str]) -> Result<Vec<Com
         Err(Error::BadRequest(_) | Error::NoPath { .. }) => Ok(Default::default()),
         ranked => ranked,
     };
-    let mut all = ranking(&qualified)?;
-    let is_recased = all.is_empty() && !owners.is_empty();
-    if is_recased {
-        all = ranking(text)?;
-    }
-    let own =
-        all.iter().filter(|it| !is_recased || is_within(&it.declaration, owners)).collect_vec();
+    // Resolving a qualified name takes long, so the containers as they are written come first.
+    let all = ranking(text)?;
+    let mut own = all.iter().filter(|it| is_within(&it.declaration, owners)).collect_vec();
+    let by_resolver = if own.is_empty() { ranking(&qualified)? } else { Default::default() };
+    own.extend(by_resolver.iter());
     // A prototype is no further symbol where its definition is known.
     let has_definition = |it: &Ranked| {
         let owner = it.declaration.container.rsplit([':', '.']).next();

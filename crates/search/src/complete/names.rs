@@ -118,8 +118,8 @@ impl<'a> Finder<'a> {
 
     /// The names that are declared in some scopes, the outermost of which is first. The members of
     /// a class are in the few files that define it, and those of a namespace are found by name.
-    pub fn members(&self, owners: &[&str], typed: &Typed, wanted: usize) -> Result<Vec<Found<'a>>> {
-        let (snapshot, mut found) = (self.snapshot, Vec::new());
+    pub fn members(&self, owners: &[&str], start: &str, wanted: usize) -> Result<Vec<Found<'a>>> {
+        let (snapshot, typed, mut found) = (self.snapshot, &Typed::new(start), Vec::new());
         let range = keys::spellings_of(owners[owners.len() - 1]);
         let postings = spellings(snapshot, &range, &|_| true)?
             .into_iter()
@@ -149,7 +149,7 @@ impl<'a> Finder<'a> {
                         .any(|it| is_within(it, owners))
                 };
                 // The modules of other languages are no containers, so ranking decides for a whole name.
-                if name.fit == Fit::Whole || documents.any(holds) {
+                if name.text == start || documents.any(holds) {
                     found.push(name);
                 }
                 if checks > MAX_MEMBER_CHECKS || found.len() > wanted + 2 {

@@ -62,7 +62,7 @@ impl Question for Message {
         if self.text.trim().is_empty() || self.text.len() > MAX_LENGTH {
             return Err(Error::BadRequest(format!("a message has from 1 to {MAX_LENGTH} bytes")));
         }
-        let mut found = literals(view, &self.text, MAX_FILES)?;
+        let mut found = literals(view, without_log_prefix(&self.text), MAX_FILES)?;
         let least = found.first().map_or(0.0, |best| best.score * WORST_SHARE);
         found.retain(|literal| literal.score >= least);
         let page = Page { limit: self.page.limit.or(Some(DEFAULT_LIMIT)), ..self.page };
@@ -78,10 +78,21 @@ pub(crate) fn printing(view: &View, text: &str) -> Result<Vec<(FileId, Span)>> {
     if text.len() > MAX_LENGTH {
         return Ok(Vec::new());
     }
+    let text = without_log_prefix(text);
     let found = literals(view, text, MAX_FILES_IN_SEARCH)?;
     let least = found.first().map_or(0.0, |best| best.score * NEAR_SHARE);
     let sure = found.iter().take_while(|it| it.score >= least).filter(|it| it.is_convincing(text));
     Ok(sure.take(MAX_SHOWN).map(|literal| (literal.file.id, literal.span)).collect())
+}
+
+/// Leaves out the time, host and program that syslog puts before a message. Their words are rare
+/// in code, and would draw in files that have nothing to do with it.
+fn without_log_prefix(text: &str) -> &str {
+    let is_time = |word: &str| word.matches(':').count() >= 2 && word.starts_with(char::is_numeric);
+    match text.split_once(": ") {
+        Some((prefix, message)) if prefix.split(' ').rev().nth(2).is_some_and(is_time) => message,
+        _ => text,
+    }
 }
 
 struct Literal<'a> {

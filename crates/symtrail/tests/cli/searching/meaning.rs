@@ -89,6 +89,7 @@ def b : Error<"cannot read %0">;
     );
     for (message, place) in [
         ("nf: table full, dropping packet", "net/core.c 3"),
+        ("Mar  3 10:00:01 host kernel: nf: table full, dropping packet", "net/core.c 3"),
         ("[ 3.14] eth0: NOT ready, type: 7", "net/core.c 4"),
         ("x.cpp:3:5: error: cannot write fields of 'S' here", "diagnostics.td 1"),
         ("error: cannot read 'S' here", "diagnostics.td 1"),
