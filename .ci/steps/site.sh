@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# The site: its scripts, its pages in Chromium, and a real client of OpenGrok.
+# The site: its scripts, its pages in Chromium and Firefox, and a real client of OpenGrok.
 set -euo pipefail
 source .ci/tools.sh
-need_apt chromium
+need_apt chromium firefox-esr
 need_pip opengrokfs==0.2.1
 
 cd crates/web

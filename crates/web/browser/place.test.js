@@ -1,39 +1,54 @@
-// The reader's place survives Back, Forward and Reload, with and without the back/forward cache.
+// The reader's place survives Back, Forward and Reload: in Chromium with and without the
+// back/forward cache, and in Firefox. Puppeteer drives these tests, since Playwright knows no such
+// cache and needs a Firefox of its own.
 
+import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
-import { startBrowser, startServer, withPage } from "./site.js";
+import puppeteer from "puppeteer-core";
 
-let server, browsers;
+import { CHROMIUM_FLAGS, installed, startServer } from "./site.js";
+
+const chromium = (...flags) => ({
+  executablePath: process.env.CHROMIUM ?? installed("chromium"),
+  args: [...CHROMIUM_FLAGS, ...flags, ...(process.getuid?.() === 0 ? ["--no-sandbox"] : [])],
+});
+const BROWSERS = {
+  Chromium: chromium(),
+  "Chromium without the cache": chromium("--disable-features=BackForwardCache"),
+  Firefox: { browser: "firefox", executablePath: process.env.FIREFOX ?? installed("firefox-esr") },
+};
+
+let server;
+const browsers = {};
 before(async () => {
-  [server, ...browsers] = await Promise.all([startServer(), startBrowser(), startBrowser({ hasPageCache: true })]);
+  server = await startServer();
+  for (const [name, options] of Object.entries(BROWSERS)) {
+    browsers[name] = await puppeteer.launch({ ...options, timeout: 120_000, defaultViewport: { width: 1440, height: 800 } });
+  }
 });
 after(async () => {
-  for (const browser of browsers ?? []) await browser.close();
+  for (const browser of Object.values(browsers)) await browser.close();
   server?.stop();
 });
 
-/**
- * Playwright loses track of a page that comes out of the cache, so these tests drive the page
- * through the browser's own protocol.
- */
 function visit(title, path, steps) {
-  for (const [number, cache] of ["without", "with"].entries()) {
-    test(`${title}, ${cache} the cache`, () =>
-      withPage(browsers[number], {}, async (page) => {
-        await page.goto(server.url + path);
-        const session = await page.context().newCDPSession(page);
-        const run = async (expression) =>
-          (await session.send("Runtime.evaluate", { expression, returnByValue: true })).result.value;
-        const until = async (condition) => {
-          for (let tries = 0; tries < 300; tries++) {
-            if (await run(`document.readyState === "complete" && !!(${condition})`).catch(() => false)) return;
-            await new Promise((resolve) => setTimeout(resolve, 50));
-          }
-          throw new Error(`Never true: ${condition}`);
-        };
-        await steps({ run, until });
-      }));
+  for (const name of Object.keys(BROWSERS)) {
+    test(`${title}, in ${name}`, async () => {
+      const page = await browsers[name].newPage();
+      await page.goto(server.url + path);
+      // The action runs after the call has returned, since it may leave the page.
+      const run = (action) => page.evaluate(`void setTimeout(() => { ${action} })`);
+      const until = async (condition) => {
+        for (let tries = 0; tries < 400; tries++) {
+          await new Promise((resolve) => setTimeout(resolve, 50));
+          const check = page.evaluate(`document.readyState === "complete" && !!(${condition})`);
+          if (await check.catch(() => false)) return;
+        }
+        assert.fail(`Never true: ${condition}`);
+      };
+      await steps({ run, until, name }).finally(() => page.close());
+    });
   }
 }
 
@@ -65,7 +80,7 @@ visit("Reload and Forward keep the place", "/xref/shop/src/cart.cpp#603", async 
   await until(`location.pathname.endsWith("order.cpp") && ${inView(100)}`);
 });
 
-visit("Back finds the line after folding", "/xref/shop/src/cart.cpp#602", async ({ run, until }) => {
+visit("Back finds the line after folding", "/xref/shop/src/cart.cpp#602", async ({ run, until, name }) => {
   await until(`document.activeElement.textContent === "checkout"`);
   await run(`dispatchEvent(new KeyboardEvent("keydown", { key: "z" })); ${scrollTo(713)}`);
   await until(`${line(603)}.hidden && ${inView(713)}`);
@@ -73,6 +88,8 @@ visit("Back finds the line after folding", "/xref/shop/src/cart.cpp#602", async 
   await until(`location.pathname.endsWith("order.h")`);
   await run("history.back()");
   await until(`location.pathname.endsWith("cart.cpp") && ${inView(713)}`);
+  // Only a page that comes out of the cache still has its fold.
+  if (name !== "Firefox") await until(`${line(603)}.hidden === ${name === "Chromium"}`);
 });
 
 visit("Back finds the keyboard's row", "/search?full=count&xrd=1", async ({ run, until }) => {

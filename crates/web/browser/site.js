@@ -83,13 +83,19 @@ export async function startServer(script, ...settings) {
   return { url, stop };
 }
 
-const FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+export const CHROMIUM_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
 
-/** Playwright turns the back/forward cache off, unless it is told not to. */
-export function startBrowser({ hasPageCache = false } = {}) {
-  const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"]).toString().trim();
-  const ignoreDefaultArgs = hasPageCache ? ["--disable-back-forward-cache"] : [];
-  return chromium.launch({ executablePath, ignoreDefaultArgs, args: FLAGS });
+export const installed = (program) => execFileSync("which", [program]).toString().trim();
+
+export function startBrowser() {
+  return chromium.launch({ executablePath: process.env.CHROMIUM ?? installed("chromium"), args: CHROMIUM_FLAGS });
 }
 
 export async function withPage(browser, options, steps) {
