@@ -1,6 +1,4 @@
-//! Keeps the matches whose variables name a given symbol, which takes resolving their names.
-
-use std::cell::LazyCell;
+//! Keeps the matches whose variables have a given type or name a given symbol, which takes resolving their names.
 
 use symtrail_api::{Error, Result};
 use symtrail_facts::text::Span;
@@ -10,10 +8,13 @@ use symtrail_snapshot::{File, View};
 
 use crate::Match;
 use crate::pattern::{Found, Pattern};
+use crate::types::has_type;
 
 pub struct Constraints<'a> {
     /// Each variable with the symbols that it may name.
     symbols: Vec<(&'a str, Vec<Selection<'a>>)>,
+    /// Each variable with the type that it must have.
+    types: Vec<(&'a str, &'a str)>,
 }
 
 /// Whether a match meets a constraint. Of several constraints, the least verdict counts.
@@ -40,22 +41,26 @@ impl<'a> Constraints<'a> {
         for (variable, target) in &question.is {
             symbols.push((checked(variable)?, select(view, target)?));
         }
-        Ok(Constraints { symbols })
+        let types = question.types.iter().map(|(variable, ty)| Ok((checked(variable)?, ty.trim())));
+        Ok(Constraints { symbols, types: types.collect::<Result<_>>()? })
     }
 
     /// Returns a verdict for each match of a file.
     pub fn judge(&self, file: &File, matches: &[Found]) -> Result<Vec<Verdict>> {
-        let opened = LazyCell::new(|| file.open());
-        let mut verdicts = vec![Verdict::Holds; matches.len()];
-        for (found, verdict) in matches.iter().zip(&mut verdicts) {
-            for (variable, selections) in &self.symbols {
-                let opened =
-                    opened.as_ref().map_err(|error| Error::Unreadable(error.to_string()))?;
-                *verdict =
-                    (*verdict).min(names_symbol(opened, capture(found, variable), selections));
-            }
+        if matches.is_empty() || self.symbols.is_empty() && self.types.is_empty() {
+            return Ok(vec![Verdict::Holds; matches.len()]);
         }
-        Ok(verdicts)
+        let opened = &file.open()?;
+        let verdicts = matches.iter().map(|found| {
+            let symbols = self
+                .symbols
+                .iter()
+                .map(|(name, all)| names_symbol(opened, capture(found, name), all));
+            let types =
+                self.types.iter().map(|(name, ty)| has_type(opened, capture(found, name), ty));
+            symbols.chain(types).min().unwrap_or(Verdict::Holds)
+        });
+        Ok(verdicts.collect())
     }
 }
 
@@ -65,7 +70,7 @@ fn capture(found: &Found, variable: &str) -> Span {
 }
 
 /// The occurrence that some code stands for: its only name, or the last of `a->b`, `a.b` or `a::b`.
-fn final_name(opened: &Opened, code: Span) -> Option<usize> {
+pub fn final_name(opened: &Opened, code: Span) -> Option<usize> {
     let index = opened.analysis.occurrence_at(code.end.checked_sub(1)?)?;
     let name = opened.analysis.occurrences[index].span;
     let before = opened.text.get(code.start as usize..name.start as usize)?.trim_end();

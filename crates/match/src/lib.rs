@@ -11,5 +11,6 @@ mod cxx;
 mod pattern;
 mod question;
 mod tree;
+mod types;
 
 pub use question::{Match, MatchedCode};

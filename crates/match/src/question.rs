@@ -34,6 +34,8 @@ pub struct Match {
     pub paths: Vec<String>,
     /// As `lang:` takes it. Without it, every language in which the pattern parses.
     pub lang: Option<String>,
+    /// From a variable to the type that it must have, through typedefs; `pointer` is any pointer.
+    pub types: BTreeMap<String, String>,
     /// From a variable to the target that it must name.
     pub is: BTreeMap<String, String>,
     #[serde(flatten)]

@@ -2,7 +2,8 @@
 
 use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use symtrail_documents::keys;
+use symtrail_documents::FileCategory;
+use symtrail_documents::keys::{self, Trait};
 use symtrail_facts::{Flags, ImportKind, Kind, Language, Name, Program};
 use symtrail_preprocessor::paths;
 use symtrail_resolve::{is_source, publisher};
@@ -100,7 +101,7 @@ impl Popularity {
     }
 }
 
-/// The files that spell its name, its class and its namespace.
+/// The files that spell its name, its class and its namespace. For ordinary code, tests are left out.
 fn spelling_all_of(candidate: &Candidate) -> RoaringBitmap {
     let (snapshot, declaration) = (candidate.file.snapshot, candidate.declaration());
     // `using namespace a;` stands for the start of the name in `void B::c() {}`.
@@ -110,5 +111,16 @@ fn spelling_all_of(candidate: &Candidate) -> RoaringBitmap {
     let scopes = opened.map_or("", |it| &it.path).split(':').take(1);
     let scopes = scopes.chain(declaration.container.split([':', '.'])).filter(|it| !it.is_empty());
     let own = RoaringBitmap::clone(&snapshot.mentioning(&declaration.name));
-    scopes.fold(own, |files, scope| files & &*snapshot.mentioning(scope))
+    let files = scopes.fold(own, |files, scope| files & &*snapshot.mentioning(scope));
+    // A stand-in may be used by more tests than the real class is by other code.
+    let read = || Ok(SecondaryFiles(snapshot.having(&Trait::Secondary.key())?));
+    match snapshot.record_error(snapshot.memo(read)) {
+        Some(secondary) if candidate.file.header.category == FileCategory::Primary => {
+            files - &secondary.0
+        }
+        _ => files,
+    }
 }
+
+/// A snapshot's tests, and its generated and vendored files.
+struct SecondaryFiles(RoaringBitmap);

@@ -4,6 +4,7 @@ import { command } from "./commands.js";
 import { all, one } from "./dom.js";
 import "./finder.js";
 import { keepInHistory, onNewPlace, setCookie } from "./memory.js";
+import "./paste.js";
 
 const searchBox = /** @type {HTMLInputElement} */ (one("#search-box"));
 const scroller = all("#file-view, main.scroller, main .scroller:not(nav *)")[0] ?? one("main");

@@ -228,6 +228,17 @@ visit(
   { viewport: { width: 1280, height: 800 } },
 );
 
+visit("a pasted backtrace gives its frames", "/", async (page) => {
+  await page.locator("#search-box").evaluate((box) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text", "#0 0x1 in Order::add(int) /b/src/order.cpp:453\n#1 0x2 in main /b/src/cart.cpp:714\n");
+    box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, cancelable: true }));
+  });
+  await press(page, "Enter");
+  await page.getByText("The frames of this backtrace").waitFor();
+  assert.deepEqual(await page.locator("#results .l").allTextContents(), ["453", "714"]);
+});
+
 visit("the call graph leads on", "/symbol?target=Order::add&show=graph", async (page) => {
   await page.locator(".graph a", { hasText: "checkout" }).click();
   await page.locator(".graph a", { hasText: "main" }).waitFor();

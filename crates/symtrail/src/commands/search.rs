@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use symtrail_engine::Page;
 use symtrail_engine::search::{self, Among, FileMatch, Form, Line, Sort};
+use symtrail_engine::{Page, reading};
 
 use crate::context::{Context, Outcome};
 use crate::output::styles::{FAINT, NUMBER, PATH, PLAIN, SCOPE, TITLE};
@@ -84,6 +84,13 @@ impl Search {
             filters: self.filters.clone(),
             ..Form::from(&*self.query.text())
         };
+        if reading::is_backtrace(&form.query) {
+            let frames = reading::Frames { text: form.query, page: context.page() };
+            return context.answer(&frames, |output, frame| {
+                let remarks = Vec::from_iter(frame.guess.then(|| "guess".to_owned()));
+                output.nested_record(&frame.record, 1, &remarks)
+            });
+        }
         let layout = context.output.layout;
         let lists_files = self.files_with_matches || self.count;
         let is_cut = layout == Layout::Terminal && context.options.limit.is_none() && !lists_files;

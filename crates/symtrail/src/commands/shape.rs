@@ -23,6 +23,9 @@ pub struct Match {
     /// The pattern's language [default: each in which it parses]
     #[arg(long, value_name = "LANGUAGE")]
     lang: Option<String>,
+    /// Keep the matches where $X has this type, or with `pointer` any pointer; it may be repeated
+    #[arg(long = "type", value_name = "X=TYPE", value_parser = constraint)]
+    types: Vec<(String, String)>,
     /// Keep the matches where $X names this symbol; it may be repeated
     #[arg(long, value_name = "X=TARGET", value_parser = constraint)]
     is: Vec<(String, String)>,
@@ -39,6 +42,7 @@ impl Match {
             pattern: self.pattern,
             paths: context.resolve_paths(self.paths)?,
             lang: self.lang,
+            types: self.types.into_iter().collect(),
             is: self.is.into_iter().collect(),
             page: context.page(),
         };

@@ -4,6 +4,7 @@ pub mod asked;
 mod card;
 mod csv;
 mod facets;
+mod frames;
 pub mod matching;
 pub mod message;
 mod rows;
@@ -100,6 +101,9 @@ fn answer(request: &Request, layout: &Layout) -> Result<Response> {
     let ((view, note), form) = (asked::view(request, layout)?, asked::narrowed(params));
     if layout.is_by_shape {
         return shape::answer(request, layout, &view);
+    }
+    if symtrail_engine::reading::is_backtrace(&form.query) {
+        return frames::answer(request, layout, &view);
     }
     if params.get("format") == Some("csv") {
         return as_csv(&view, &Search { form, sort: asked::order(request), ..Search::default() });

@@ -18,6 +18,7 @@ const MATCHES_PER_PAGE: usize = 100;
 /// The boxes in which variables are constrained.
 #[derive(Default)]
 pub struct Constraints {
+    pub types: String,
     pub is: String,
     /// The other parameters, which their form passes on.
     pub kept: Vec<(String, String)>,
@@ -41,6 +42,7 @@ pub fn answer(request: &Request, layout: &Layout, view: &View) -> Result<Respons
         pattern: form.query.clone(),
         paths: Vec::from_iter(path.map(str::to_owned)),
         lang: params.get("type").map(str::to_owned),
+        types: assignments(params, "types")?,
         is: assignments(params, "is")?,
         page: Page { offset: start, limit: Some(MATCHES_PER_PAGE) },
     };
@@ -67,8 +69,9 @@ pub fn answer(request: &Request, layout: &Layout, view: &View) -> Result<Respons
         parsed: form.query.clone(),
         csv: Some(href(here.clone().with("format", "csv"))),
         constraints: Some(Constraints {
+            types: params.get("types").unwrap_or_default().to_owned(),
             is: params.get("is").unwrap_or_default().to_owned(),
-            kept: here.clone().without("is").pairs(),
+            kept: here.clone().without("is").without("types").pairs(),
         }),
         limits: facets::limits(layout, &here),
         files: rows::of(layout, &Form::default(), &files, false),

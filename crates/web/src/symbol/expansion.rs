@@ -6,7 +6,6 @@ use symtrail_engine::{Error, Page, Result, Scope, Summary, View};
 
 use super::links_of;
 use super::places::{Found, Section, sections};
-use crate::browse::exact;
 use crate::html::{escaped, push_text};
 
 /// Returns the expansion's markup, unless no macro is used at the target. A note then says why.
@@ -31,7 +30,7 @@ pub fn show(
             None => Scope::of(&own.project, own.rev.as_deref()),
         };
         let line = Read {
-            path: exact(&at.path),
+            path: at.path.clone(),
             page: Page { offset: at.line as usize - 1, limit: Some(1) },
         };
         let title = if chosen.certain { "Definitions" } else { "Definitions that are guesses" };

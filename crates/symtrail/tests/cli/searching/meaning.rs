@@ -172,3 +172,10 @@ fn a_path_with_a_dot_starts_at_the_current_directory() {
     from_a("b").prints(&["b/two.txt"]);
     from_a("..").prints(&["a/one.txt", "b/two.txt"]);
 }
+
+#[test]
+fn a_pasted_backtrace_gives_its_frames() {
+    let project = Project::with("//= a.c\nvoid inner(void) {}\nvoid outer(void) { inner(); }\n");
+    let trace = "Call Trace:\n inner+0x1/0x2\n outer+0x3/0x4\n";
+    assert_eq!(project.run_with(&["search", "--json", trace]).fields("line"), ["1", "2"]);
+}

@@ -136,3 +136,25 @@ fn a_file_that_fits_in_too_many_ways_is_named() {
     let printed = project.run_with(&["match", "g($$$, $$$, $$$, $$$, f)"]).prints(&[]);
     assert!(printed.stderr.contains("a.c was not searched in full"), "{printed:?}");
 }
+
+#[test]
+fn a_variable_is_constrained_by_its_type() {
+    let project = Project::with(
+        "//= a.c
+struct frame { char bytes[8]; struct frame *next; };
+typedef struct frame *frame_ref;
+typedef frame_ref handle;
+struct frame *first(void);
+void f(handle h, struct frame whole, char as_array[8], int n) {
+  use(h); use(*h); use(&whole); use(whole.bytes); use(as_array);
+  use(h->next[n]); use((first())); use(n); use(n + 1);
+}
+",
+    );
+    let run =
+        |ty: &str| project.run_with(&["match", "use($X)", "--json", "--type", &format!("X={ty}")]);
+    assert_eq!(run("pointer").fields("captures/X"), ["h", "&whole", "as_array", "(first())"]);
+    assert_eq!(run("struct frame").fields("captures/X"), ["*h", "h->next[n]"]);
+    assert_eq!(run("frame_ref").fields("captures/X"), ["h", "&whole", "(first())"]);
+    assert!(run("int").stderr.contains("could not be resolved: 1"));
+}
