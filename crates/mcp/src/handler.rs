@@ -16,7 +16,7 @@ use crate::query_client::QueryClient;
 use crate::tools::{Invocation, TOOLS};
 
 /// Clients give up on a call after about a minute.
-const PATIENCE_TO_INDEX: Duration = Duration::from_secs(25);
+const INDEXING_TIMEOUT: Duration = Duration::from_secs(25);
 const QUERY_TIME: Duration = Duration::from_secs(25);
 
 const INSTRUCTIONS: &str = "\
@@ -59,7 +59,7 @@ impl Handler {
 }
 
 fn is_ready(workspace: &Workspace) -> Result<(), String> {
-    let has_caught_up = workspace.catch_up(&Budget::within(PATIENCE_TO_INDEX));
+    let has_caught_up = workspace.catch_up(&Budget::within(INDEXING_TIMEOUT));
     for status in workspace.updater.iter().flat_map(|updater| updater.statuses()) {
         if let Some(stage) = status.stage.filter(|_| !has_caught_up) {
             let progress = format!("{}, {} of {}", stage.activity, stage.done, stage.total);

@@ -27,7 +27,7 @@ impl Display for Query {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let keeps_case = matches!(&self.root, Node::Group(clauses)
             if clauses.iter().any(|clause| clause.node == Node::Case(true)));
-        Shown { node: &self.root, keeps_case }.fmt(f)?;
+        NodeDisplay { node: &self.root, keeps_case }.fmt(f)?;
         if !self.filters.is_empty() {
             write!(f, " {}", Node::Group(self.filters.clone()))?;
         }
@@ -37,16 +37,16 @@ impl Display for Query {
 
 impl Display for Node {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Shown { node: self, keeps_case: false }.fmt(f)
+        NodeDisplay { node: self, keeps_case: false }.fmt(f)
     }
 }
 
-struct Shown<'a> {
+struct NodeDisplay<'a> {
     node: &'a Node,
     keeps_case: bool,
 }
 
-impl Shown<'_> {
+impl NodeDisplay<'_> {
     fn term(&self, field: Field, term: &Term) -> String {
         let text = term.to_string();
         let folds = field.folds() && field != Field::Project && !self.keeps_case;
@@ -60,7 +60,7 @@ impl Shown<'_> {
     }
 }
 
-impl Display for Shown<'_> {
+impl Display for NodeDisplay<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.node {
             Node::Everything => f.write_str("*:*"),
@@ -76,7 +76,7 @@ impl Display for Shown<'_> {
                         Occur::Optional => "",
                         Occur::Forbidden => "-",
                     };
-                    let inner = Shown { node: &clause.node, keeps_case };
+                    let inner = NodeDisplay { node: &clause.node, keeps_case };
                     match clause.node {
                         Node::Group(_) | Node::Tokens(..) => show(&format_args!("{sign}({inner})")),
                         _ => show(&format_args!("{sign}{inner}")),
@@ -84,7 +84,7 @@ impl Display for Shown<'_> {
                 });
                 write!(f, "{shown}")
             }
-            Node::Boost(node, boost) => write!(f, "({})^{boost:?}", Shown { node, ..*self }),
+            Node::Boost(node, boost) => write!(f, "({})^{boost:?}", NodeDisplay { node, ..*self }),
             Node::Term(field, term) => f.write_str(&self.term(*field, term)),
             Node::Tokens(field, tokens) => {
                 let terms = tokens.iter().map(|it| self.term(*field, &Term::Word(it.clone())));

@@ -1,4 +1,4 @@
-//! What postings alone say of a query in one snapshot.
+//! Works out from postings alone which files of a snapshot surely match a query, and which may.
 
 use itertools::Itertools;
 use roaring::RoaringBitmap;
@@ -18,7 +18,7 @@ use crate::words::{MAX_EXPANSION, Postings};
 /// The most files that are read for a term that fits too many words to be looked up.
 const MAX_UNINDEXED_FILES: u64 = 10_000;
 
-/// The files that match lie between the two.
+/// Every file in `sure` matches, and every file that matches is in `possible`.
 #[derive(Clone, Default)]
 pub struct Bounds {
     pub sure: RoaringBitmap,
@@ -29,7 +29,7 @@ pub struct Bounds {
 pub struct LeafBounds<'a> {
     pub bounds: Bounds,
     pub postings: Postings,
-    /// Of a qualified name.
+    /// The symbols that it selects, if the leaf is a qualified name.
     pub selection: Option<Selection<'a>>,
     is_too_wide: bool,
 }
@@ -229,8 +229,9 @@ impl<'a> Survey<'a> {
                 if *field == Field::Full && phrase.slop == 0 {
                     plans.push(Plan::of_text(&words.clone().join("")));
                 }
-                let telling = words.filter(|word| word.len() > 1 || plans.is_empty()).collect_vec();
-                plans.extend(telling.into_iter().map(|word| Plan::Word(word.clone())));
+                let selective =
+                    words.filter(|word| word.len() > 1 || plans.is_empty()).collect_vec();
+                plans.extend(selective.into_iter().map(|word| Plan::Word(word.clone())));
                 Bounds::at_most(snapshot.satisfying(&Plan::all(plans), files)?)
             }
         };

@@ -112,7 +112,7 @@ impl<'a> Matched<'a> {
         self.by_line().count() as u32
     }
 
-    /// The best few, with their context.
+    /// Returns at most `most` matching lines, the best ones, with their context.
     pub fn lines(&self, most: usize, context: u32, best_first: bool) -> Result<Vec<Line>> {
         let (file, text, index) = (self.file, self.text, self.text.line_index());
         let ranks = self.by_line().map(|hits| (line_rank(hits), hits[0].0));

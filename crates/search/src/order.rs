@@ -30,7 +30,7 @@ const PASTED: i64 = 1 << 50;
 
 #[derive(Clone, Copy)]
 pub struct Candidate {
-    /// The index of its survey.
+    /// The index of its snapshot's bounds.
     pub survey: usize,
     pub id: u32,
     /// Higher comes first.
@@ -89,7 +89,7 @@ impl<'a> Order<'a> {
         Ok(Order { surveys, candidates, settled: 0, taken: 0 })
     }
 
-    /// Those not yet taken, in no order.
+    /// Returns the candidates that have not been taken yet, in no order.
     pub fn rest(&self) -> &[Candidate] {
         &self.candidates[self.taken..]
     }

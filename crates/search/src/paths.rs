@@ -16,7 +16,7 @@ use crate::token_search::{Phrase, Word};
 
 pub enum PathTest {
     Phrase(Phrase),
-    /// A wildcard may fit one token, or as a glob whole components.
+    /// A wildcard matches if it fits one token of the path, or whole components as a glob.
     Token(Word, Option<Regex>),
 }
 

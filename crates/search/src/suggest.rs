@@ -20,7 +20,7 @@ const MAX_SUGGESTIONS: usize = 3;
 /// More unknown words than this are no typing mistake.
 const MAX_UNKNOWN: usize = 3;
 /// Fewer words than this are no line of a log.
-const FEWEST_IN_MESSAGE: usize = 3;
+const MIN_MESSAGE_WORDS: usize = 3;
 
 /// "Did you mean": nearby queries that do find something, best first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -46,7 +46,7 @@ impl Question for Suggest {
         let (query, view) = self.form.read(view)?;
         let mut suggestions = Vec::new();
         let text = self.form.query.trim().trim_matches('"');
-        if text.split_whitespace().count() >= FEWEST_IN_MESSAGE
+        if text.split_whitespace().count() >= MIN_MESSAGE_WORDS
             && text.len() <= crate::message::MAX_LENGTH
         {
             let message = Message { text: text.to_owned(), page: Page::first(1) };
@@ -139,9 +139,9 @@ fn ranges_near(word: &str) -> Vec<KeyRange> {
     let (second, tail) = rest.split_at(rest.ceil_char_boundary(1));
     let changed =
         ('a'..='z').chain(['_']).flat_map(|c| [format!("{c}{rest}"), format!("{c}{word}")]);
-    let slips = changed.chain([rest.to_owned(), format!("{second}{first}{tail}")]);
+    let typos = changed.chain([rest.to_owned(), format!("{second}{first}{tail}")]);
     let same_start = keys::Field::Word.starting_with(&words::fold(first));
-    slips.map(|it| keys::spellings_of(&it)).chain([same_start]).collect()
+    typos.map(|it| keys::spellings_of(&it)).chain([same_start]).collect()
 }
 
 /// The spellings near a word: the nearest first, then those that more files use.

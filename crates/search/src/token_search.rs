@@ -112,7 +112,8 @@ impl<'a> Haystack<'a> {
         Haystack { text, lowered: OnceCell::new() }
     }
 
-    /// Where a folded needle starts, overlaps included. None if that is not quick to tell.
+    /// Returns where a folded needle starts, overlaps included, or `None` if letters beyond ASCII
+    /// rule out a quick search by bytes.
     fn occurrences<'s>(&'s self, needle: &'s str) -> Option<impl Iterator<Item = usize> + 's> {
         if needle.is_empty() || !needle.is_ascii() {
             return None;

@@ -132,7 +132,7 @@ fn row(place: &BrowsedPath, child: Child) -> Row {
 }
 
 fn find_readme(place: &BrowsedPath, children: &[Child]) -> Result<Option<(Link, String)>> {
-    let texts = children.iter().filter(|it| it.lines.is_some() && it.size <= readme::LARGEST);
+    let texts = children.iter().filter(|it| it.lines.is_some() && it.size <= readme::MAX_BYTES);
     let ranked = texts.filter_map(|child| Some((readme::rank(&child.name)?, child)));
     let Some((_, child)) = ranked.min_by_key(|(rank, _)| *rank) else { return Ok(None) };
     let html = readme::render(place.links(), &child.path, &place.view.file(&child.path)?.text()?);

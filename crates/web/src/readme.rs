@@ -15,7 +15,7 @@ const MAX_HTML_TAGS: usize = 5000;
 /// Keeps the README's anchors apart from the page's own ids.
 const ID_PREFIX: &str = "readme-";
 /// A larger one is left to its own page.
-pub const LARGEST: u64 = 1 << 20;
+pub const MAX_BYTES: u64 = 1 << 20;
 
 /// Lower ranks are preferred; none if the file is no README.
 pub fn rank(name: &str) -> Option<usize> {

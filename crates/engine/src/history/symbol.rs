@@ -43,7 +43,7 @@ fn best_definitions(view: &View, target: &str) -> Result<Vec<Record>> {
     whole(found, &summary)
 }
 
-/// A part of a list would give a wrong answer, not a partial one.
+/// Fails if the time ran out, since comparing a part of a list would give a wrong answer.
 fn whole<T>(items: Vec<T>, summary: &Summary) -> Result<Vec<T>> {
     if summary.coverage == Coverage::TimedOut { Err(Error::TimedOut) } else { Ok(items) }
 }
@@ -279,7 +279,8 @@ impl Question for ReferenceChanges {
     }
 }
 
-/// Takes away the pairs of an old and a new reference that read the same, in the same home.
+/// Takes away the pairs of an old and a new reference that read the same, and for which
+/// `home` gives the same file.
 fn cancel(sides: &mut [Vec<Record>; 2], home: fn(&Record) -> &str) {
     let key = |record: &Record| -> (String, Option<String>, Option<Role>, String) {
         let text = record.text.iter().flat_map(|text| text.split_whitespace()).collect();

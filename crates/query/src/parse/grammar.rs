@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::values::Key;
-use super::{Fault, Input, Parsed, Reading};
+use super::{Input, ParseError, Parsed, Reading};
 use crate::{Clause, Field, MAX_CLAUSES, MAX_NESTING, Node, Occur};
 
-/// Stretches of the text whose meaning is already settled, in order.
-pub(super) type Settled = Vec<(Range<usize>, Option<Node>)>;
+/// The parts of the text whose meaning was decided before parsing, in order.
+pub(super) type FixedMeanings = Vec<(Range<usize>, Option<Node>)>;
 
 pub(super) struct Parser<'a> {
     pub input: Input<'a>,
@@ -19,19 +19,19 @@ pub(super) struct Parser<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Joint {
-    Unwritten,
+enum Connective {
+    Implicit,
     And,
     Or,
 }
 
 struct Item {
-    joint: Joint,
+    connective: Connective,
     is_negated: bool,
     node: Option<Node>,
 }
 
-pub(super) fn parse(input: Input<'_>, settled: &Settled) -> Result<Parsed, Fault> {
+pub(super) fn parse(input: Input<'_>, settled: &FixedMeanings) -> Result<Parsed, ParseError> {
     let mut parser =
         Parser { input, at: 0, parsed: Parsed::default(), settled, depth: 0, clauses: 0 };
     parser.parsed.root = parser.group(Key::Tokens(input.field))?;
@@ -60,16 +60,16 @@ impl<'a> Parser<'a> {
         self.at = self.input.text.len() - self.rest().trim_start().len();
     }
 
-    pub fn unexpected(&self) -> Fault {
+    pub fn unexpected(&self) -> ParseError {
         match self.peek() {
-            Some(c) => Fault::syntax(
+            Some(c) => ParseError::syntax(
                 self.at..self.at + c.len_utf8(),
                 format!("`{c}` cannot stand here"),
                 format!(
                     "Write `\\{c}` for the character itself, or search for exact text with text:\"…\"."
                 ),
             ),
-            None => Fault::syntax(
+            None => ParseError::syntax(
                 self.at..self.at,
                 "a term is missing",
                 "Add one, or remove what comes before.",
@@ -77,28 +77,28 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn settled_here(&self) -> Option<&'a (Range<usize>, Option<Node>)> {
+    fn fixed_here(&self) -> Option<&'a (Range<usize>, Option<Node>)> {
         let index = self.settled.binary_search_by_key(&self.at, |(place, _)| place.start);
         index.ok().map(|index| &self.settled[index])
     }
 
     fn eat_operator(&mut self, spellings: &[&str]) -> bool {
         let word = &self.rest()[..self.term_length(false)];
-        self.settled_here().is_none() && spellings.contains(&word) && self.eat(word)
+        self.fixed_here().is_none() && spellings.contains(&word) && self.eat(word)
     }
 
-    fn group(&mut self, key: Key) -> Result<Option<Node>, Fault> {
+    fn group(&mut self, key: Key) -> Result<Option<Node>, ParseError> {
         let mut items = Vec::new();
         loop {
             self.skip_space();
-            let ends = matches!(self.peek(), None | Some(')')) && self.settled_here().is_none();
+            let ends = matches!(self.peek(), None | Some(')')) && self.fixed_here().is_none();
             if ends && !items.is_empty() {
                 return Ok(combine(items, self.input.reading));
             }
-            let joint = match items.is_empty() {
-                false if self.eat_operator(&["AND", "&&"]) => Joint::And,
-                false if self.eat_operator(&["OR", "||"]) => Joint::Or,
-                _ => Joint::Unwritten,
+            let connective = match items.is_empty() {
+                false if self.eat_operator(&["AND", "&&"]) => Connective::And,
+                false if self.eat_operator(&["OR", "||"]) => Connective::Or,
+                _ => Connective::Implicit,
             };
             self.skip_space();
             let start = self.at;
@@ -108,15 +108,15 @@ impl<'a> Parser<'a> {
             let node = self.clause(key)?;
             if is_negated && revision != self.parsed.revision {
                 let fix = "Name the revision to search, as in `rev:v1.0`.";
-                return Err(Fault::value(start..self.at, "`rev:` cannot be negated", fix));
+                return Err(ParseError::value(start..self.at, "`rev:` cannot be negated", fix));
             }
-            items.push(Item { joint, is_negated, node });
+            items.push(Item { connective, is_negated, node });
         }
     }
 
     /// Reads `+`, `-`, `!` or `NOT`, and says whether it negates. Before a space, a sign is a term.
     fn sign(&mut self) -> bool {
-        if self.settled_here().is_some() || self.at_bare_sign() {
+        if self.fixed_here().is_some() || self.at_bare_sign() {
             return false;
         }
         !self.eat("+") && (self.eat("-") || self.eat("!") || self.eat_operator(&["NOT"]))
@@ -128,17 +128,17 @@ impl<'a> Parser<'a> {
             .is_some_and(|it| it.starts_with(char::is_whitespace))
     }
 
-    fn clause(&mut self, mut key: Key) -> Result<Option<Node>, Fault> {
+    fn clause(&mut self, mut key: Key) -> Result<Option<Node>, ParseError> {
         self.clauses += 1;
         if self.clauses > MAX_CLAUSES {
             let problem = format!("the query has more than {MAX_CLAUSES} clauses");
-            return Err(Fault::value(
+            return Err(ParseError::value(
                 self.at..self.at,
                 problem,
                 "Split it, or use a wildcard or `regex:`.",
             ));
         }
-        if self.settled_here().is_none() && self.input.field == Field::Full && key.allows_fields() {
+        if self.fixed_here().is_none() && self.input.field == Field::Full && key.allows_fields() {
             if self.eat("*:*") {
                 return Ok(Some(Node::Everything));
             } else if let Some((named, length)) = Key::at_start_of(self.rest()) {
@@ -149,7 +149,7 @@ impl<'a> Parser<'a> {
                 return Ok(Some(text));
             }
         }
-        if let Some((place, node)) = self.settled_here() {
+        if let Some((place, node)) = self.fixed_here() {
             self.at = place.end;
             return Ok(node.clone());
         }
@@ -162,11 +162,11 @@ impl<'a> Parser<'a> {
         }))
     }
 
-    fn parenthesised(&mut self, key: Key) -> Result<Option<Node>, Fault> {
+    fn parenthesised(&mut self, key: Key) -> Result<Option<Node>, ParseError> {
         let open = self.at..self.at + 1;
         if self.depth == MAX_NESTING {
             let problem = format!("groups nest more than {MAX_NESTING} deep");
-            return Err(Fault::value(open, problem, "Remove some parentheses."));
+            return Err(ParseError::value(open, problem, "Remove some parentheses."));
         }
         self.at += 1;
         self.depth += 1;
@@ -175,7 +175,7 @@ impl<'a> Parser<'a> {
         if self.eat(")") {
             Ok(node)
         } else {
-            Err(Fault::syntax(
+            Err(ParseError::syntax(
                 open,
                 "this `(` is not closed",
                 "Add a `)`, or write `\\(` for the character itself.",
@@ -183,7 +183,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub fn boost(&mut self) -> Result<Option<f32>, Fault> {
+    pub fn boost(&mut self) -> Result<Option<f32>, ParseError> {
         let start = self.at;
         if !self.rest().trim_start().starts_with('^') {
             return Ok(None);
@@ -192,7 +192,7 @@ impl<'a> Parser<'a> {
         self.at += 1;
         let boost = self.number().filter(|boost| boost.is_finite());
         let fix = "Write a boost as `word^2`, or `\\^` for the character itself.";
-        boost.map(Some).ok_or_else(|| Fault::syntax(start..self.at, "`^` needs a number", fix))
+        boost.map(Some).ok_or_else(|| ParseError::syntax(start..self.at, "`^` needs a number", fix))
     }
 
     pub fn number(&mut self) -> Option<f32> {
@@ -229,8 +229,8 @@ fn combine(items: Vec<Item>, reading: Reading) -> Option<Node> {
 fn with_precedence(items: impl Iterator<Item = Item>) -> Vec<Clause> {
     let mut alternatives: Vec<Vec<Clause>> = Vec::new();
     let mut current = Vec::new();
-    for Item { joint, is_negated, node } in items {
-        if joint == Joint::Or && !current.is_empty() {
+    for Item { connective, is_negated, node } in items {
+        if connective == Connective::Or && !current.is_empty() {
             alternatives.push(std::mem::take(&mut current));
         }
         let occur = if is_negated { Occur::Forbidden } else { Occur::Required };
@@ -253,11 +253,11 @@ fn with_precedence(items: impl Iterator<Item = Item>) -> Vec<Clause> {
 
 fn by_neighbours(items: impl Iterator<Item = Item>) -> Vec<Clause> {
     let mut clauses: Vec<Clause> = Vec::new();
-    for Item { joint, is_negated, node } in items {
-        let occur = if joint == Joint::Or { Occur::Optional } else { Occur::Required };
+    for Item { connective, is_negated, node } in items {
+        let occur = if connective == Connective::Or { Occur::Optional } else { Occur::Required };
         if let Some(previous) = clauses.last_mut()
             && previous.occur != Occur::Forbidden
-            && joint != Joint::Unwritten
+            && connective != Connective::Implicit
         {
             previous.occur = occur;
         }

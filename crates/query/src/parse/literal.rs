@@ -1,28 +1,28 @@
 //! Reads pasted text, such as `foo()`, `return -1;` or a stack frame, as what it most likely is.
 //!
-//! Fields and the words `AND`, `OR` and `NOT` keep their meaning. Each stretch between them is a
+//! Fields and the words `AND`, `OR` and `NOT` keep their meaning. Each segment between them is a
 //! query if it can be, and literal text if not.
 
 use std::ops::Range;
 
 use super::code::{has_signed_word, is_code};
-use super::grammar::{self, Settled};
+use super::grammar::{self, FixedMeanings};
 use super::terms::{phrase, words};
 use super::values::{Key, chunk_length};
-use super::{Fault, Input, Parsed, Reading};
+use super::{Input, ParseError, Parsed, Reading};
 use crate::{Field, MAX_NESTING, Node, Occur, PastedMessage, Term, pasted, quote};
 
-pub(super) fn read(input: Input<'_>) -> Result<Parsed, Fault> {
+pub(super) fn read(input: Input<'_>) -> Result<Parsed, ParseError> {
     if input.field != Field::Full {
-        return read_stretches(input, Layout::of(input));
+        return read_segments(input, Segmentation::of(input));
     }
     // Whatever follows the place in a diagnostic is prose, even `type:` or `NOT`.
     let layout = match pasted::is_diagnostic(input.text) {
-        true => Layout::whole(input),
-        false => Layout::of(input),
+        true => Segmentation::whole(input),
+        false => Segmentation::of(input),
     };
     let (is_plain, may_be_message) = (layout.fields.is_empty(), layout.may_be_message(input.text));
-    let mut parsed = read_stretches(input, layout)?;
+    let mut parsed = read_segments(input, layout)?;
     if is_plain {
         parsed.other_reading = other_reading(input, parsed.root.as_ref());
     }
@@ -56,39 +56,39 @@ fn other_reading(input: Input<'_>, root: Option<&Node>) -> Option<String> {
         return (!is_place && (is_code(text) || has_signed_word(text)))
             .then(|| format!("text:{}", quote(text)));
     }
-    let Node::Group(clauses) = grammar::parse(input, &Settled::new()).ok()?.root? else {
+    let Node::Group(clauses) = grammar::parse(input, &FixedMeanings::new()).ok()?.root? else {
         return None;
     };
     let is_wanted = clauses.first().is_some_and(|first| first.occur != Occur::Forbidden);
     (is_wanted && is_code(text)).then(|| format!("full:({text})"))
 }
 
-fn read_stretches(input: Input<'_>, layout: Layout) -> Result<Parsed, Fault> {
-    let Layout { stretches, fields } = layout;
-    let is_code = |stretch: &Stretch| {
+fn read_segments(input: Input<'_>, layout: Segmentation) -> Result<Parsed, ParseError> {
+    let Segmentation { segments, fields } = layout;
+    let is_code = |segment: &Segment| {
         input.reading == Reading::Precedence
-            && stretch.field == Field::Full
-            && !stretch.is_value
-            && is_code(&input.text[stretch.place.clone()])
+            && segment.field == Field::Full
+            && !segment.is_value
+            && is_code(&input.text[segment.place.clone()])
     };
     let is_pasted = || input.field == Field::Full && pasted::parse(input.text).is_some();
-    let fault = match grammar::parse(input, &Settled::new()) {
-        Ok(parsed) if !stretches.iter().any(is_code) && !is_pasted() => {
+    let fault = match grammar::parse(input, &FixedMeanings::new()) {
+        Ok(parsed) if !segments.iter().any(is_code) && !is_pasted() => {
             return Ok(or_literal(parsed, input));
         }
         Ok(_) => None,
         Err(fault) => Some(fault),
     };
     let mut hints = Vec::new();
-    let mut settled = Settled::new();
-    for stretch in stretches {
-        let is_code = is_code(&stretch);
-        let Stretch { place, field, is_value } = stretch;
+    let mut settled = FixedMeanings::new();
+    for segment in segments {
+        let is_code = is_code(&segment);
+        let Segment { place, field, is_value } = segment;
         let text = &input.text[place.clone()];
-        let alone = grammar::parse(Input { text, ..input }, &Settled::new());
+        let alone = grammar::parse(Input { text, ..input }, &FixedMeanings::new());
         let is_query = !is_code && !matches!(&alone, Err(fault) if fault.is_syntax);
         if is_value {
-            // The stretch starts with the field's name.
+            // The segment starts with the field's name.
             let value = text.find(':').map_or(0, |colon| colon + 1);
             settled.extend(
                 (!is_query)
@@ -156,15 +156,15 @@ fn meanings_as_pasted(text: &str) -> Option<Vec<Node>> {
     }
 }
 
-struct Stretch {
+struct Segment {
     place: Range<usize>,
     field: Field,
     /// Whether it is a field's name and value.
     is_value: bool,
 }
 
-struct Layout {
-    stretches: Vec<Stretch>,
+struct Segmentation {
+    segments: Vec<Segment>,
     /// Each field with its sign and its value.
     fields: Vec<(Key, Range<usize>)>,
 }
@@ -172,7 +172,7 @@ struct Layout {
 /// The clauses of a query that only limit where it looks, such as `path:net` or `-in:comment`.
 /// Each comes with the rest of the query.
 pub fn limits(text: &str) -> Vec<(&str, String)> {
-    let layout = Layout::of(Input { text, field: Field::Full, reading: Reading::Precedence });
+    let layout = Segmentation::of(Input { text, field: Field::Full, reading: Reading::Precedence });
     let is_limit = |key: &Key| {
         use Field::{Defs, Full, Hist, Refs};
         !matches!(key, Key::Text | Key::Regex | Key::Tokens(Full | Defs | Refs | Hist))
@@ -186,10 +186,10 @@ pub fn limits(text: &str) -> Vec<(&str, String)> {
     with_rest.collect()
 }
 
-impl Layout {
-    fn whole(input: Input<'_>) -> Layout {
-        let stretch = Stretch { place: 0..input.text.len(), field: input.field, is_value: false };
-        Layout { stretches: vec![stretch], fields: Vec::new() }
+impl Segmentation {
+    fn whole(input: Input<'_>) -> Segmentation {
+        let segment = Segment { place: 0..input.text.len(), field: input.field, is_value: false };
+        Segmentation { segments: vec![segment], fields: Vec::new() }
     }
 
     /// Whether the text has enough words for a line of a log. Such a line may hold `type: 3`, but
@@ -205,9 +205,9 @@ impl Layout {
             && self.fields.iter().all(is_prose)
     }
 
-    fn of(input: Input<'_>) -> Layout {
+    fn of(input: Input<'_>) -> Segmentation {
         let text = input.text;
-        let mut layout = Layout { stretches: Vec::new(), fields: Vec::new() };
+        let mut layout = Segmentation { segments: Vec::new(), fields: Vec::new() };
         let mut gaps = Vec::new();
         let (mut gap_start, mut at) = (0, 0);
         while let Some(c) = text[at..].chars().next() {
@@ -225,7 +225,7 @@ impl Layout {
                 if let (Key::Tokens(field), false) =
                     (key, value.is_empty() || value.starts_with(['(', '"', '/', '[']))
                 {
-                    layout.stretches.push(Stretch { place: start..at, field, is_value: true });
+                    layout.segments.push(Segment { place: start..at, field, is_value: true });
                 }
             } else if ["AND", "OR", "NOT"].contains(&word) {
                 gaps.push(gap_start..at);
@@ -244,10 +244,10 @@ impl Layout {
         let mut open = 0;
         for gap in gaps {
             let places = if is_whole { vec![gap] } else { between_groups(text, gap, &mut open) };
-            let stretch = |place| Stretch { place, field: input.field, is_value: false };
-            layout.stretches.extend(places.into_iter().map(stretch));
+            let segment = |place| Segment { place, field: input.field, is_value: false };
+            layout.segments.extend(places.into_iter().map(segment));
         }
-        layout.stretches.sort_by_key(|stretch| stretch.place.start);
+        layout.segments.sort_by_key(|segment| segment.place.start);
         layout
     }
 }

@@ -75,8 +75,11 @@ impl Query {
 
     pub fn from_boxes(boxes: &Boxes, reading: Reading) -> Result<Query, QueryError> {
         if boxes.is_empty() {
-            let fault =
-                Fault::value(0..0, "the query is empty", "Give a word, or `*:*` for every file.");
+            let fault = ParseError::value(
+                0..0,
+                "the query is empty",
+                "Give a word, or `*:*` for every file.",
+            );
             return Err(fault.in_query(""));
         }
         let mut query = Query::default();
@@ -162,7 +165,7 @@ struct Input<'a> {
 
 #[derive(Default)]
 struct Parsed {
-    /// None if no token is left.
+    /// It is `None` if the box holds no token, as with `hist:the`.
     root: Option<Node>,
     revision: Option<String>,
     hints: Vec<String>,
@@ -170,16 +173,16 @@ struct Parsed {
     message: Option<PastedMessage>,
 }
 
-fn read_box(input: Input<'_>) -> Result<Parsed, Fault> {
+fn read_box(input: Input<'_>) -> Result<Parsed, ParseError> {
     if input.text.len() > MAX_LENGTH {
         let at = input.text.floor_char_boundary(MAX_LENGTH);
         let problem = format!("the query is longer than {MAX_LENGTH} bytes");
-        return Err(Fault::value(at..at, problem, "Search for a part of it."));
+        return Err(ParseError::value(at..at, problem, "Search for a part of it."));
     }
     literal::read(input)
 }
 
-struct Fault {
+struct ParseError {
     place: Range<usize>,
     problem: String,
     fix: String,
@@ -187,13 +190,21 @@ struct Fault {
     is_syntax: bool,
 }
 
-impl Fault {
-    fn syntax(place: Range<usize>, problem: impl Into<String>, fix: impl Into<String>) -> Fault {
-        Fault { place, problem: problem.into(), fix: fix.into(), is_syntax: true }
+impl ParseError {
+    fn syntax(
+        place: Range<usize>,
+        problem: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> ParseError {
+        ParseError { place, problem: problem.into(), fix: fix.into(), is_syntax: true }
     }
 
-    fn value(place: Range<usize>, problem: impl Into<String>, fix: impl Into<String>) -> Fault {
-        Fault { is_syntax: false, ..Fault::syntax(place, problem, fix) }
+    fn value(
+        place: Range<usize>,
+        problem: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> ParseError {
+        ParseError { is_syntax: false, ..ParseError::syntax(place, problem, fix) }
     }
 
     fn in_query(self, query: &str) -> QueryError {

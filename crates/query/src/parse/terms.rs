@@ -2,7 +2,7 @@
 
 use symtrail_documents::words::is_unspaced;
 
-use super::Fault;
+use super::ParseError;
 use super::grammar::Parser;
 use crate::{Field, Node, Term, TokenMatcher, field_tokens, path_glob, wildcard_literals};
 
@@ -30,7 +30,7 @@ impl<'a> Parser<'a> {
         rest.len()
     }
 
-    pub fn term(&mut self, field: Field) -> Result<Option<Node>, Fault> {
+    pub fn term(&mut self, field: Field) -> Result<Option<Node>, ParseError> {
         let start = self.at;
         let term = match self.peek() {
             Some('"') => {
@@ -44,7 +44,11 @@ impl<'a> Parser<'a> {
                 // No token is empty or has a space, so these are comments or divisions.
                 if pattern.is_empty() || pattern.contains(' ') && !pattern.contains(['[', '|']) {
                     let fix = "Use regex:/…/ for a pattern over several tokens.";
-                    return Err(Fault::syntax(start..self.at, "this pattern fits no token", fix));
+                    return Err(ParseError::syntax(
+                        start..self.at,
+                        "this pattern fits no token",
+                        fix,
+                    ));
                 }
                 if pattern.starts_with('^') || pattern.ends_with('$') {
                     let hint = "/…/ always matches one whole token, and `^` and `$` are ordinary characters in it. \
@@ -58,14 +62,14 @@ impl<'a> Parser<'a> {
         self.checked(start, field, term).map(Some)
     }
 
-    fn checked(&self, start: usize, field: Field, term: Term) -> Result<Node, Fault> {
+    fn checked(&self, start: usize, field: Field, term: Term) -> Result<Node, ParseError> {
         let problem = [true, false].iter().find_map(|&folds| match &term {
             Term::Wildcard(glob) if field == Field::Path => path_glob(glob, folds).err(),
             _ => TokenMatcher::new(&term, folds).err(),
         });
         match problem {
             None => Ok(Node::Term(field, term)),
-            Some(problem) => Err(Fault::syntax(
+            Some(problem) => Err(ParseError::syntax(
                 start..self.at,
                 format!("this pattern is not valid: {problem}"),
                 "Correct it, or use regex:/…/ for ripgrep's syntax.",
@@ -83,7 +87,7 @@ impl<'a> Parser<'a> {
         closes && ends && (is_whole_box || self.input.field == Field::Full)
     }
 
-    fn bare_term(&mut self, field: Field) -> Result<Option<Node>, Fault> {
+    fn bare_term(&mut self, field: Field) -> Result<Option<Node>, ParseError> {
         let start = self.at;
         let length = if self.at_bare_sign() { 1 } else { self.term_length(field == Field::Path) };
         let raw = &self.rest()[..length];
@@ -93,7 +97,7 @@ impl<'a> Parser<'a> {
         self.at += length;
         if ["AND", "OR", "NOT", "&&", "||"].contains(&raw) {
             let problem = format!("`{raw}` has no term on one side");
-            return Err(Fault::syntax(
+            return Err(ParseError::syntax(
                 start..self.at,
                 problem,
                 "Add the term, or put the word in quotes.",
@@ -150,7 +154,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads `~` and the number after it, if they are there.
-    fn closeness(&mut self) -> Result<Option<Option<f32>>, Fault> {
+    fn closeness(&mut self) -> Result<Option<Option<f32>>, ParseError> {
         let start = self.at;
         if !self.eat("~") {
             return Ok(None);
@@ -158,13 +162,13 @@ impl<'a> Parser<'a> {
         let number = self.number();
         if self.term_length(false) > 0 || number.is_none() && self.at > start + 1 {
             let fix = "Write `word~1` or `\"two words\"~3`, or `\\~` for the character itself.";
-            return Err(Fault::syntax(start..start + 1, "only a number can follow `~`", fix));
+            return Err(ParseError::syntax(start..start + 1, "only a number can follow `~`", fix));
         }
         Ok(Some(number))
     }
 
     /// The text up to the next `mark` that has no backslash, with its escapes as they are.
-    pub fn delimited(&mut self, mark: char) -> Result<&'a str, Fault> {
+    pub fn delimited(&mut self, mark: char) -> Result<&'a str, ParseError> {
         let inside = &self.rest()[1..];
         let mut characters = inside.char_indices();
         while let Some((at, c)) = characters.next() {
@@ -176,14 +180,14 @@ impl<'a> Parser<'a> {
             }
         }
         let fix = format!("Add a closing `{mark}`, or write `\\{mark}` for the character itself.");
-        Err(Fault::syntax(self.at..self.at + 1, format!("this `{mark}` is not closed"), fix))
+        Err(ParseError::syntax(self.at..self.at + 1, format!("this `{mark}` is not closed"), fix))
     }
 
-    fn range(&mut self) -> Result<Term, Fault> {
+    fn range(&mut self) -> Result<Term, ParseError> {
         let open = self.at..self.at + 1;
         let fault = || {
             let fix = "Write a range as `[a TO c]`, or search for exact text with text:\"…\".";
-            Fault::syntax(open.clone(), "this bracket starts no range", fix)
+            ParseError::syntax(open.clone(), "this bracket starts no range", fix)
         };
         let includes_low = self.peek() == Some('[');
         self.at += 1;

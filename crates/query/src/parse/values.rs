@@ -6,7 +6,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use symtrail_facts::{Kind, Language, Role};
 
-use super::Fault;
+use super::ParseError;
 use super::grammar::Parser;
 use crate::{CommitFilter, Field, Filter, Node, Region, Term, edit_distance};
 
@@ -114,7 +114,7 @@ impl Parser<'_> {
         Some(Node::Text(text.to_owned()))
     }
 
-    pub fn value(&mut self, key: Key) -> Result<Option<Node>, Fault> {
+    pub fn value(&mut self, key: Key) -> Result<Option<Node>, ParseError> {
         let start = self.at;
         let text = match key {
             Key::Tokens(field) => return self.term(field),
@@ -124,14 +124,14 @@ impl Parser<'_> {
         };
         let place = start..self.at;
         if text.is_empty() {
-            return Err(Fault::value(
+            return Err(ParseError::value(
                 place,
                 "the field has no value",
                 "Write one straight after the colon.",
             ));
         }
         let unknown = |what: &str, known: String| {
-            Fault::value(
+            ParseError::value(
                 place.clone(),
                 format!("`{text}` is not {what}"),
                 format!("Use one of: {known}."),
@@ -140,14 +140,15 @@ impl Parser<'_> {
         let lower = text.to_lowercase();
         let time = || {
             let fix = "Write 2024, 2024-05, 2024-05-17 or 2024-05-17T09:30:00Z.";
-            time(&text)
-                .ok_or_else(|| Fault::value(place.clone(), format!("`{text}` is not a date"), fix))
+            time(&text).ok_or_else(|| {
+                ParseError::value(place.clone(), format!("`{text}` is not a date"), fix)
+            })
         };
         Ok(Some(match key {
             Key::Text => Node::Text(text.replace("\r\n", "\n")),
             Key::Regex => {
                 check_regex(&text).map_err(|it| {
-                    Fault::value(
+                    ParseError::value(
                         place,
                         it,
                         "Correct the pattern, or search for exact text with text:\"…\".",
@@ -187,7 +188,7 @@ impl Parser<'_> {
             Key::Before => Node::Commit(CommitFilter::Before(time()?)),
             Key::After => Node::Commit(CommitFilter::After(time()?)),
             Key::Revision if self.parsed.revision.as_ref().is_some_and(|it| *it != text) => {
-                return Err(Fault::value(
+                return Err(ParseError::value(
                     place,
                     "the query names two revisions",
                     "Use one glob, as in `rev:v6.*`, or `rev:*` for all.",
@@ -201,22 +202,23 @@ impl Parser<'_> {
     }
 
     /// In quotes, only `\"` and `\\` are escapes, so that `"done\n"` finds what a program's source has.
-    fn plain_value(&mut self) -> Result<String, Fault> {
+    fn plain_value(&mut self) -> Result<String, ParseError> {
         if self.peek() != Some('"') {
             let text = &self.rest()[..chunk_length(self.rest())];
             self.at += text.len();
             return Ok(text.to_owned());
         }
-        let quoted = self.delimited('"').map_err(|fault| Fault { is_syntax: false, ..fault })?;
+        let quoted =
+            self.delimited('"').map_err(|fault| ParseError { is_syntax: false, ..fault })?;
         Ok(quoted.split(r"\\").map(|part| part.replace("\\\"", "\"")).join("\\"))
     }
 
     /// A slash that more of the pattern follows needs no backslash.
-    fn slashed(&mut self) -> Result<String, Fault> {
+    fn slashed(&mut self) -> Result<String, ParseError> {
         let start = self.at;
         loop {
             if let Err(fault) = self.delimited('/') {
-                return Err(Fault { place: start..start + 1, is_syntax: false, ..fault });
+                return Err(ParseError { place: start..start + 1, is_syntax: false, ..fault });
             }
             if self
                 .rest()
@@ -232,7 +234,7 @@ impl Parser<'_> {
         }
     }
 
-    fn scope(&mut self) -> Result<Node, Fault> {
+    fn scope(&mut self) -> Result<Node, ParseError> {
         let start = self.at;
         let term = match self.term(Field::Defs)? {
             // Functions are known by their unqualified names.
@@ -243,7 +245,7 @@ impl Parser<'_> {
         };
         self.eat("()");
         let fix = "Write `scope:main` or `scope:parse_*`.";
-        let fault = || Fault::value(start..self.at, "`scope:` takes one function's name", fix);
+        let fault = || ParseError::value(start..self.at, "`scope:` takes one function's name", fix);
         term.map(|term| Node::Filter(Filter::Scope(term))).ok_or_else(fault)
     }
 }

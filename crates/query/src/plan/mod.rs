@@ -36,7 +36,7 @@ impl Plan {
     }
 
     pub fn of_regex(hir: &Hir) -> Plan {
-        Plan::all([Known::of(hir).loosened().plan, words::plan(hir)])
+        Plan::all([Analysis::of(hir).approximated().plan, words::plan(hir)])
     }
 
     pub fn all(parts: impl IntoIterator<Item = Plan>) -> Plan {
@@ -125,22 +125,22 @@ fn joined(left: &Texts, right: &Texts) -> Texts {
 
 /// What is known of all the texts that a part of a pattern matches.
 #[derive(Clone)]
-enum Known {
+enum Analysis {
     Exactly(Texts),
-    Loosely(Loose),
+    Approximately(Approximation),
 }
 
 /// Each text starts with one of `starts`, ends with one of `ends`, and satisfies `plan`.
 #[derive(Clone)]
-struct Loose {
+struct Approximation {
     starts: Texts,
     ends: Texts,
     plan: Plan,
 }
 
-impl Loose {
+impl Approximation {
     /// Two characters are all that a trigram can share with a neighbour.
-    fn new(starts: &Texts, ends: &Texts, plan: Plan) -> Loose {
+    fn new(starts: &Texts, ends: &Texts, plan: Plan) -> Approximation {
         let cut = |texts: &Texts, edge: fn(&[char], usize) -> &[char]| {
             let cut_to = |length: usize| -> Texts {
                 texts.iter().map(|text| edge(text, length.min(text.len())).to_vec()).collect()
@@ -151,7 +151,7 @@ impl Loose {
                 .find(|it| it.len() <= MAX_TEXTS)
                 .unwrap_or_else(empty_text)
         };
-        Loose {
+        Approximation {
             starts: cut(starts, |text, length| &text[..length]),
             ends: cut(ends, |text, length| &text[text.len() - length..]),
             plan,
@@ -159,105 +159,119 @@ impl Loose {
     }
 }
 
-impl Known {
-    fn nothing() -> Known {
-        Known::Loosely(Loose { starts: empty_text(), ends: empty_text(), plan: Plan::EVERY_FILE })
+impl Analysis {
+    fn nothing() -> Analysis {
+        Analysis::Approximately(Approximation {
+            starts: empty_text(),
+            ends: empty_text(),
+            plan: Plan::EVERY_FILE,
+        })
     }
 
-    fn of(hir: &Hir) -> Known {
+    fn of(hir: &Hir) -> Analysis {
         match hir.kind() {
-            HirKind::Empty | HirKind::Look(_) => Known::Exactly(empty_text()),
+            HirKind::Empty | HirKind::Look(_) => Analysis::Exactly(empty_text()),
             HirKind::Literal(literal) => match str::from_utf8(&literal.0) {
-                Ok(text) => Known::Exactly(Texts::from([folded(text)])),
-                Err(_) => Known::nothing(),
+                Ok(text) => Analysis::Exactly(Texts::from([folded(text)])),
+                Err(_) => Analysis::nothing(),
             },
-            HirKind::Class(class) => Known::of_class(class),
-            HirKind::Capture(capture) => Known::of(&capture.sub),
+            HirKind::Class(class) => Analysis::of_class(class),
+            HirKind::Capture(capture) => Analysis::of(&capture.sub),
             HirKind::Concat(parts) => {
                 // The plan is set aside as it grows, so that a long pattern is not sorted again and again.
                 let mut plans = Vec::new();
-                let mut known = Known::Exactly(empty_text());
+                let mut known = Analysis::Exactly(empty_text());
                 for part in parts {
-                    known = known.then(Known::of(part));
-                    if let Known::Loosely(loose) = &mut known {
+                    known = known.then(Analysis::of(part));
+                    if let Analysis::Approximately(loose) = &mut known {
                         plans.push(std::mem::replace(&mut loose.plan, Plan::EVERY_FILE));
                     }
                 }
-                if let Known::Loosely(loose) = &mut known {
+                if let Analysis::Approximately(loose) = &mut known {
                     loose.plan = Plan::all(plans);
                 }
                 known
             }
-            HirKind::Alternation(parts) => Known::one_of(parts.iter().map(Known::of).collect()),
-            HirKind::Repetition(repetition) => match (Known::of(&repetition.sub), repetition.min) {
-                (Known::Exactly(texts), _) if texts == empty_text() => Known::Exactly(texts),
-                (once, 0) if repetition.max == Some(1) => {
-                    Known::one_of(vec![once, Known::Exactly(empty_text())])
-                }
-                (_, 0) => Known::nothing(),
-                (once, min) => {
-                    let least =
-                        (1..min.min(3)).fold(once.clone(), |so_far, _| so_far.then(once.clone()));
-                    if min <= 3 && repetition.max == Some(min) {
-                        least
-                    } else {
-                        Known::Loosely(least.loosened())
+            HirKind::Alternation(parts) => {
+                Analysis::one_of(parts.iter().map(Analysis::of).collect())
+            }
+            HirKind::Repetition(repetition) => {
+                match (Analysis::of(&repetition.sub), repetition.min) {
+                    (Analysis::Exactly(texts), _) if texts == empty_text() => {
+                        Analysis::Exactly(texts)
+                    }
+                    (once, 0) if repetition.max == Some(1) => {
+                        Analysis::one_of(vec![once, Analysis::Exactly(empty_text())])
+                    }
+                    (_, 0) => Analysis::nothing(),
+                    (once, min) => {
+                        let least = (1..min.min(3))
+                            .fold(once.clone(), |so_far, _| so_far.then(once.clone()));
+                        if min <= 3 && repetition.max == Some(min) {
+                            least
+                        } else {
+                            Analysis::Approximately(least.approximated())
+                        }
                     }
                 }
-            },
+            }
         }
     }
 
-    fn of_class(class: &Class) -> Known {
+    fn of_class(class: &Class) -> Analysis {
         let texts = members(class).map(|all| all.iter().map(|c| folded(&c.to_string())).collect());
         let few = texts.filter(|texts: &Texts| texts.len() <= MAX_TEXTS / 2);
-        few.map_or_else(Known::nothing, Known::Exactly)
+        few.map_or_else(Analysis::nothing, Analysis::Exactly)
     }
 
-    fn loosened(self) -> Loose {
+    fn approximated(self) -> Approximation {
         match self {
-            Known::Exactly(texts) => Loose::new(&texts, &texts, Plan::of_one_of(&texts)),
-            Known::Loosely(loose) => loose,
+            Analysis::Exactly(texts) => Approximation::new(&texts, &texts, Plan::of_one_of(&texts)),
+            Analysis::Approximately(loose) => loose,
         }
     }
 
     fn exactly(&self) -> Option<&Texts> {
         match self {
-            Known::Exactly(texts) => Some(texts),
-            Known::Loosely(_) => None,
+            Analysis::Exactly(texts) => Some(texts),
+            Analysis::Approximately(_) => None,
         }
     }
 
-    fn then(self, next: Known) -> Known {
+    fn then(self, next: Analysis) -> Analysis {
         let (before, after) = (self.exactly().cloned(), next.exactly().cloned());
         if let (Some(before), Some(after)) = (&before, &after)
             && before.len() * after.len() <= MAX_TEXTS
             && before.iter().all(|text| text.len() < 64)
         {
-            return Known::Exactly(joined(before, after));
+            return Analysis::Exactly(joined(before, after));
         }
-        let (left, right) = (self.loosened(), next.loosened());
+        let (left, right) = (self.approximated(), next.approximated());
         let across = match left.ends.len() * right.starts.len() {
             ..=MAX_TEXTS => Plan::of_one_of(&joined(&left.ends, &right.starts)),
             _ => Plan::EVERY_FILE,
         };
         let starts = before.map_or(left.starts, |before| joined(&before, &right.starts));
         let ends = after.map_or(right.ends, |after| joined(&left.ends, &after));
-        Known::Loosely(Loose::new(&starts, &ends, Plan::all([left.plan, right.plan, across])))
+        Analysis::Approximately(Approximation::new(
+            &starts,
+            &ends,
+            Plan::all([left.plan, right.plan, across]),
+        ))
     }
 
-    fn one_of(choices: Vec<Known>) -> Known {
-        if let Some(sets) = choices.iter().map(Known::exactly).collect::<Option<Vec<_>>>()
+    fn one_of(choices: Vec<Analysis>) -> Analysis {
+        if let Some(sets) = choices.iter().map(Analysis::exactly).collect::<Option<Vec<_>>>()
             && sets.iter().map(|texts| texts.len()).sum::<usize>() <= MAX_TEXTS
         {
-            return Known::Exactly(sets.into_iter().flatten().cloned().collect());
+            return Analysis::Exactly(sets.into_iter().flatten().cloned().collect());
         }
         let (mut starts, mut ends, mut plans) = (Texts::new(), Texts::new(), Vec::new());
-        for choice in choices.into_iter().map(Known::loosened) {
+        for choice in choices.into_iter().map(Analysis::approximated) {
             starts.extend(choice.starts);
             ends.extend(choice.ends);
             plans.push(choice.plan);
         }
-        Known::Loosely(Loose::new(&starts, &ends, Plan::any(plans)))
+        Analysis::Approximately(Approximation::new(&starts, &ends, Plan::any(plans)))
     }
 }

@@ -1,6 +1,6 @@
 //! The whole tokens that a pattern's matches must hold.
 //!
-//! Large files have nearly every trigram, so words rule out what is dearest to read.
+//! Large files have nearly every trigram, so only words can rule out the files that cost most to read.
 
 use std::collections::BTreeSet;
 
@@ -13,9 +13,9 @@ use super::{MAX_TEXTS, Plan, members};
 /// Outlines of all that a pattern matches: folded ASCII word characters, [`EDGE`] and [`UNKNOWN`].
 type Shapes = BTreeSet<String>;
 
-/// No token reaches across it.
+/// Stands for a character that ends a token.
 const EDGE: char = ' ';
-/// Any text, or none.
+/// Stands for any text, also an empty one.
 const UNKNOWN: char = '?';
 
 /// Shorter ones start too many words to be worth looking up.

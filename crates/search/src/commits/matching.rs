@@ -14,7 +14,7 @@ use symtrail_snapshot::{FileRules, Snapshot};
 use symtrail_vcs::{CommitId, summary};
 
 /// As many digits as git shows of an id. Fewer would be found in every history by chance.
-pub(super) const SHORTEST_ID: usize = 7;
+pub(super) const MIN_ID_LENGTH: usize = 7;
 
 pub struct CommitIndex<'a> {
     snapshot: &'a Snapshot,
@@ -169,7 +169,7 @@ impl<'a> CommitIndex<'a> {
     fn with_id(&self, commits: &RoaringBitmap, written: &str) -> Result<RoaringBitmap> {
         let Some(id) = CommitId::parse(written) else { return Ok(RoaringBitmap::new()) };
         let mut found = self.blocks.having(&[id_key(short(&id))])?.pop().unwrap_or_default();
-        if (SHORTEST_ID..16).contains(&written.len()) {
+        if (MIN_ID_LENGTH..16).contains(&written.len()) {
             found |= self.blocks.having_any(Key::Id, id.as_str(), |_| true)?;
         }
         Ok(found & commits)

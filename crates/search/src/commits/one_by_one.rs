@@ -5,7 +5,7 @@ use symtrail_api::{CommitRecord, Error, Result};
 use symtrail_documents::words::{fold, tokens};
 use symtrail_query::{CommitFilter, Field, Node, Query, Term, TokenMatcher};
 
-use super::matching::{SHORTEST_ID, has_phrase, unsupported};
+use super::matching::{MIN_ID_LENGTH, has_phrase, unsupported};
 use crate::clauses::{Tree, group_holds};
 
 type Test = Box<dyn Fn(&CommitRecord) -> bool>;
@@ -45,7 +45,7 @@ fn texts(commit: &CommitRecord) -> impl Iterator<Item = &str> {
 
 fn has_id(commit: &CommitRecord, written: &str) -> bool {
     commit.commit == written
-        || written.len() >= SHORTEST_ID && commit.commit.starts_with(&*fold(written))
+        || written.len() >= MIN_ID_LENGTH && commit.commit.starts_with(&*fold(written))
 }
 
 fn compiled(node: Node) -> Result<Tree<Test>> {

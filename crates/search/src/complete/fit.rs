@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use symtrail_documents::words::fold;
 
 /// A shorter part of a name, or a shorter abbreviation, fits nearly everything.
-const SHORTEST_PART: usize = 3;
+const MIN_PART_LENGTH: usize = 3;
 
 /// Lower is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,8 +32,8 @@ impl Typed {
     }
 
     /// Whether it is long enough to be looked for inside names.
-    pub fn is_telling(&self) -> bool {
-        self.letters.len() >= SHORTEST_PART
+    pub fn is_long_enough(&self) -> bool {
+        self.letters.len() >= MIN_PART_LENGTH
     }
 
     /// A quick test that every text passes that fits other than by an abbreviation.
@@ -46,7 +46,7 @@ impl Typed {
         if text.get(..letters.len()).is_some_and(|start| start.eq_ignore_ascii_case(letters)) {
             return Some(if text.len() == letters.len() { Fit::Whole } else { Fit::Start });
         }
-        if !self.is_telling() || !has_in_order(letters, text) {
+        if !self.is_long_enough() || !has_in_order(letters, text) {
             return self.inside(text).filter(|_| self.words.len() > 1).map(Fit::Inside);
         }
         self.inside(text).map(Fit::Inside).or_else(|| runs(letters, text).map(Fit::Scattered))

@@ -59,7 +59,7 @@ impl<'a> Finder<'a> {
     pub fn names(&self, among: Among, typed: &Typed, wanted: usize) -> Result<Vec<Found<'a>>> {
         let letters = typed.letters.as_str();
         let mut found = self.names_from(among, typed, letters, &|_| true)?;
-        if found.len() >= wanted || !typed.is_telling() {
+        if found.len() >= wanted || !typed.is_long_enough() {
             return Ok(found);
         }
         // Reading every key takes longest, so trigrams first tell whether any file has the words.

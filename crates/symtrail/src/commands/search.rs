@@ -153,7 +153,7 @@ impl Search {
     }
 }
 
-/// A pipe gets only places.
+/// Prints the commits that selected a file. A pipe gets only lines of code, so it gets none.
 fn commits(output: &mut Output, found: &FileMatch) -> io::Result<()> {
     let is_shown = output.layout == Layout::Terminal;
     found.commits.iter().filter(|_| is_shown).try_for_each(|commit| {
@@ -168,7 +168,7 @@ fn quoted(text: &str) -> String {
 }
 
 fn suggest(context: &mut Context, form: Form) -> Result<()> {
-    // A suggestion is a courtesy: that none can be made is no error of the search.
+    // The search has succeeded, so a failure to suggest another is not reported.
     let suggestions = context.backend()?.collect(&search::Suggest { form }).unwrap_or_default().0;
     for search::Suggestion { form, message } in suggestions {
         let query = quoted(&form.query);

@@ -14,9 +14,9 @@ use super::Listing;
 use crate::links::Links;
 
 const CAPACITY: u64 = 64 << 20;
-const FEWEST_NAMES: usize = 2000;
+const MIN_NAMES: usize = 2000;
 
-/// Tells the states of revisions apart: a change to any file can move the target of a link.
+/// Numbers each state of a revision, because a change to any file can move the target of a link.
 struct Generation(u64);
 
 /// The generation, the file, its lines, and the URL that shows what links look like.
@@ -47,7 +47,7 @@ pub fn listing(opened: &Opened, links: Links, lines: RangeInclusive<u32>) -> Res
         let listing = Listing::new(opened, links, lines);
         file.snapshot.check().map(|()| Arc::new(listing))
     };
-    if opened.analysis.occurrences.len() < FEWEST_NAMES || **opened.text != **file.text()? {
+    if opened.analysis.occurrences.len() < MIN_NAMES || **opened.text != **file.text()? {
         return make();
     }
     let next = || Ok(Generation(GENERATIONS.fetch_add(1, Ordering::Relaxed)));

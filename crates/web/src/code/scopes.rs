@@ -12,8 +12,8 @@ use symtrail_facts::{Declaration, Kind, RegionKind, Role, function_at};
 use super::kind_class;
 use crate::html::escaped;
 
-const LONGEST_LABEL: usize = 240;
-const DEEPEST: usize = 3;
+const MAX_LABEL_LENGTH: usize = 240;
+const MAX_DEPTH: usize = 3;
 
 /// A row of the outline.
 pub struct Entry {
@@ -84,7 +84,7 @@ pub fn find(opened: &Opened, lines: &RangeInclusive<u32>) -> (Vec<Entry>, FxHash
                 false => add(position.line, span, name.clone(), None),
             }
         }
-        outline.push(Entry { name, kind, line: position.line, depth: open.len().min(DEEPEST) });
+        outline.push(Entry { name, kind, line: position.line, depth: open.len().min(MAX_DEPTH) });
         // A file that is all in one namespace would be all indented.
         if kind != Kind::Namespace {
             open.push(declaration);
@@ -130,11 +130,11 @@ pub fn outline_links(opened: &Opened, letters: &str) -> String {
 
 fn signature(text: &str, span: Span) -> String {
     let source = text.get(span.range()).unwrap_or_default();
-    let source = &source[..source.floor_char_boundary(4 * LONGEST_LABEL)];
+    let source = &source[..source.floor_char_boundary(4 * MAX_LABEL_LENGTH)];
     let end = source.find('{').or_else(|| source.find(":\n"));
     shortened(&source[..end.unwrap_or(source.len())])
 }
 
 fn shortened(text: &str) -> String {
-    text.split_whitespace().join(" ").chars().take(LONGEST_LABEL).collect()
+    text.split_whitespace().join(" ").chars().take(MAX_LABEL_LENGTH).collect()
 }

@@ -4,7 +4,7 @@ use axum::response::Response;
 use symtrail_engine::history::{Diff, Log};
 use symtrail_engine::{Page, Result};
 
-use super::diff::{Described, DiffPage, FILES_ON_A_PAGE};
+use super::diff::{CommitHeader, DiffPage, FILES_ON_A_PAGE};
 use super::log::Row;
 use super::message::Linker;
 use super::short;
@@ -67,7 +67,7 @@ pub fn show(request: &Request) -> Result<Response> {
         parents
             .extend(nearest.map(|id| Link::new(short(&id), links.commit_page(&repository, &id))));
     }
-    page.commit = Some(Described {
+    page.commit = Some(CommitHeader {
         parents,
         files: files.collect(),
         is_partial: place.path != repository,

@@ -45,16 +45,16 @@ const FORMATS: [(Format, &str, &str); 5] = [
 #[template(path = "history/diff.html")]
 pub struct DiffPage {
     pub layout: Layout,
-    pub commit: Option<Described>,
+    pub commit: Option<CommitHeader>,
     /// The old and the new commit, on a page that is not about one commit.
     ends: Vec<Link>,
     views: Vec<Link>,
-    files: Vec<Compared>,
+    files: Vec<FileComparison>,
     notes: Vec<String>,
     pager: Vec<Link>,
 }
 
-pub struct Described {
+pub struct CommitHeader {
     pub row: Row,
     pub parents: Vec<Link>,
     /// Each leads to that file's changes, on this page or another.
@@ -63,12 +63,12 @@ pub struct Described {
     pub is_partial: bool,
 }
 
-struct Compared {
+struct FileComparison {
     diff: FileDiff,
     href: String,
     /// The rows of its table. None if they are too many.
     rows: Option<String>,
-    /// Where it is shown when they are.
+    /// Leads to a page or a download that has the rows, for when they are too many.
     elsewhere: Link,
     pictures: Vec<Link>,
 }
@@ -115,7 +115,7 @@ pub fn show(request: &Request) -> Result<Response> {
         &title,
         "diff",
     )?;
-    if let Some(Compared { diff, .. }) = page.files.first() {
+    if let Some(FileComparison { diff, .. }) = page.files.first() {
         let end = |commit: &Option<String>, otherwise| match commit {
             Some(id) => Link::new(short(id), place.links().commit_page(&place.path, id)),
             None => Link::new(otherwise, String::new()),
@@ -172,7 +172,7 @@ impl DiffPage {
             views: views.into_iter().chain([whole]).collect(),
             files: diffs
                 .into_iter()
-                .map(|diff| Compared::new(diff, links, format, is_file))
+                .map(|diff| FileComparison::new(diff, links, format, is_file))
                 .collect(),
             notes: summary.notes,
             pager: earlier.into_iter().chain(later).collect(),
@@ -180,8 +180,8 @@ impl DiffPage {
     }
 }
 
-impl Compared {
-    fn new(diff: FileDiff, links: Links, format: Format, is_alone: bool) -> Compared {
+impl FileComparison {
+    fn new(diff: FileDiff, links: Links, format: Format, is_alone: bool) -> FileComparison {
         let (change, project) = (&diff.change, links.project);
         let old = change.path_before().zip(diff.old_commit.as_deref());
         let new = (change.kind != ChangeKind::Deleted)
@@ -213,7 +213,7 @@ impl Compared {
             rows(&diff.hunks, format, &sides)
         };
         let lines: usize = diff.hunks.iter().map(|hunk| hunk.lines.len()).sum();
-        Compared {
+        FileComparison {
             href: url("xref").into_iter().flatten().last().unwrap_or_default(),
             rows: (lines <= MAX_LINES[usize::from(is_alone)]).then(rows),
             elsewhere: Link::new(text, links.with("diff", &change.path, sides)),

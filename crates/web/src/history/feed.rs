@@ -29,7 +29,7 @@ struct Feed {
 struct Item {
     title: String,
     link: String,
-    /// Readers take it for HTML.
+    /// Feed readers show this as HTML, so it is escaped twice.
     description: String,
     date: String,
     author: String,
@@ -62,7 +62,7 @@ pub fn show(request: &Request) -> Result<Response> {
         items: commits.map(|it| item(it, Links { project: &it.project, ..links })).collect(),
     };
     let mut xml = feed.render().map_err(|error| Error::Unreadable(error.to_string()))?;
-    // XML has no way to write these.
+    // XML cannot hold most control characters, not even as references.
     xml.retain(|it| matches!(it, '\n' | '\t' | ' '..='\u{fffd}' | '\u{10000}'..));
     Ok(([(CONTENT_TYPE, "application/rss+xml; charset=utf-8")], xml).into_response())
 }

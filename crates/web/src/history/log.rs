@@ -7,7 +7,7 @@ use symtrail_engine::{Coverage, Page, Result};
 
 use super::message::Linker;
 use super::short;
-use super::symbol::Life;
+use super::symbol::SymbolHistory;
 use crate::browse::BrowsedPath;
 use crate::html;
 use crate::layout::Layout;
@@ -25,7 +25,7 @@ struct LogPage<'a> {
     /// What the filter's form passes on.
     kept: Vec<(&'a str, &'a str)>,
     query: &'a str,
-    life: Option<Life>,
+    life: Option<SymbolHistory>,
     rows: Vec<Row>,
     /// Where two chosen commits are compared.
     diff: String,
@@ -118,7 +118,7 @@ fn show_log(place: &BrowsedPath) -> Result<Response> {
     };
     let is_file = commits.first().is_some_and(|commit| commit.path.is_some())
         || place.snapshot().file_at(&path)?.is_some();
-    let life = params.get("symbol").map(|target| Life::of(place, target)).transpose()?;
+    let life = params.get("symbol").map(|target| SymbolHistory::of(place, target)).transpose()?;
     let subject = life.as_ref().map_or(format!("/{}/{path}", links.project), |it| it.name.clone());
     let title = format!("History of {subject}");
     let mut layout = place.layout(&title, "history", !is_file);

@@ -33,7 +33,7 @@ pub fn routes() -> Routes {
         .get("/rss/{*path}", page(feed::show))
 }
 
-/// As much of an id as a page shows. A name stays whole.
+/// Shortens a commit's id for display. The name of a branch or tag stays whole.
 pub fn short(id: &str) -> &str {
     if id.len() >= 40 && id.bytes().all(|it| it.is_ascii_hexdigit()) { &id[..10] } else { id }
 }
@@ -83,7 +83,7 @@ impl BrowsedPath<'_> {
     }
 }
 
-/// A submodule's commit means nothing in the directories around it.
+/// Drops a submodule's commit from the breadcrumbs above the submodule, where it does not exist.
 fn keep_crumbs_within(layout: &mut Layout, place: &BrowsedPath, past: &HistoryTarget) {
     let (links, repository) = (place.indexed_links(), past.repository());
     let ends = repository.match_indices('/').map(|(end, _)| end);

@@ -10,7 +10,7 @@ use crate::{html, snippet};
 
 const MAX_CHANGES: usize = 500;
 
-pub struct Life {
+pub struct SymbolHistory {
     pub target: String,
     /// The qualified name.
     pub name: String,
@@ -31,8 +31,8 @@ pub struct Changed {
     pub html: String,
 }
 
-impl Life {
-    pub fn of(place: &BrowsedPath, target: &str) -> Result<Life> {
+impl SymbolHistory {
+    pub fn of(place: &BrowsedPath, target: &str) -> Result<SymbolHistory> {
         let (links, current) = (place.links(), &place.snapshot().revision.name);
         let in_revision = |rev| Links { rev, ..links };
         let (presences, _) = place.view.collect(&Lifetime { target: target.to_owned() })?;
@@ -44,7 +44,7 @@ impl Life {
         let (first, last) =
             (presences.iter().find(|it| it.first), presences.iter().find(|it| it.last));
         let named = last.and_then(|it| it.definition.as_ref()?.named.as_ref()?.symbol.as_deref());
-        let mut life = Life {
+        let mut life = SymbolHistory {
             name: named.unwrap_or(target).to_owned(),
             target: target.to_owned(),
             revisions: revisions.collect(),

@@ -69,7 +69,7 @@ pub fn view(request: &Request, layout: &Layout) -> Result<(View, Option<String>)
     Ok((view.clone().with_snapshots(chosen.collect()), (lacking > 0).then_some(note)))
 }
 
-/// With none, all projects are searched. Names that are unknown are dropped, unless all are.
+/// Returns the projects to search; an empty list means all. Names that are unknown are dropped, unless all are.
 pub fn projects(request: &Request) -> Result<Vec<String>> {
     let params = &request.params;
     if params.is_on("searchall") || request.layout.all_projects.len() == 1 {

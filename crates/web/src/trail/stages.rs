@@ -8,8 +8,8 @@ use crate::links::{Link, Links};
 use crate::{html, snippet};
 
 /// The most rows of a stage among others, and of one that has the page to itself.
-const FEW: usize = 80;
-const MANY: usize = 5000;
+const MAX_ROWS_IN_OVERVIEW: usize = 80;
+const MAX_ROWS: usize = 5000;
 const FOLDED_FILES: usize = 8;
 
 pub struct Stage<'a> {
@@ -82,14 +82,14 @@ fn row<'a>(base: &str, step: &'a Step) -> Row<'a> {
 }
 
 impl<'a> Stage<'a> {
-    fn new(base: &str, steps: &[&'a Step], most_rows: usize) -> Stage<'a> {
+    fn new(base: &str, steps: &[&'a Step], max_rows: usize) -> Stage<'a> {
         let places = steps.iter().map(|it| it.more as u64 + 1).sum();
         let count = steps.iter().map(|it| file(it)).unique().count() as u64;
         let lines: Vec<&Step> =
             steps.iter().copied().unique_by(|&it| (file(it), it.record.line)).collect();
         let mut by_file = lines.iter().copied().into_group_map_by(|&it| file(it));
         let shown = lines.iter().filter_map(|&it| by_file.remove(&file(it))).flatten();
-        let shown: Vec<&Step> = shown.take(most_rows).collect();
+        let shown: Vec<&Step> = shown.take(max_rows).collect();
         let files = shown.chunk_by(|a, b| file(a) == file(b)).map(|steps| {
             let record = &steps[0].record;
             let (directory, name) = record.path.rsplit_once('/').unwrap_or(("", &record.path));
@@ -114,7 +114,7 @@ fn by_stage<'a>(steps: impl Iterator<Item = &'a Step>) -> impl Iterator<Item = V
 }
 
 pub fn in_full<'a>(base: &str, steps: impl Iterator<Item = &'a Step>) -> Vec<Stage<'a>> {
-    by_stage(steps).map(|steps| Stage::new(base, &steps, MANY)).collect()
+    by_stage(steps).map(|steps| Stage::new(base, &steps, MAX_ROWS)).collect()
 }
 
 /// Of a brief trail. A long or folded stage has a link to all of it.
@@ -125,7 +125,7 @@ pub fn in_short<'a>(
 ) -> Vec<Stage<'a>> {
     let stages = by_stage(steps.iter()).map(|steps| {
         let is_folded = steps[0].folded;
-        let stage = Stage::new(base, &steps, if is_folded { 0 } else { FEW });
+        let stage = Stage::new(base, &steps, if is_folded { 0 } else { MAX_ROWS_IN_OVERVIEW });
         let files = folded_files(steps.into_iter().filter(|_| is_folded));
         let folded = files.into_iter().take(FOLDED_FILES).map(|(Step { record, .. }, places)| {
             let link = Link::new(&record.path, links(base, record).line(&record.path, record.line));
