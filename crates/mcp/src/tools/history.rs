@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use symtrail_client::Result;
 use symtrail_engine::Extent;
-use symtrail_engine::history::{CommitRecord, Log, SearchCommits, ShowCommit, SymbolLog};
+use symtrail_engine::history::{CommitRecord, FilterLog, Log, ShowCommit, SymbolLog};
 
 use super::{Tool, refusal};
 use crate::listing::{Listing, Row};
@@ -69,7 +69,8 @@ impl Tool for History {
                 summary,
             ),
             (None, Some(query), None, None) => {
-                let question = |page| SearchCommits {
+                let question = |page| FilterLog {
+                    at: None,
                     query: query.clone(),
                     path: path.clone(),
                     files: false,

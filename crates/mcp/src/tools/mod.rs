@@ -3,6 +3,7 @@
 mod files;
 mod graph;
 mod history;
+mod reading;
 mod search;
 mod symbols;
 
@@ -17,8 +18,10 @@ use symtrail_engine::{Error, Scope};
 use crate::listing::{ALLOWED_BYTES, Cursor, DEFAULT_BYTES, Listing};
 use crate::query_client::QueryClient;
 
-pub static TOOLS: [Entry; 12] = [
+pub static TOOLS: [Entry; 15] = [
     entry::<search::Search>("search"),
+    entry::<search::Match>("match"),
+    entry::<search::Message>("message"),
     entry::<symbols::Definition>("definition"),
     entry::<symbols::References>("references"),
     entry::<symbols::Callers>("callers"),
@@ -28,6 +31,7 @@ pub static TOOLS: [Entry; 12] = [
     entry::<symbols::Hierarchy>("hierarchy"),
     entry::<files::Outline>("outline"),
     entry::<files::Read>("read"),
+    entry::<reading::Explain>("explain"),
     entry::<search::Trail>("trail"),
     entry::<history::History>("history"),
 ];
@@ -62,20 +66,33 @@ fn describe<T: JsonSchema>(name: &'static str) -> rmcp::model::Tool {
     let schema = schema.ensure_object();
     schema.remove("title");
     let about = schema.remove("description").unwrap_or_default();
-    let text = |about: &str| json!({ "type": "string", "description": about });
     let properties = &mut schema["properties"];
-    properties["project"] = text("Only this project.");
-    properties["rev"] = text("An indexed branch or tag.");
-    properties["cursor"] = text("From the previous answer to the same call.");
-    properties["max_bytes"] = json!({
-        "type": "integer",
-        "minimum": ALLOWED_BYTES.start(),
-        "maximum": ALLOWED_BYTES.end(),
-        "default": DEFAULT_BYTES,
-    });
+    properties.as_object_mut().into_iter().flat_map(|all| all.values_mut()).for_each(simplify);
+    // The server's instructions explain these once, in place of once for each tool.
+    for name in ["project", "rev", "cursor"] {
+        properties[name] = json!({ "type": "string" });
+    }
+    properties["max_bytes"] = json!({ "type": "integer" });
     let about = about.as_str().unwrap_or_default().replace('\n', " ");
     let annotations = ToolAnnotations::new().read_only(true).open_world(false);
     rmcp::model::Tool::new(name, about, std::mem::take(schema)).with_annotations(annotations)
+}
+
+/// Some clients refuse a list of types, a null in an enum, or a format that they do not know. An
+/// argument that may be null is simply one that is not required.
+fn simplify(property: &mut Value) {
+    let Some(property) = property.as_object_mut() else { return };
+    property.retain(|key, _| !matches!(key.as_str(), "format" | "minimum" | "default"));
+    if let Some(Value::Array(types)) = property.get("type") {
+        let only = types.iter().find(|it| *it != "null").cloned().unwrap_or_default();
+        property["type"] = only;
+    }
+    if let Some(Value::Array(values)) = property.get_mut("enum") {
+        values.retain(|value| !value.is_null());
+    }
+    if let Some(Value::String(about)) = property.get_mut("description") {
+        *about = about.replace('\n', " ");
+    }
 }
 
 /// A tool with its arguments, and those that every tool takes.

@@ -1,18 +1,24 @@
 //! Tools that start from text.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use symtrail_client::Result;
 use symtrail_engine::search::{self, FileMatch, Form};
 use symtrail_engine::trail::{self, Link, Step};
+use symtrail_engine::{reading, shape};
 
-use super::Tool;
+use super::{Tool, refusal};
 use crate::listing::{Listing, Row};
 use crate::rows::{guess, scope, with_source};
 
+/// Those that fit worse are seldom the one.
+const MAX_LITERALS: usize = 10;
+
 /// Searches the text of all files, best files first. Words must all occur in a file; also "a
-/// phrase", /regex/, prefix*, OR, -excluded, and the fields defs:NAME, refs:NAME, path:TEXT and
-/// type:LANGUAGE. Each row names the function around it.
+/// phrase", pasted code, regex:/…/, prefix*, OR, -excluded, and the fields defs:NAME, refs:NAME,
+/// path:TEXT, lang:LANGUAGE and rev:GLOB. Each row names the function around it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Search {
@@ -34,8 +40,10 @@ impl Tool for Search {
         listing.answer(
             (40, "files"),
             question,
-            |FileMatch { project, path, matching_lines, lines, .. }| {
-                let path = listing.path(&project, &path);
+            |FileMatch { project, path, matching_lines, lines, revs, .. }| {
+                let revs =
+                    if revs.is_empty() { String::new() } else { format!(" [{}]", revs.join(" ")) };
+                let path = listing.path(&project, &path) + &revs;
                 if lines.is_empty() {
                     return vec![Row { heading: String::new(), text: path }];
                 }
@@ -49,6 +57,87 @@ impl Tool for Search {
                     Row { heading: heading.clone(), text: with_source(&line.record, &[&remark]) }
                 };
                 lines.iter().map(row).collect()
+            },
+        )
+    }
+}
+
+/// Finds code by its shape. The pattern is code in which $X is one expression, name or type, the
+/// same wherever it recurs, and $$$ is any number: `$P = realloc($P, $N)`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Match {
+    pattern: String,
+    /// Such as c, cxx, python or rust.
+    lang: Option<String>,
+    /// Only this file or directory.
+    path: Option<String>,
+    /// Each X=TYPE keeps the matches where $X has that type; `pointer` is any pointer.
+    #[serde(default)]
+    types: Vec<String>,
+    /// Each X=TARGET keeps those where $X names that symbol.
+    #[serde(default)]
+    is: Vec<String>,
+}
+
+fn constraints(written: &[String]) -> Result<BTreeMap<String, String>> {
+    let each = written.iter().map(|text| match text.split_once('=') {
+        Some((variable, value)) => Ok((variable.trim().to_owned(), value.to_owned())),
+        None => refusal(format!("write {text:?} as VARIABLE=VALUE")),
+    });
+    each.collect()
+}
+
+impl Tool for Match {
+    fn answer(&self, listing: &Listing) -> Result<String> {
+        let all = shape::Match {
+            pattern: self.pattern.clone(),
+            paths: self.path.iter().cloned().collect(),
+            lang: self.lang.clone(),
+            types: constraints(&self.types)?,
+            is: constraints(&self.is)?,
+            ..Default::default()
+        };
+        listing.answer(
+            (200, "matches"),
+            |page| shape::Match { page, ..all.clone() },
+            |found| {
+                let record = &found.record;
+                [listing.row(record, with_source(record, &[&scope(record), guess(found.guess)]))]
+            },
+        )
+    }
+}
+
+/// For a line of a log or an error message, the string literals that could have printed it, best
+/// first. For a backtrace, the source of each frame.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Message {
+    /// As it was printed, with its values.
+    text: String,
+}
+
+impl Tool for Message {
+    fn answer(&self, listing: &Listing) -> Result<String> {
+        let text = &self.text;
+        if reading::is_backtrace(text) {
+            let question = |page| reading::Frames { text: text.clone(), page };
+            return listing.answer((200, "frames"), question, |frame| {
+                let (record, number) = (&frame.record, format!("frame {}", frame.frame));
+                [listing.row(
+                    record,
+                    with_source(record, &[&number, &scope(record), guess(frame.guess)]),
+                )]
+            });
+        }
+        let question = |page| search::Message { text: text.clone(), page };
+        listing.range(
+            0..MAX_LITERALS,
+            (MAX_LITERALS, "literals"),
+            question,
+            |search::Line { record, .. }| {
+                [listing.row(&record, with_source(&record, &[&scope(&record)]))]
             },
         )
     }

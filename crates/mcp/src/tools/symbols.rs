@@ -74,7 +74,7 @@ pub struct References {
     /// A name, a qualified name, or PATH:LINE:COLUMN.
     target: String,
     /// Only this role.
-    #[schemars(with = "Option<String>", extend("enum" = ["definition", "declaration", "call", "write", "use", null]))]
+    #[schemars(with = "Option<String>", extend("enum" = ["definition", "declaration", "call", "write", "use"]))]
     role: Option<Role>,
     /// Only files that fit this glob, such as lib/Sema or *.h.
     path: Option<String>,
@@ -208,6 +208,7 @@ pub struct Hierarchy {
 enum Kinship {
     Bases,
     Derived,
+    #[serde(alias = "assignments")]
     Assigned,
 }
 

@@ -11,8 +11,8 @@ use symtrail_engine::{Question, Record};
 
 use super::navigate::{Target, with_guesses};
 use crate::context::{Context, Outcome};
-use crate::output::Layout;
-use crate::output::styles::PLAIN;
+use crate::output::styles::{FAINT, PLAIN};
+use crate::output::{Layout, Output};
 
 #[derive(Args)]
 struct Graph {
@@ -33,6 +33,8 @@ pub enum Format {
     /// Call sites
     #[default]
     Text,
+    /// Each call indented by its depth, with its caller and its callee
+    Tree,
     /// A graph for Graphviz, in which indirect calls are dotted and guesses dashed
     Dot,
 }
@@ -76,6 +78,9 @@ fn print(
     if format == Format::Dot {
         return print_graph(context, question, |call| call);
     }
+    if format == Format::Tree {
+        return context.answer(question, tree_row);
+    }
     with_guesses(
         context,
         question,
@@ -103,6 +108,20 @@ fn print(
             output.marked_record(record, &Vec::from_iter(name), &remarks)
         },
     )
+}
+
+/// Such as `  main -> checkout  cart.c:12:5`, the same on a terminal and in a pipe.
+pub fn tree_row(output: &mut Output, call: &Call) -> std::io::Result<()> {
+    let caller = call.caller.as_ref().map_or("(outside functions)", |it| &it.symbol);
+    let indent = "  ".repeat(call.depth.saturating_sub(1) as usize);
+    output.put(PLAIN, &format!("{indent}{caller} -> {}  ", call.callee.symbol))?;
+    output.place(&call.record)?;
+    let guess = call.record.is_possible().then(|| "guess".to_owned());
+    call.remarks()
+        .into_iter()
+        .chain(guess)
+        .try_for_each(|it| output.put(FAINT, &format!("  {it}")))?;
+    output.end_line()
 }
 
 /// The record of a call as a terminal gets it. An indirect call has a remark of its own, and is no guess.

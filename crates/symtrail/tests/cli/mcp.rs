@@ -187,3 +187,49 @@ fn a_server_gives_the_same_answers_both_ways() {
     headers.push(("origin", "http://other.invalid"));
     assert_eq!(server.request("POST", "/mcp", &headers, &call).status, 403);
 }
+
+#[test]
+fn the_schemas_are_small_and_have_nothing_that_clients_refuse() {
+    let project = Project::with(SHOP);
+    let tools =
+        Agent::on(&project, &[]).exchange(&request("tools/list", json!({})))["result"]["tools"]
+            .take();
+    assert!(tools.to_string().len() <= 12_000, "{}", tools.to_string().len());
+    for tool in tools.as_array().unwrap() {
+        for (name, property) in tool["inputSchema"]["properties"].as_object().unwrap() {
+            let values = property["enum"].as_array().into_iter().flatten();
+            assert!(
+                property["type"].is_string() && values.clone().all(Value::is_string),
+                "{name}: {property}"
+            );
+        }
+    }
+}
+
+#[test]
+fn agents_find_messages_frames_shapes_and_expansions() {
+    let project = Project::with(
+        "//= a.c
+#define TWICE(x) ((x) + (x))
+void inner(char *p) { warn(\"disk %s is full\", p); }
+#ifdef DEEP
+void outer(void) { inner(0); use(TWICE(2)); }
+#endif
+",
+    );
+    let mut agent = Agent::on(&project, &[]);
+    for (tool, arguments, expected) in [
+        ("message", json!({ "text": "disk sda is full" }), "a.c\n2:28 in inner: void inner"),
+        ("message", json!({ "text": "inner+0x1/0x2\nouter+0x3/0x4" }), "4:6 frame 2"),
+        ("match", json!({ "pattern": "warn($_, $P)", "types": ["P=pointer"] }), "2:23 in inner"),
+        ("explain", json!({ "what": "expansion", "target": "a.c:4:34" }), "(2) + (2)"),
+        (
+            "explain",
+            json!({ "what": "conditions", "target": "outer", "defines": ["DEEP"] }),
+            "(holds)",
+        ),
+    ] {
+        let answer = agent.call(tool, arguments).unwrap();
+        assert!(answer.contains(expected), "{answer}");
+    }
+}

@@ -60,3 +60,15 @@ fn the_help_has_examples_and_every_command_in_a_group() {
     assert!(group("Set up your shell:").contains("\n  man "));
     assert!(help.contains("--index"));
 }
+
+#[test]
+fn callers_come_as_a_tree_in_a_pipe() {
+    let project = Project::with(
+        "//= a.c\nvoid leaf(void) {}\nvoid middle(void) { leaf(); }\n//= b.c\nvoid top(void) { middle(); leaf(); }\n",
+    );
+    project.run("callers leaf --depth 2 --format tree").prints(&[
+        "middle -> leaf  a.c:2:21",
+        "  top -> middle  b.c:1:18",
+        "top -> leaf  b.c:1:28",
+    ]);
+}
