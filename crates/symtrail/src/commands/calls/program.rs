@@ -40,6 +40,9 @@ impl CallPaths {
         if format == calls::Format::Dot {
             return calls::print_graph(context, &question, |it| it.call);
         }
+        if format == calls::Format::Tree {
+            return context.answer(&question, |output, it| calls::tree_row(output, &it.call));
+        }
         with_guesses(
             context,
             &question,
