@@ -13,7 +13,7 @@ const padding = (lines) => "// padding\n".repeat(lines);
 const HOSTILE = `<img src=x onerror="document.title='ran'"><script>document.title='ran'</script>`;
 
 const FILES = {
-  "shop/README.md": `# Shop\n\nSee [the cart](src/cart.cpp).\n\n${HOSTILE.replace("src=x", "src=odd/logo.svg").replace("onerror", "onload")}\n\n[a](javascript:alert(1))\n`,
+  "shop/README.md": `# Shop\n\nSee [the cart](src/cart.cpp).\n\n${HOSTILE.replace("src=x", "alt=Logo src=odd/logo.svg").replace("onerror", "onload")}\n\n[a](javascript:alert(1))\n`,
   "shop/src/order.h": `#pragma once
 ${padding(300)}struct Order {
   /// Puts one item in.
