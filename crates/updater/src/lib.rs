@@ -4,20 +4,28 @@
 //! Invariant: events only say where to look first. Whenever one may have been lost, and after any
 //! failure, the whole source is compared with the index again.
 
+mod project_state;
 mod scheduler;
 mod watch;
 mod work;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use parking_lot::{Condvar, Mutex};
-use scheduler::{Lane, Scheduler};
+use project_state::Lane;
+use scheduler::Scheduler;
 use serde::Serialize;
-use symtrail_engine::index::{Report, Source, Stage};
+use symtrail_engine::index::{Report, Source, Stage, outdated};
 use symtrail_engine::{Engine, STACK_SIZE};
+use watch::Watches;
+
+/// One thread runs for each of these. A slow remote or a large checkout then holds up no other.
+const LANES: [Lane; 8] = [
+ Lane::Saved, Lane::Saved, Lane::Rescan, Lane::FirstRun, Lane::Remote, Lane::Remote, Lane::Remote, Lane::Sweep];
 
 /// A project to keep up to date.
 #[derive(Clone, PartialEq)]
@@ -28,7 +36,7 @@ pub struct ProjectSpec {
     pub watch: bool,
     /// How often a URL is fetched, and a directory is compared in full.
     pub interval: Option<Duration>,
-    /// Whether its settings, once they have been applied, yield to those of later runs beside it.
+    /// Whether a later `index` command may change its settings. If not, these are applied again.
     pub yields: bool,
 }
 
@@ -88,6 +96,7 @@ struct Shared {
     scheduler: Mutex<Scheduler>,
     /// Signalled whenever the scheduler changes.
     changed: Condvar,
+    watches: Mutex<Watches>,
 }
 
 impl Shared {
@@ -100,11 +109,18 @@ impl Shared {
 
 impl IndexUpdater {
     pub fn start(engine: Arc<Engine>, options: Options) -> io::Result<IndexUpdater> {
-        let shared =
-            Shared { engine, options, scheduler: Mutex::default(), changed: Condvar::new() };
-        let updater = IndexUpdater(Arc::new(shared));
-        // A slow remote holds up neither saved files nor all the other remotes.
-        for lane in [Lane::Local, Lane::Remote, Lane::Remote, Lane::Remote] {
+        let mut scheduler = Scheduler::default();
+        if let Ok(reader) = engine.store().read() {
+            scheduler.outdated = outdated(reader.catalogue()).cloned().collect();
+        }
+        let updater = IndexUpdater(Arc::new_cyclic(|shared| Shared {
+            engine,
+            options,
+            scheduler: Mutex::new(scheduler),
+            changed: Condvar::new(),
+            watches: Mutex::new(Watches::new(shared.clone())),
+        }));
+        for lane in LANES {
             let shared = updater.0.clone();
             let thread = thread::Builder::new().name("updater".into()).stack_size(STACK_SIZE);
             thread.spawn(move || work::serve(&shared, lane))?;
@@ -114,13 +130,20 @@ impl IndexUpdater {
 
     /// Replaces the list of projects. Those that are new or differ are updated at once; those that
     /// are gone stay in the index as they are.
-    pub fn keep(&self, charges: Vec<ProjectSpec>) {
-        self.0.change(|scheduler| scheduler.replace(charges));
+    pub fn keep(&self, specs: Vec<ProjectSpec>) {
+        let reader = self.0.engine.store().read().ok();
+        let catalogue = reader.as_ref().map(|reader| reader.catalogue());
+        let outdated: BTreeSet<&str> =
+            catalogue.into_iter().flat_map(outdated).map(String::as_str).collect();
+        let is_indexed = |name: &str| {
+            catalogue.is_some_and(|it| it.projects.contains_key(name)) && !outdated.contains(name)
+        };
+        self.0.change(|scheduler| scheduler.replace(specs, is_indexed));
     }
 
     /// Has a project fetched or compared in full now. None if it is not kept.
     pub fn update(&self, project: &str) -> Option<Ticket> {
-        let number = self.0.change(|scheduler| scheduler.ask(project))?;
+        let number = self.0.change(|scheduler| scheduler.request(project))?;
         Some(Ticket { project: project.to_owned(), number })
     }
 
@@ -135,8 +158,8 @@ impl IndexUpdater {
     }
 
     /// Waits until every change that is known has been tried. False if the time ran out first.
-    pub fn settle(&self, patience: Duration) -> bool {
-        self.wait_for(patience, Scheduler::is_settled)
+    pub fn settle(&self, timeout: Duration) -> bool {
+        self.wait_for(timeout, Scheduler::is_settled)
     }
 
     /// In order of name.
@@ -144,15 +167,20 @@ impl IndexUpdater {
         self.0.scheduler.lock().statuses()
     }
 
-    /// Abandons the updates under way, and waits for them to clear up. False if the time ran out
-    /// first, as it may during a fetch; the index is whole all the same.
-    pub fn stop(&self, patience: Duration) -> bool {
-        self.0.change(Scheduler::stop);
-        self.wait_for(patience, |scheduler| scheduler.at_work == 0)
+    /// Returns the statuses of only those projects that are being updated now.
+    pub fn running(&self) -> Vec<Status> {
+        self.0.scheduler.lock().running()
     }
 
-    fn wait_for(&self, patience: Duration, is_met: impl Fn(&Scheduler) -> bool) -> bool {
-        let (mut scheduler, deadline) = (self.0.scheduler.lock(), Instant::now() + patience);
+    /// Abandons the updates under way, and waits for them to clear up. False if the time ran out
+    /// first, as it may during a fetch; the index is whole all the same.
+    pub fn stop(&self, timeout: Duration) -> bool {
+        self.0.change(Scheduler::stop);
+        self.wait_for(timeout, |scheduler| scheduler.active_jobs == 0)
+    }
+
+    fn wait_for(&self, timeout: Duration, is_met: impl Fn(&Scheduler) -> bool) -> bool {
+        let (mut scheduler, deadline) = (self.0.scheduler.lock(), Instant::now() + timeout);
         !self.0.changed.wait_while_until(&mut scheduler, |it| !is_met(it), deadline).timed_out()
     }
 }

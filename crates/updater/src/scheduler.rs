@@ -1,307 +1,228 @@
 //! Decides what is due, and when. It touches neither the index nor the disk.
+//!
+//! Each project waits in the queue of one [`Lane`], and each lane has threads of its own, so a long
+//! job delays only others of its kind. No operation but [`Scheduler::replace`] and the listing of
+//! all statuses costs more as projects are added.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use symtrail_engine::index::{Origin, Run};
+use symtrail_engine::index::Run;
 
+use crate::project_state::{Lane, ProjectState, Update};
 use crate::watch::{Change, Watch};
 use crate::{ProjectSpec, Status};
 
-/// Saving a file is several events, so an update waits for this much quiet, but no longer in all.
-const QUIET: Duration = Duration::from_millis(15);
-const LONGEST_GATHERING: Duration = Duration::from_millis(500);
-
-/// Past this many changed paths, comparing everything costs no more.
-const MAX_PATHS: usize = 4096;
-
-const SHORTEST_POLL: Duration = Duration::from_secs(2);
-const LONGEST_RETRY: Duration = Duration::from_secs(300);
-
-/// A sweep waits for a pause, unless this many updates have left their waste.
+/// A sweep waits for a pause, unless this many updates have left small segments behind.
 const MAX_UNSWEPT: u32 = 8;
 const PAUSE: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Lane {
-    Local,
-    Remote,
-}
-
 #[derive(Default)]
 pub struct Scheduler {
-    posts: BTreeMap<String, ProjectState>,
-    tickets: u64,
+    projects: BTreeMap<String, ProjectState>,
+    /// The projects that wait for an update, by lane and by the time at which it is due.
+    queues: BTreeMap<Lane, BTreeSet<(Instant, String)>>,
+    running: BTreeSet<String>,
+    /// The projects whose files lie in each directory.
+    roots: BTreeMap<PathBuf, BTreeSet<String>>,
+    /// Whether a directory may have left `roots` since the watches were last told.
+    pub has_stale_watches: bool,
+    /// How many projects are polled, because they cannot be watched.
+    polled: u32,
+    /// The projects that an older analyser made, and the run that analyses one of them again.
+    pub outdated: Vec<String>,
+    upgrade: Option<Arc<Run>>,
+    last_ticket: u64,
     unswept: u32,
     sweep_at: Option<Instant>,
     /// How many jobs have been handed out and not returned.
-    pub at_work: usize,
+    pub active_jobs: usize,
     pub is_stopped: bool,
-}
-
-/// A project, and what is to be done about it.
-struct ProjectState {
-    charge: ProjectSpec,
-    /// Whether an update with this charge has succeeded.
-    is_applied: bool,
-    /// None if everything is to be compared.
-    paths: Option<BTreeSet<String>>,
-    /// When the first and the last of the waiting changes were noticed.
-    noticed: Option<(Instant, Instant)>,
-    /// Events before this time wait for it.
-    rests_until: Instant,
-    /// When everything is next compared, unasked.
-    round: Option<Instant>,
-    run: Option<Arc<Run>>,
-    watch: Option<Watch>,
-    /// Whether events may be missing from now on.
-    has_lost_watch: bool,
-    /// The numbers of the last ticket that was given out, and of the last that was served.
-    asked: u64,
-    served: u64,
-    failures_in_a_row: u32,
-    status: Status,
 }
 
 pub enum Job {
     Update(Box<Update>),
+    /// Analyses a project again from its stored contents, unless an update has done so meanwhile.
+    Upgrade(String, Arc<Run>),
     Sweep,
 }
 
-pub struct Update {
-    pub charge: ProjectSpec,
-    pub is_applied: bool,
-    /// None for everything.
-    pub paths: Option<Vec<String>>,
-    pub run: Arc<Run>,
-    pub has_lost_watch: bool,
-    ticket: u64,
-    start: Instant,
-}
-
-impl ProjectState {
-    fn new(charge: ProjectSpec) -> ProjectState {
-        ProjectState {
-            status: Status { project: charge.source.name.clone(), ..Status::default() },
-            charge,
-            is_applied: false,
-            paths: None,
-            noticed: None,
-            rests_until: Instant::now(),
-            round: None,
-            run: None,
-            watch: None,
-            has_lost_watch: false,
-            asked: 0,
-            served: 0,
-            failures_in_a_row: 0,
-        }
-    }
-
-    fn lane(&self) -> Lane {
-        match self.charge.source.origin {
-            Origin::Remote(_) => Lane::Remote,
-            _ => Lane::Local,
-        }
-    }
-
-    fn is_asked(&self) -> bool {
-        self.asked > self.served
-    }
-
-    fn due(&self) -> Option<Instant> {
-        let gathered = |(first, last): (Instant, Instant)| {
-            (last + QUIET).min(first + LONGEST_GATHERING).max(self.rests_until)
-        };
-        self.noticed.map(gathered).into_iter().chain(self.round).min()
-    }
-
-    fn note(&mut self, change: Change) {
-        match (change, &mut self.paths) {
-            (Change::Path(path), Some(paths)) if paths.len() < MAX_PATHS => {
-                paths.insert(path);
-            }
-            (change, paths) => {
-                self.has_lost_watch |= matches!(change, Change::Unknown);
-                *paths = None;
-            }
-        }
-        let now = Instant::now();
-        self.noticed = Some((self.noticed.map_or(now, |(first, _)| first), now));
-    }
-
-    fn cancel(&self) {
-        self.run.iter().for_each(|run| run.budget.cancel());
-    }
-}
-
 impl Scheduler {
-    pub fn replace(&mut self, charges: Vec<ProjectSpec>) {
-        let mut former = std::mem::take(&mut self.posts);
-        for charge in charges {
-            let name = charge.source.name.clone();
-            let known = former.remove(&name);
-            let differs = known.as_ref().is_none_or(|post| post.charge != charge);
-            let post = match known {
-                Some(post) => {
-                    ProjectState { charge, is_applied: post.is_applied && !differs, ..post }
-                }
-                None => ProjectState::new(charge),
-            };
-            self.posts.insert(name.clone(), post);
-            if differs {
-                self.ask(&name);
-            }
+    /// Changes a project's state, and moves the project to its new place in the queue.
+    fn change<T>(&mut self, name: &str, change: impl FnOnce(&mut ProjectState) -> T) -> Option<T> {
+        let state = self.projects.get_mut(name)?;
+        let place = |state: &ProjectState| Some((state.due()?, name.to_owned()));
+        if let Some(place) = place(state) {
+            self.queues.entry(state.lane()).or_default().remove(&place);
         }
-        former.values().for_each(ProjectState::cancel);
+        self.polled -= u32::from(state.is_polled());
+        let result = change(state);
+        self.polled += u32::from(state.is_polled());
+        self.queues.entry(state.lane()).or_default().extend(place(state));
+        Some(result)
     }
 
-    pub fn ask(&mut self, project: &str) -> Option<u64> {
-        let post = self.posts.get_mut(project)?;
-        self.tickets += 1;
-        post.asked = self.tickets;
-        // A project that is asked for again and again keeps its place in the queue.
-        post.round = post.round.into_iter().chain([Instant::now()]).min();
-        Some(post.asked)
+    /// `is_indexed` tells whether the index has a project in a form that an update can build on.
+    pub fn replace(&mut self, specs: Vec<ProjectSpec>, is_indexed: impl Fn(&str) -> bool) {
+        let names: BTreeSet<&String> = specs.iter().map(|spec| &spec.source.name).collect();
+        let gone: Vec<_> = self.projects.keys().filter(|it| !names.contains(it)).cloned().collect();
+        for name in gone {
+            self.set_watch(&name, None);
+            self.change(&name, ProjectState::retire);
+            self.projects.remove(&name);
+            self.running.remove(&name);
+        }
+        for spec in specs {
+            let name = spec.source.name.clone();
+            match self.projects.get(&name) {
+                Some(known) if known.spec == spec => continue,
+                Some(_) => {
+                    self.has_stale_watches = true;
+                    self.change(&name, |state| (state.spec, state.is_applied) = (spec, false));
+                }
+                None => {
+                    let state = ProjectState::new(spec, is_indexed(&name));
+                    self.polled += u32::from(state.is_polled());
+                    self.projects.insert(name.clone(), state);
+                }
+            }
+            self.request(&name);
+        }
+    }
+
+    /// Asks for a full update of a project, and returns the number of its ticket.
+    pub fn request(&mut self, project: &str) -> Option<u64> {
+        self.last_ticket += 1;
+        let ticket = self.last_ticket;
+        self.change(project, |state| state.request(ticket)).map(|()| ticket)
     }
 
     pub fn outcome(&self, project: &str, ticket: u64) -> Option<Result<(), String>> {
-        let Some(post) = self.posts.get(project) else {
-            return Some(Err(format!("{project} is no longer kept up to date")));
-        };
-        (post.served >= ticket).then(|| post.status.error.clone().map_or(Ok(()), Err))
+        match self.projects.get(project) {
+            Some(state) => state.outcome(ticket),
+            None => Some(Err(format!("{project} is no longer kept up to date"))),
+        }
+    }
+
+    fn projects_around(&self, path: &Path) -> Vec<String> {
+        path.ancestors().filter_map(|root| self.roots.get(root)).flatten().cloned().collect()
     }
 
     pub fn notice(&mut self, path: &Path) {
-        for post in self.posts.values_mut() {
-            if let Some(change) = post.watch.as_ref().and_then(|watch| watch.change_at(path)) {
-                post.note(change);
-            }
+        for name in self.projects_around(path) {
+            self.change(&name, |state| {
+                if let Some(change) = state.watch.as_ref().and_then(|it| it.change_at(path)) {
+                    state.note(change);
+                }
+            });
         }
     }
 
     /// The file system has dropped events, or could not watch a new directory at these paths.
     pub fn lose_events(&mut self, paths: &[PathBuf]) {
-        let is_hit =
-            |it: &Watch| paths.is_empty() || paths.iter().any(|path| path.starts_with(&it.root));
-        let hit = self.posts.values_mut().filter(|post| post.watch.as_ref().is_some_and(is_hit));
-        hit.for_each(|post| post.note(Change::Unknown));
+        let affected: Vec<String> = match paths {
+            [] => self.roots.values().flatten().cloned().collect(),
+            paths => paths.iter().flat_map(|path| self.projects_around(path)).collect(),
+        };
+        for name in affected {
+            self.change(&name, |state| state.note(Change::Unknown));
+        }
     }
 
-    pub fn set_watch(&mut self, project: &str, watch: Watch) {
-        if let Some(post) = self.posts.get_mut(project) {
-            post.watch = Some(watch);
+    pub fn set_watch(&mut self, project: &str, watch: Option<Watch>) {
+        let Some(state) = self.projects.get_mut(project) else { return };
+        let root = watch.as_ref().map(|watch| watch.root.clone());
+        let earlier = std::mem::replace(&mut state.watch, watch).map(|watch| watch.root);
+        if let Some(earlier) = earlier.filter(|earlier| Some(earlier) != root.as_ref()) {
+            let projects = self.roots.entry(earlier.clone()).or_default();
+            projects.remove(project);
+            if projects.is_empty() {
+                self.roots.remove(&earlier);
+            }
+            self.has_stale_watches = true;
+        }
+        if let Some(root) = root {
+            self.roots.entry(root).or_default().insert(project.to_owned());
         }
     }
 
     pub fn set_watched(&mut self, project: &str, is_reported: bool) {
-        if let Some(post) = self.posts.get_mut(project) {
-            post.status.watched = is_reported;
-        }
+        self.change(project, |state| state.status.watched = is_reported);
     }
 
-    /// The directories whose watches are of use.
-    pub fn watched_roots(&self) -> BTreeSet<PathBuf> {
-        let wanted = |post: &&ProjectState| post.charge.watch && post.lane() == Lane::Local;
-        let watches = self.posts.values().filter(wanted).filter_map(|post| post.watch.as_ref());
-        watches.map(|watch| watch.root.clone()).collect()
+    /// Returns the directories whose watches are of use.
+    pub fn take_wanted_watches(&mut self) -> BTreeSet<PathBuf> {
+        self.has_stale_watches = false;
+        let wanted = self.projects.values().filter(|state| state.wants_watch());
+        wanted.filter_map(|state| Some(state.watch.as_ref()?.root.clone())).collect()
     }
 
-    /// A job that is due, or else the time at which one will be.
+    /// Returns a job that is due, or else the time at which one will be.
     pub fn take(&mut self, lane: Lane, threads: Option<usize>) -> Result<Job, Option<Instant>> {
-        let now = Instant::now();
-        let sweep_at = self.sweep_at.filter(|_| lane == Lane::Local);
-        let idle = self.posts.values_mut().filter(|post| post.lane() == lane && post.run.is_none());
-        let due = idle.filter_map(|post| Some((post.due()?, post)));
-        // Someone who has saved a file does not wait behind the rounds of other projects.
-        let next = due.min_by_key(|(due, post)| (*due > now || post.noticed.is_none(), *due));
-        let job = match next {
-            _ if sweep_at.is_some() && self.unswept >= MAX_UNSWEPT => Job::Sweep,
-            Some((due, post)) if due <= now => {
-                let is_round = post.round.take_if(|round| *round <= now).is_some();
-                let paths = post.paths.replace(BTreeSet::new()).filter(|_| !is_round);
-                let run = Run { threads, may_move: true, ..Run::default() };
-                post.noticed = None;
-                Job::Update(Box::new(Update {
-                    charge: post.charge.clone(),
-                    is_applied: post.is_applied,
-                    paths: paths.map(Vec::from_iter),
-                    run: post.run.insert(Arc::new(run)).clone(),
-                    has_lost_watch: std::mem::take(&mut post.has_lost_watch),
-                    ticket: post.asked,
-                    start: now,
-                }))
+        let (now, new_run) = (Instant::now(), || Run { threads, may_move: true, ..Run::default() });
+        let job = match self.queues.get(&lane).and_then(BTreeSet::first).cloned() {
+            Some((due, name)) if due <= now => {
+                let update = self.change(&name, |state| state.start(new_run(), now));
+                self.running.insert(name);
+                Job::Update(Box::new(update.expect("a project in the queue has a state")))
             }
-            _ if sweep_at.is_some_and(|due| due <= now) => Job::Sweep,
-            next => return Err(next.map(|(due, _)| due).into_iter().chain(sweep_at).min()),
+            _ if lane == Lane::FirstRun
+                && let Some(name) = self.outdated.pop() =>
+            {
+                Job::Upgrade(name, self.upgrade.insert(Arc::new(new_run())).clone())
+            }
+            _ if lane == Lane::Sweep => match self.sweep_at {
+                Some(due) if due <= now || self.unswept >= MAX_UNSWEPT => {
+                    (self.unswept, self.sweep_at) = (0, None);
+                    Job::Sweep
+                }
+                due => return Err(due),
+            },
+            next => return Err(next.map(|(due, _)| due)),
         };
-        if matches!(job, Job::Sweep) {
-            (self.unswept, self.sweep_at) = (0, None);
-        }
-        self.at_work += 1;
+        self.active_jobs += 1;
         Ok(job)
+    }
+
+    fn plan_sweep(&mut self, has_published: bool) {
+        self.unswept += u32::from(has_published);
+        self.sweep_at = Some(Instant::now() + PAUSE);
     }
 
     /// `outcome` says whether anything was published.
     pub fn finish(&mut self, update: &Update, outcome: Result<bool, String>) {
-        let (now, took) = (Instant::now(), update.start.elapsed());
-        // A round also clears up after a sweep that failed, or a process that was killed.
+        // After a full update, a sweep also clears up what a killed process has left.
         if outcome == Ok(true) || outcome.is_ok() && update.paths.is_none() {
-            self.unswept += u32::from(outcome == Ok(true));
-            self.sweep_at = Some(now + PAUSE);
+            self.plan_sweep(outcome == Ok(true));
         }
-        let is_ours =
-            |it: &&mut ProjectState| it.run.as_ref().is_some_and(|it| Arc::ptr_eq(it, &update.run));
-        let Some(post) = self.posts.get_mut(&update.charge.source.name).filter(is_ours) else {
-            return;
-        };
-        (post.run, post.served) = (None, update.ticket);
-        let wait = match outcome {
-            Ok(has_changed) => {
-                post.is_applied = post.charge == update.charge;
-                post.failures_in_a_row = 0;
-                post.status.error = None;
-                post.status.updates += u64::from(has_changed);
-                post.status.checked_at = Some(jiff::Timestamp::now().as_second());
-                // A build that writes ignored files must not keep a core busy.
-                let rest = if has_changed || update.paths.is_none() { 0 } else { 3 };
-                post.rests_until = now + (took * rest).min(SHORTEST_POLL);
-                let polls = post.charge.watch && post.lane() == Lane::Local && !post.status.watched;
-                let poll = polls.then(|| (took * 10).clamp(SHORTEST_POLL, LONGEST_RETRY));
-                let wait = poll.into_iter().chain(post.charge.interval).min();
-                wait.filter(|_| update.paths.is_none())
-            }
-            Err(error) => {
-                post.failures_in_a_row += 1;
-                post.status.error = Some(error);
-                post.status.failures += 1;
-                (post.paths, post.has_lost_watch) = (None, true);
-                let retry = Duration::from_secs(1 << post.failures_in_a_row.min(9)).max(took);
-                post.rests_until = now + retry.min(LONGEST_RETRY);
-                Some(retry.min(LONGEST_RETRY))
-            }
-        };
-        post.round = wait.and_then(|it| now.checked_add(it)).into_iter().chain(post.round).min();
+        let (name, polled) = (&update.spec.source.name, self.polled);
+        if self.change(name, |state| state.finish(update, outcome, polled)) == Some(true) {
+            self.running.remove(name);
+        }
+    }
+
+    pub fn finish_upgrade(&mut self) {
+        self.upgrade = None;
+        self.plan_sweep(true);
     }
 
     pub fn is_settled(&self) -> bool {
-        let is_waiting =
-            |post: &ProjectState| post.noticed.is_some() && post.failures_in_a_row == 0;
-        !self.posts.values().any(|post| post.run.is_some() || post.is_asked() || is_waiting(post))
+        self.running.is_empty() && self.projects.values().all(ProjectState::is_settled)
     }
 
     pub fn statuses(&self) -> Vec<Status> {
-        let status = |post: &ProjectState| Status {
-            stage: post.run.as_ref().map(|run| run.progress.stage()),
-            ..post.status.clone()
-        };
-        self.posts.values().map(status).collect()
+        self.projects.values().map(ProjectState::status).collect()
+    }
+
+    pub fn running(&self) -> Vec<Status> {
+        self.running.iter().map(|name| self.projects[name].status()).collect()
     }
 
     pub fn stop(&mut self) {
         self.is_stopped = true;
-        self.posts.values().for_each(ProjectState::cancel);
+        self.projects.values().for_each(ProjectState::cancel);
+        self.upgrade.iter().for_each(|run| run.budget.cancel());
     }
 }

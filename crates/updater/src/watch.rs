@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::Weak;
 
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use symtrail_engine::index::is_version_control;
@@ -61,9 +61,9 @@ pub struct Watches {
 }
 
 impl Watches {
-    pub fn new(shared: &Arc<Shared>) -> Watches {
+    pub fn new(shared: Weak<Shared>) -> Watches {
         let (roots, refused) = Default::default();
-        Watches { shared: Arc::downgrade(shared), watcher: None, roots, refused }
+        Watches { shared, watcher: None, roots, refused }
     }
 
     /// Whether changes below a directory are reported from now on. The scheduler must not be locked,
@@ -75,7 +75,7 @@ impl Watches {
         if !self.roots.contains(root) && !self.refused.contains(root) {
             self.roots.insert(root.to_owned());
             if let Err(error) = self.watch(root) {
-                tracing::warn!("{} is polled, as it cannot be watched: {error}", root.display());
+                warn_of_polling(root, &error, self.refused.len() + 1);
                 // Part of the tree may have been watched.
                 self.remove(root);
                 self.refused.insert(root.to_owned());
@@ -107,6 +107,20 @@ impl Watches {
             }
         };
         watcher.watch(root, RecursiveMode::Recursive)
+    }
+}
+
+/// Past the system's limit, thousands of projects may fail alike, so later ones are only counted.
+fn warn_of_polling(root: &Path, error: &notify::Error, refused: usize) {
+    const MAX_NAMED: usize = 8;
+    let remedy = match error.kind {
+        notify::ErrorKind::MaxFilesWatch => "; on Linux, raise fs.inotify.max_user_watches",
+        _ => "",
+    };
+    if refused <= MAX_NAMED {
+        tracing::warn!("{} is polled, as it cannot be watched: {error}{remedy}", root.display());
+    } else if refused.is_power_of_two() {
+        tracing::warn!("{refused} projects so far are polled, as they cannot be watched{remedy}");
     }
 }
 

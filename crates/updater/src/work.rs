@@ -6,31 +6,29 @@ use std::sync::Arc;
 
 use parking_lot::MutexGuard;
 use symtrail_engine::index::{Origin, Report, Run};
-use symtrail_engine::{Error, ProjectSettings, Result};
+use symtrail_engine::{ProjectSettings, Result};
 use symtrail_store::Effort;
 
 use crate::Shared;
-use crate::scheduler::{Job, Lane, Update};
-use crate::watch::{Watch, Watches};
+use crate::project_state::{Lane, Update};
+use crate::scheduler::{Job, Scheduler};
+use crate::watch::Watch;
 
 pub fn serve(shared: &Arc<Shared>, lane: Lane) {
-    if lane == Lane::Local {
-        upgrade(shared);
-    }
-    let mut watches = Watches::new(shared);
     let mut scheduler = shared.scheduler.lock();
     while !scheduler.is_stopped {
+        if lane == Lane::Sweep && scheduler.has_stale_watches {
+            MutexGuard::unlocked(&mut scheduler, || drop_stale_watches(shared));
+            continue;
+        }
         match scheduler.take(lane, shared.options.threads) {
             Ok(job) => {
-                let wanted = scheduler.watched_roots();
-                MutexGuard::unlocked(&mut scheduler, || {
-                    watches.retain(&wanted);
-                    match job {
-                        Job::Update(update) => attempt(shared, &update, &mut watches),
-                        Job::Sweep => sweep(shared),
-                    }
+                MutexGuard::unlocked(&mut scheduler, || match job {
+                    Job::Update(update) => attempt(shared, &update),
+                    Job::Upgrade(project, run) => upgrade(shared, &project, &run),
+                    Job::Sweep => sweep(shared),
                 });
-                scheduler.at_work -= 1;
+                scheduler.active_jobs -= 1;
                 shared.changed.notify_all();
             }
             Err(Some(due)) => drop(shared.changed.wait_until(&mut scheduler, due)),
@@ -39,19 +37,26 @@ pub fn serve(shared: &Arc<Shared>, lane: Lane) {
     }
 }
 
-/// It needs no sources, so it reaches the projects that are not kept too.
-fn upgrade(shared: &Shared) {
-    match shared
-        .engine
-        .indexer()
-        .upgrade(&Run { threads: shared.options.threads, ..Run::default() })
-    {
-        Ok(reports) => {
-            reports.iter().for_each(|it| tracing::info!(project = it.project, "analysed again"))
-        }
-        Err(Error::Store(symtrail_store::Error::Missing { .. })) => {}
-        Err(error) => tracing::error!("{error}"),
+/// The watches are locked first, so that none is added between the two steps and then dropped.
+fn drop_stale_watches(shared: &Shared) {
+    let mut watches = shared.watches.lock();
+    let wanted = shared.scheduler.lock().take_wanted_watches();
+    watches.retain(&wanted);
+}
+
+/// It needs no source, so it also reaches projects that are not kept, or whose source is missing.
+fn upgrade(shared: &Shared, project: &str, run: &Run) {
+    let upgrade = AssertUnwindSafe(|| {
+        let reader = shared.engine.store().read()?;
+        let is_due = symtrail_engine::index::outdated(reader.catalogue()).any(|it| it == project);
+        is_due.then(|| shared.engine.indexer().rebuild(project, None, run)).transpose()
+    });
+    match catch_unwind(upgrade) {
+        Ok(Ok(Some(_))) => tracing::info!(project, "analysed again"),
+        Ok(Err(error)) if !run.budget.is_spent() => tracing::error!(project, "{error}"),
+        _ => {}
     }
+    shared.change(Scheduler::finish_upgrade);
 }
 
 fn sweep(shared: &Shared) {
@@ -61,9 +66,9 @@ fn sweep(shared: &Shared) {
     }
 }
 
-fn attempt(shared: &Shared, update: &Update, watches: &mut Watches) {
-    let project = update.charge.source.name.as_str();
-    let outcome = match catch_unwind(AssertUnwindSafe(|| index(shared, update, watches))) {
+fn attempt(shared: &Shared, update: &Update) {
+    let project = update.spec.source.name.as_str();
+    let outcome = match catch_unwind(AssertUnwindSafe(|| index(shared, update))) {
         Ok(outcome) => outcome.map_err(|error| error.to_string()),
         Err(_) => Err("indexing failed unexpectedly; please report this".to_owned()),
     };
@@ -82,9 +87,9 @@ fn attempt(shared: &Shared, update: &Update, watches: &mut Watches) {
     shared.change(|scheduler| scheduler.finish(update, outcome.map(|report| report.changed)));
 }
 
-fn index(shared: &Shared, update: &Update, watches: &mut Watches) -> Result<Report> {
-    let mut source = update.charge.source.found_again()?;
-    if update.charge.yields && update.is_applied {
+fn index(shared: &Shared, update: &Update) -> Result<Report> {
+    let mut source = update.spec.source.found_again()?;
+    if update.spec.yields && update.is_applied {
         // Taking the writer waits for a run that is changing the settings right now.
         let reader = shared.engine.store().write(&source.name, &|| {})?.read()?;
         if let Some(project) = reader.catalogue().projects.get(&source.name) {
@@ -101,8 +106,8 @@ fn index(shared: &Shared, update: &Update, watches: &mut Watches) -> Result<Repo
             is_bare: matches!(source.origin, Origin::Bare(_)),
             index: place_of_index(shared),
         };
-        shared.change(|scheduler| scheduler.set_watch(&source.name, watch));
-        let is_reported = update.charge.watch && watches.add(root, update.has_lost_watch);
+        shared.change(|scheduler| scheduler.set_watch(&source.name, Some(watch)));
+        let is_reported = update.spec.watch && shared.watches.lock().add(root, update.has_lost_watch);
         shared.change(|scheduler| scheduler.set_watched(&source.name, is_reported));
     }
     shared.engine.indexer().index(&source, &update.run)

@@ -141,14 +141,14 @@ impl Index {
     fn commit(
         &self,
         names: &SegmentNames,
-        edit: impl FnOnce(&mut EmbeddedReader) -> Result<bool>,
+        edit: impl FnOnce(&mut EmbeddedReader, &mut RootLock) -> Result<bool>,
     ) -> Result<bool> {
-        let lock = RootLock::take(&self.directory)?;
+        let mut lock = RootLock::take(&self.directory)?;
         let mut next = EmbeddedReader::clone(&*self.reader()?);
         if next.root.identity != names.identity {
             return Err(Error::Gone { location: self.directory.path.display().to_string() });
         }
-        if !edit(&mut next)? {
+        if !edit(&mut next, &mut lock)? {
             return Ok(false);
         }
         let (projects, generation) = (&mut next.catalogue.projects, next.root.generation);

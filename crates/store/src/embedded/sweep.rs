@@ -35,7 +35,7 @@ pub fn sweep(index: &Arc<Index>, effort: Effort) -> Result<()> {
         let is_live = |id| live.as_ref().is_none_or(|live| live.contains(id));
         let merged = merge(&index.directory, names.next(), &kept.collect::<Vec<_>>(), is_live)?;
         let is_replaced = |it: &Segment| group.iter().any(|old| old.segment.entry == it.entry);
-        let is_published = index.commit(&names, |newest| {
+        let is_published = index.commit(&names, |newest, _| {
             // Since the sweep began, a project may have come to share a document that was dead.
             if let Some(live) = &live {
                 let revived = live_in(newest)? - live;
@@ -53,7 +53,7 @@ pub fn sweep(index: &Arc<Index>, effort: Effort) -> Result<()> {
         }
     }
     if is_due && projects > FEW_PROJECTS && released > 0 {
-        index.commit(&names, |newest| {
+        index.commit(&names, |newest, _| {
             newest.root.released_bytes = newest.root.released_bytes.saturating_sub(released);
             Ok(true)
         })?;

@@ -88,19 +88,6 @@ fn ids_in(segments: &[Arc<Segment>]) -> Result<RoaringBitmap> {
     Ok(all)
 }
 
-impl Drop for EmbeddedWriter {
-    /// Gives back unused ids, so that those of small projects stay dense.
-    fn drop(&mut self) {
-        let free = &self.ids.get_mut().free;
-        if !free.is_empty()
-            && let Ok(mut lock) = RootLock::take(&self.index.directory)
-            && lock.next_id() == free.end
-        {
-            lock.set_next_id(&self.index.directory, free.start).ok();
-        }
-    }
-}
-
 impl Writer for EmbeddedWriter {
     fn batch(&self) -> Box<dyn Batch + '_> {
         let peers = self.batches.clone();
@@ -126,7 +113,13 @@ impl Writer for EmbeddedWriter {
         let released: Option<u64> =
             before.and_then(|before| ((before | &added) - &after).iter().map(size).sum());
 
-        self.index.commit(&self.names, |newest| {
+        let free = &mut self.ids.lock().free;
+        self.index.commit(&self.names, |newest, lock| {
+            // Unused ids are given back, so that those of small projects stay dense.
+            if free.start < free.end && lock.next_id() == free.end {
+                free.end = free.start;
+                lock.set_next_id(&self.index.directory, free.end)?;
+            }
             let is_stored = |id: &u32| newest.find(*id).is_ok();
             if added.range(..newest.root.next_id).any(|id| is_stored(&id)) {
                 return Err(Error::Incomplete);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use symtrail_engine::Engine;
+use symtrail_engine::index::Source;
 use symtrail_updater::{IndexUpdater, Options, ProjectSpec};
 
 use crate::tree::{Tree, contents};
@@ -25,9 +26,9 @@ fn comes_to_hold(engine: &Engine, paths: &[&str]) {
     eventually(|| contents(engine).keys().eq(paths));
 }
 
-fn keep(engine: &Arc<Engine>, charge: ProjectSpec) -> IndexUpdater {
+fn keep(engine: &Arc<Engine>, spec: ProjectSpec) -> IndexUpdater {
     let updater = IndexUpdater::start(engine.clone(), Options::default()).unwrap();
-    updater.keep(vec![charge]);
+    updater.keep(vec![spec]);
     assert!(updater.settle(PATIENCE));
     updater
 }
@@ -114,4 +115,39 @@ fn settings_of_a_run_beside_the_keeper_are_not_undone() {
     tree.engine("index").indexer().index(&source, &Default::default()).unwrap();
     tree.write("c.c", "int c;");
     comes_to_hold(&engine, &["b.c", "c.c"]);
+}
+
+/// Starts with a project that is indexed and one that is held up, and saves a file in the first.
+fn is_followed_beside(held_up: impl FnOnce(&Tree, &Engine) -> Source, activity: &str) {
+    let tree = Tree::with(&[("a.c", "int a;")]);
+    let engine = tree.engine("index");
+    engine.indexer().index(&tree.source(), &Default::default()).unwrap();
+    let specs = [held_up(&tree, &engine), tree.source()].map(ProjectSpec::new);
+    let updater = IndexUpdater::start(engine.clone(), Options::default()).unwrap();
+    updater.keep(specs.into());
+    let is_held_up = || {
+        let stages = updater.running().into_iter().filter_map(|status| status.stage);
+        stages.filter(|stage| stage.activity.starts_with(activity)).count() == 1
+    };
+    eventually(|| is_held_up() && updater.statuses().iter().any(|it| it.checked_at.is_some()));
+    tree.write("a.c", "int saved;");
+    eventually(|| contents(&engine)["a.c"] == "int saved;");
+    assert!(is_held_up());
+}
+
+#[test]
+fn a_git_host_that_never_answers_delays_no_other_project() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("git://{}/mirror.git", silent.local_addr().unwrap());
+    is_followed_beside(|_, _| Source::expected("mirror", &url, Default::default()), "fetching");
+}
+
+#[test]
+fn a_long_first_run_delays_no_saved_file_elsewhere() {
+    let mut other_run = None;
+    let new = |tree: &Tree, engine: &Engine| {
+        other_run = Some(engine.store().write("new", &|| {}).unwrap());
+        Source { name: "new".into(), ..tree.source() }
+    };
+    is_followed_beside(new, "waiting");
 }

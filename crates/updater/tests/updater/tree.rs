@@ -41,13 +41,12 @@ impl Tree {
         Arc::new(Engine::new(Arc::new(EmbeddedStore::new(self.beside(index)))))
     }
 
-    /// False if there is no git.
-    pub fn git(&self, directory: &str, arguments: &str) -> bool {
+    pub fn git(&self, directory: &str, arguments: &str) {
         let mut git = Command::new("git");
         git.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         git.args(["-c", "user.name=Tester", "-c", "user.email=tester@example.invalid"]);
         let output = git.args(arguments.split(' ')).current_dir(self.path(directory)).output();
-        output.inspect(|output| assert!(output.status.success(), "{output:?}")).is_ok()
+        assert!(output.as_ref().is_ok_and(|output| output.status.success()), "{output:?}");
     }
 }
 
