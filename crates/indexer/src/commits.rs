@@ -56,7 +56,8 @@ impl Update<'_> {
                 other => other?,
             }
         }
-        if new.tips == old.tips {
+        // A source that has just been moved away seems to have no history at all.
+        if new.tips == old.tips || !root.is_dir() {
             return Ok(());
         }
         new.attach(&*self.writer, &mut project)?;

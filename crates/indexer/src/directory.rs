@@ -2,9 +2,13 @@
 //!
 //! No link is followed: what one leads to is either in the project under its real path, or outside.
 
+mod root;
+
 use std::fs::{self, DirEntry, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use compact_str::format_compact;
@@ -16,6 +20,7 @@ use symtrail_snapshot::FileRules;
 use symtrail_snapshot::manifest::Stamp;
 use symtrail_vcs::{Git, History, RepoPath};
 
+use self::root::OpenRoot;
 use crate::touched::Selection;
 use crate::tree::{Fetched, Listed, Tree, is_version_control, stamp_of};
 
@@ -24,6 +29,12 @@ const SETTLING_TIME: Duration = Duration::from_secs(2);
 
 pub struct Directory {
     pub root: PathBuf,
+    /// Opened by the first listing.
+    opened: OnceLock<OpenRoot>,
+    /// Whether the root was absent when something in it could not be listed.
+    was_away: AtomicBool,
+    /// Whether something that was listed could not be read.
+    has_lost_files: AtomicBool,
     /// The index's own directory, which may lie in the tree.
     index: Option<PathBuf>,
     pub warnings: Mutex<Vec<String>>,
@@ -47,6 +58,9 @@ impl Directory {
         let index = fs::canonicalize(index).ok();
         Directory {
             root: root.to_owned(),
+            opened: OnceLock::new(),
+            was_away: AtomicBool::new(false),
+            has_lost_files: AtomicBool::new(false),
             index,
             warnings: Mutex::default(),
             nested: Mutex::default(),
@@ -54,11 +68,31 @@ impl Directory {
     }
 
     pub fn walk(&self, rules: &FileRules, selection: Option<&Selection>) -> Result<Vec<Listed>> {
+        self.opened()?;
         let settled_before = SystemTime::now() - SETTLING_TIME;
         let walk = Walk { tree: self, rules, selection, settled_before };
         let git = Git::holding(&self.root).filter(|git| !git.is_bare());
         let ignored = git.map(|git| walk.ignored(&git, &self.root, "")).unwrap_or_default();
         walk.directory(&self.root, "", &ignored).map_err(Error::source(&self.root))
+    }
+
+    fn opened(&self) -> Result<&OpenRoot> {
+        if let Some(opened) = self.opened.get() {
+            return Ok(opened);
+        }
+        let opened = OpenRoot::open(&self.root).map_err(Error::source(&self.root))?;
+        Ok(self.opened.get_or_init(|| opened))
+    }
+
+    fn is_in_place(&self) -> bool {
+        self.opened.get().is_some_and(|opened| opened.is_at(&self.root))
+    }
+
+    /// Returns the reason why something is left out, and remembers whether the whole tree was gone.
+    fn unreadable(&self, error: io::Error) -> String {
+        self.has_lost_files.store(true, Ordering::Relaxed);
+        self.was_away.fetch_or(!self.is_in_place(), Ordering::Relaxed);
+        format!("it cannot be read: {error}")
     }
 
     /// What a work tree ignores below one of its directories, whose path in the project is `prefix`.
@@ -84,10 +118,15 @@ impl Tree for Directory {
     }
 
     fn read(&self, listed: &Listed, limit: u64) -> Result<Fetched> {
-        let path = listed.handle.as_ref().map_or_else(|| self.root.join(&listed.path), Into::into);
+        let whole = listed.handle.as_ref().map(Path::new);
+        let relative = whole.and_then(|path| path.strip_prefix(&self.root).ok());
+        let (root, relative) = (self.opened()?, relative.unwrap_or(Path::new(&listed.path)));
         let read = || {
-            let file = fs::File::open(&path)?;
+            let file = root.file(relative)?;
             let metadata = file.metadata()?;
+            if !metadata.is_file() {
+                return Err(io::Error::other("it is no longer a plain file"));
+            }
             if metadata.len() > limit {
                 return Ok(Fetched::too_large(metadata.len(), limit));
             }
@@ -96,12 +135,18 @@ impl Tree for Directory {
             let modified = jiff::Timestamp::try_from(metadata.modified()?).unwrap_or_default();
             Ok(Fetched::File { bytes, modified: modified.as_second() })
         };
-        Ok(read().unwrap_or_else(|error| Fetched::LeftOut(unreadable(error))))
+        Ok(read().unwrap_or_else(|error| Fetched::LeftOut(self.unreadable(error))))
     }
-}
 
-fn unreadable(error: io::Error) -> String {
-    format!("it cannot be read: {error}")
+    fn check_unmoved(&self) -> Result<()> {
+        let is_empty = || fs::read_dir(&self.root).map_or(true, |mut it| it.next().is_none());
+        let was_emptied = self.has_lost_files.load(Ordering::Relaxed) && is_empty();
+        if self.was_away.load(Ordering::Relaxed) || !self.is_in_place() || was_emptied {
+            let problem = "it was moved, replaced or emptied meanwhile, so its project is kept as it was";
+            return Err(Error::source(&self.root)(io::Error::other(problem)));
+        }
+        Ok(())
+    }
 }
 
 impl Walk<'_> {
@@ -158,13 +203,14 @@ impl Walk<'_> {
         }
         listed.par_extend(directories.into_par_iter().flat_map_iter(|(directory, path)| {
             let below = self.directory(&directory, &path, ignored);
-            below.unwrap_or_else(|error| vec![Listed::left_out(path, unreadable(error))])
+            below.unwrap_or_else(|error| vec![Listed::left_out(path, self.tree.unreadable(error))])
         }));
         Ok(listed)
     }
 
     /// Its stamp, or why it is left out.
     fn file(&self, entry: &DirEntry) -> Result<Option<Stamp>, String> {
+        let unreadable = |error| self.tree.unreadable(error);
         let metadata = entry.metadata().map_err(unreadable)?;
         if metadata.is_symlink() {
             let target = fs::read_link(entry.path()).map_err(unreadable)?;
@@ -194,4 +240,56 @@ fn last_change(metadata: &Metadata) -> io::Result<(SystemTime, u64)> {
 #[cfg(not(unix))]
 fn last_change(metadata: &Metadata) -> io::Result<(SystemTime, u64)> {
     Ok((metadata.modified()?, 0))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    /// Lists a tree with `sub/a.c`, lets `change` alter what is around it, and reads that file.
+    fn read_after(change: impl FnOnce(&Path) -> io::Result<()>) -> (Option<Vec<u8>>, Result<()>) {
+        let scratch = tempfile::tempdir().unwrap();
+        for (directory, text) in [("tree/sub", "ours"), ("secret", "theirs")] {
+            fs::create_dir_all(scratch.path().join(directory)).unwrap();
+            fs::write(scratch.path().join(directory).join("a.c"), text).unwrap();
+        }
+        let tree = Directory::new(&scratch.path().join("tree"), "");
+        let listing = tree.list(&FileRules::new(&Default::default()).unwrap()).unwrap();
+        change(scratch.path()).unwrap();
+        let bytes = match tree.read(&listing[0], 100).unwrap() {
+            Fetched::File { bytes, .. } => Some(bytes),
+            Fetched::LeftOut(_) => None,
+        };
+        (bytes, tree.check_unmoved())
+    }
+
+    #[test]
+    fn a_link_that_takes_a_place_after_the_listing_is_not_followed() {
+        assert!(matches!(read_after(|_| Ok(())), (Some(bytes), Ok(())) if bytes == b"ours"));
+        for (link, target) in [("tree/sub/a.c", "secret/a.c"), ("tree/sub", "secret")] {
+            let outcome = read_after(|at| {
+                fs::rename(at.join(link), at.join("away"))?;
+                symlink(at.join(target), at.join(link))
+            });
+            assert!(matches!(outcome, (None, Ok(()))), "{link}");
+        }
+    }
+
+    #[test]
+    fn a_tree_that_is_moved_replaced_or_emptied_after_the_listing_fails_the_update() {
+        let changes: [fn(&Path) -> io::Result<()>; 4] = [
+            |at| fs::rename(at.join("tree"), at.join("away")),
+            |at| fs::remove_dir_all(at.join("tree")),
+            |at| fs::remove_dir_all(at.join("tree/sub")),
+            |at| {
+                fs::rename(at.join("tree"), at.join("away"))?;
+                fs::rename(at.join("secret"), at.join("tree"))
+            },
+        ];
+        for change in changes {
+            assert!(read_after(change).1.unwrap_err().to_string().contains("kept as it was"));
+        }
+    }
 }

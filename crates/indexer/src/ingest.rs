@@ -51,6 +51,7 @@ impl Update<'_> {
             let state = self.store_file(tree, listed, worker)?;
             Ok(Entry { path: listed.path.clone(), stamp: listed.stamp, state })
         })?);
+        tree.check_unmoved()?;
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Manifest { entries })
     }

@@ -13,6 +13,11 @@ pub trait Tree: Sync {
 
     /// A file of over `limit` bytes is left out unread. Only what ends the whole run is an error.
     fn read(&self, listed: &Listed, limit: u64) -> Result<Fetched>;
+
+    /// Fails if the tree has gone since it was listed, so that what was read is only a part of it.
+    fn check_unmoved(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 #[derive(Debug, Default)]
