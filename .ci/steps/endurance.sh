@@ -5,4 +5,6 @@ set -euo pipefail
 trial() { python3 crates/updater/examples/endurance.py "$SYMTRAIL" "$@"; }
 trial kills 24
 trial full-disk 8
+trial writers 6 --files 30
+trial migration 10
 trial updates 100 --files 20

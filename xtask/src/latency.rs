@@ -1,15 +1,13 @@
 //! Measures the first page of a search in a running server, against a scan by ripgrep.
 
-use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use serde_json::json;
-use wait4::Wait4;
 
-use crate::programs::{Binary, median, run};
+use crate::programs::{Binary, median};
+use crate::server::Server;
 
 /// Time the first 25 files, with 10 lines each, for words, symbols and phrases drawn from a tree
 #[derive(Args)]
@@ -60,22 +58,11 @@ impl Latency {
 
     /// The seconds that each query took a new server, and the CPU seconds of all.
     fn serve(&self, queries: impl Iterator<Item = String>) -> Result<(Vec<f64>, f64)> {
-        let mut server = Command::new(self.binary.path()?);
-        server
-            .args(["serve", "--read-only", "--listen", "127.0.0.1:0", "--index"])
-            .arg(&self.index);
-        let mut server = server.stderr(Stdio::piped()).spawn()?;
-        let mut told = BufReader::new(server.stderr.take().context("no stderr")?)
-            .lines()
-            .map_while(Result::ok);
-        let address = told.find_map(|line| Some(line.split_once("Serving on ")?.1.to_owned()));
-        std::thread::spawn(move || told.count());
-        let times = address.context("the server did not start").and_then(|address| {
-            queries.map(|query| ask(&address, &query)).collect::<Result<Vec<_>>>()
-        });
-        server.kill()?;
-        let used = server.wait4()?.rusage;
-        Ok((times?, (used.utime + used.stime).as_secs_f64()))
+        let mut command = Command::new(self.binary.path()?);
+        let server =
+            Server::start(command.args(["serve", "--read-only", "--index"]).arg(&self.index))?;
+        let times = queries.map(|query| Ok(server.search(&query)?.1)).collect::<Result<_>>()?;
+        Ok((times, server.stop()?))
     }
 
     /// Each from a line of its own file, so that words are as common as they are in the tree.
@@ -102,15 +89,4 @@ impl Latency {
         ensure!(!pairs.is_empty(), "{} holds no source", self.tree.display());
         Ok(pairs)
     }
-}
-
-/// The seconds from connecting to the end of the answer.
-fn ask(address: &str, query: &str) -> Result<f64> {
-    let body = json!({ "query": query, "limit": 25, "lines_per_file": 10 }).to_string();
-    let mut curl = Command::new("curl");
-    curl.args(["-sSf", "--noproxy", "*", "--json", &body, "-w", "\n%{time_connect} %{time_total}"]);
-    let printed = run(curl.arg(format!("{address}api/v2/search")))?;
-    let times = printed.lines().last().and_then(|line| line.split_once(' '));
-    let (start, end) = times.context("curl printed no times")?;
-    Ok(end.parse::<f64>()? - start.parse::<f64>()?)
 }

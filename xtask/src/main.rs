@@ -8,6 +8,7 @@ mod latency;
 mod opensearch;
 mod programs;
 mod ranking;
+mod server;
 
 use clap::Parser;
 

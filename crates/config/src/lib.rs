@@ -40,6 +40,7 @@ pub struct Config {
     pub index: Option<String>,
     pub source_root: Option<PathBuf>,
     pub threads: Option<NonZeroU16>,
+    cache_size: Option<values::Size>,
     pub server: Server,
     pub limits: Limits,
     pub banners: Vec<Banner>,
@@ -104,6 +105,11 @@ impl Config {
         self.groups.check(&top.at("groups"))?;
         self.access.validate(&top.at("access"), directory, &self.groups, &self.forges)?;
         access::check_tokens(&self.tokens, &top.at("tokens"))
+    }
+
+    /// Returns how many bytes all caches may take together, if the file says so.
+    pub fn cache_bytes(&self) -> Option<u64> {
+        self.cache_size.map(|size| size.0)
     }
 
     pub fn names_sources(&self) -> bool {

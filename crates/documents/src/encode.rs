@@ -39,11 +39,7 @@ pub fn encode_file(
     stages: &mut Stages,
 ) -> Document {
     let contents = timed(&mut stages.contents, || blocks::encode(bytes));
-    let facts = timed(&mut stages.facts, || {
-        let converted = header.is_converted.then(|| blocks::encode(text.as_bytes()));
-        let Analysis { functions, imports, declarations, .. } = analysis;
-        facts(functions, imports, analysis, declarations, &converted.unwrap_or_default())
-    });
+    let facts = timed(&mut stages.facts, || encode_facts(header, text, analysis));
     let terms = timed(&mut stages.words, || {
         let mut terms = file_terms(header, &analysis.imports);
         if analysis.is_cxx && header.language == Language::C && !header.path.ends_with(".c") {
@@ -54,6 +50,13 @@ pub fn encode_file(
     });
     let trigrams = timed(&mut stages.trigrams, || trigrams::of_file(text));
     Document { header: header.encode(), contents, facts, terms, trigrams, same_data_as: None }
+}
+
+/// Makes only the facts of a file.
+pub fn encode_facts(header: &Header, text: &str, analysis: &Analysis) -> Vec<u8> {
+    let converted = header.is_converted.then(|| blocks::encode(text.as_bytes()));
+    let Analysis { functions, imports, declarations, .. } = analysis;
+    facts(functions, imports, analysis, declarations, &converted.unwrap_or_default())
 }
 
 /// The header is the subject's, with the provenance.

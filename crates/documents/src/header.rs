@@ -20,6 +20,7 @@ pub struct Header {
     pub size: u64,
     pub lines: u32,
     /// When it was written, in seconds since 1970, as seen when these contents were first indexed.
+    /// That may have been in another project, so a snapshot gives the header with its own time.
     pub modified: i64,
     /// The start of the BLAKE3 hash of the bytes.
     pub hash: [u8; 16],

@@ -35,6 +35,12 @@ pub enum Field {
     NeedsName = b'n',
     /// Of a derivation: a base name whose files it looked up.
     NeedsFile = b'm',
+    /// Of a file: the hash of its path and contents, by which other revisions and projects find it.
+    Version = b'v',
+    /// Of a file that holds its own data: the hash of its contents and facts.
+    Data = b'd',
+    /// Of a root: each block of ids in which it keeps a document.
+    Keeps = b'k',
     /// Of commits, and whatever else is attached to a project; they divide it among themselves.
     Attached = b'a',
 }
@@ -56,6 +62,10 @@ pub enum Trait {
 impl Field {
     pub fn key(self, text: &str) -> Vec<u8> {
         [&[self as u8], text.as_bytes()].concat()
+    }
+
+    pub fn binary_key(self, bytes: &[u8]) -> Vec<u8> {
+        [&[self as u8], bytes].concat()
     }
 
     /// The start and the end of the keys that start so. For words, the prefix must be folded.

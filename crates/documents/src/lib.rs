@@ -16,7 +16,7 @@ pub mod words;
 
 pub use blocks::Block;
 pub use declarations::{Chunk, Declarations};
-pub use encode::{Stages, encode_derived, encode_file};
+pub use encode::{Stages, encode_derived, encode_facts, encode_file};
 pub use header::{FileCategory, Header};
 pub use marks::{Mark, Marks};
 pub use stored::{Contents, Facts};

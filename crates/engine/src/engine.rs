@@ -4,24 +4,36 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use symtrail_api::{Access, Budget, Error, Result, Scope};
-use symtrail_indexer::{Indexer, Run, outdated, with_unsaved_texts};
+use symtrail_indexer::{Indexer, OutdatedFiles, Run, outdated, with_unsaved_texts};
 use symtrail_snapshot::{EmptyReader, Published, View};
-use symtrail_store::Store;
+use symtrail_store::{Reader, Store};
+
+/// The store's newest reader that has been seen, and the published state that was made of it.
+type Newest = (Arc<dyn Reader>, Arc<Published>);
 
 pub struct Engine {
     store: Arc<dyn Store>,
-    newest: Mutex<Option<Arc<Published>>>,
+    newest: Mutex<Option<Newest>>,
+    outdated_files: OutdatedFiles,
     upgrades_when_asked: bool,
+    expects_first_run: bool,
 }
 
 impl Engine {
     pub fn new(store: Arc<dyn Store>) -> Engine {
-        Engine { store, newest: Mutex::default(), upgrades_when_asked: true }
+        let (newest, outdated_files) = Default::default();
+        Engine { store, newest, outdated_files, upgrades_when_asked: true, expects_first_run: true }
     }
 
-    /// For a server, whose questions must neither write nor wait for minutes.
+    /// For a server, whose questions must neither write nor wait for minutes. It answers from
+    /// outdated projects as they are, and says so.
     pub fn without_upgrades(self) -> Engine {
         Engine { upgrades_when_asked: false, ..self }
+    }
+
+    /// For a server that builds no index, to which a missing one is an error and not an empty one.
+    pub fn requiring_index(self, is_required: bool) -> Engine {
+        Engine { expects_first_run: !is_required, ..self }
     }
 
     pub fn store(&self) -> &Arc<dyn Store> {
@@ -36,10 +48,7 @@ impl Engine {
     /// The newest published state. Projects that another analyser made are analysed again first.
     pub fn view(&self, scope: &Scope, access: Access, budget: Budget) -> Result<View> {
         let mut published = self.published()?;
-        if outdated(published.reader.catalogue()).next().is_some() {
-            if !self.upgrades_when_asked {
-                return Err(Error::Outdated);
-            }
+        if self.upgrades_when_asked && outdated(published.reader.catalogue()).next().is_some() {
             self.indexer().upgrade(&Run::default())?;
             published = self.published()?;
         }
@@ -54,7 +63,7 @@ impl Engine {
         budget: Budget,
     ) -> Result<View> {
         match self.view(scope, access.clone(), budget.clone()) {
-            Err(Error::Store(symtrail_store::Error::Missing { .. })) => {
+            Err(Error::Store(symtrail_store::Error::Missing { .. })) if self.expects_first_run => {
                 let reader = Arc::new(EmptyReader::default());
                 let published = Published::new(reader, self.store.scratch(), None);
                 let view = View::new(Arc::new(published), scope, access, budget)?;
@@ -72,14 +81,16 @@ impl Engine {
     pub(crate) fn published(&self) -> Result<Arc<Published>> {
         let reader = self.store.read()?;
         let mut newest = self.newest.lock();
-        if let Some(known) = newest.as_ref().filter(|it| Arc::ptr_eq(&it.reader, &reader)) {
+        if let Some((_, known)) = newest.as_ref().filter(|(known, _)| Arc::ptr_eq(known, &reader)) {
             return Ok(known.clone());
         }
         self.indexer().refuse_newer(reader.catalogue())?;
-        let published = Published::new(reader, self.store.scratch(), newest.as_deref());
-        let published = newest.insert(Arc::new(published)).clone();
+        let readable = self.outdated_files.readable(reader.clone());
+        let earlier = newest.as_ref().map(|(_, earlier)| &**earlier);
+        let published = Arc::new(Published::new(readable, self.store.scratch(), earlier));
+        *newest = Some((reader, published.clone()));
         drop(newest);
-        published.caches.follow(&*published.reader);
+        published.prune_caches_if_due();
         Ok(published)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use symtrail_api::{Page, Result, Sink, Summary};
+use symtrail_api::{Error, Page, Result, Sink, Summary};
 use symtrail_snapshot::manifest::State;
 use symtrail_snapshot::{Question, Snapshot, View};
 use symtrail_store::Revision;
@@ -39,20 +39,20 @@ impl Question for Projects {
     type Item = ProjectStatus;
 
     fn answer(&self, view: &View, sink: Sink<ProjectStatus>) -> Result<Summary> {
-        let statuses = view.snapshots().iter().map(|snapshot| {
-            let revisions =
-                view.project(&snapshot.project).into_iter().flat_map(|it| &it.revisions);
-            let revisions = revisions.map(|revision| RevisionStatus {
+        let status = |name: &str| {
+            let project =
+                view.project(name).ok_or_else(|| Error::NoProject { name: name.into() })?;
+            let revisions = project.revisions.iter().map(|revision| RevisionStatus {
                 name: revision.name.clone(),
                 commit: revision.commit.clone(),
                 files: revision.files,
                 bytes: revision.bytes,
                 indexed_at: revision.indexed_at,
             });
-            let (project, source) = (snapshot.project.clone(), snapshot.source.clone());
-            ProjectStatus { project, source, revisions: revisions.collect() }
-        });
-        Page::default().serve(statuses.collect(), sink)
+            let (name, source) = (name.to_owned(), project.source.clone());
+            Ok(ProjectStatus { project: name, source, revisions: revisions.collect() })
+        };
+        Page::default().serve_with(view.projects_in_scope().collect(), status, sink)
     }
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use symtrail_api::{Error, Result};
-use symtrail_documents::{Header, Stages, encode_file};
+use symtrail_documents::{Header, Stages, encode_facts, encode_file};
 use symtrail_facts::{Depth, Language, text};
 use symtrail_languages::{Ctags, analyse_or_note, unpack};
 use symtrail_snapshot::manifest::Stamp;
@@ -62,6 +62,12 @@ impl Analyser {
         let chosen = self.overridden.fitting(path).map(|glob| self.overrides[glob]);
         let language = chosen.unwrap_or_else(|| Language::detect(path, &text));
         (Some(text), language, advice)
+    }
+
+    /// Makes the facts of a file again, for the language that its header gives.
+    pub fn facts(&self, header: &Header, bytes: &[u8]) -> Vec<u8> {
+        let text = self.read(&header.path, bytes).0.filter(|_| header.has_text).unwrap_or_default();
+        encode_facts(header, &text, &analyse_or_note(&text, header.language, Depth::Index))
     }
 
     pub fn document(

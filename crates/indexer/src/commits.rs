@@ -22,7 +22,8 @@ impl Update<'_> {
     /// `root` is the project's directory or its bare repository.
     pub(super) fn commits(&mut self, root: &Path) -> Result<()> {
         let Some(mut project) = self.before.clone() else { return Ok(()) };
-        let old = CommitTable::of(&*self.reader, &project)?;
+        let own = CommitTable::of(&*self.reader, &project)?;
+        let old = self.commits_of_donor(&own).unwrap_or_else(|| own.clone());
         let mut new = CommitTable { blocks: old.blocks.clone(), tips: Vec::new() };
         let budget = &self.run.budget;
         self.nested.sort();
@@ -50,18 +51,27 @@ impl Update<'_> {
                     new.tips.truncate(count);
                     if !matches!(error, HistoryError::OutsideProject { .. }) {
                         new.tips
-                            .extend(old.tips.iter().filter(|it| it.repository == prefix).cloned());
+                            .extend(own.tips.iter().filter(|it| it.repository == prefix).cloned());
                     }
                 }
                 other => other?,
             }
         }
         // A source that has just been moved away seems to have no history at all.
-        if new.tips == old.tips || !root.is_dir() {
+        if new.tips == own.tips || !root.is_dir() {
             return Ok(());
         }
         new.attach(&*self.writer, &mut project)?;
         self.publish_as(project)
+    }
+
+    /// A new fork starts from the commits of the project whose files it shares. As with a project's
+    /// own branches, it then shows only those that lie behind a commit of its own repository.
+    fn commits_of_donor(&self, own: &CommitTable) -> Option<CommitTable> {
+        let donor = self.sharing.best_donor(&self.reusable, 0).filter(|_| own.tips.is_empty())?;
+        let mut table = CommitTable::of(&*self.reader, &donor.project).ok()?;
+        table.tips.retain(|tip| tip.repository.is_empty());
+        Some(table)
     }
 
     /// Stores again the commits that a project has in this index or in another one.

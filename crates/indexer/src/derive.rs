@@ -64,17 +64,8 @@ impl Update<'_> {
     pub(crate) fn snapshot_of(&self, files: RoaringBitmap, revision: &Revision) -> Snapshot {
         let members = Members { documents: files.clone(), files };
         let preferences = preferences(&self.settings, &revision.build);
-        Snapshot {
-            project: self.name.clone(),
-            source: String::new(),
-            revision: Revision::default(),
-            is_default: true,
-            reader: self.reader.clone(),
-            caches: Arc::default(),
-            context: None,
-            linked: Arc::default(),
-            state: Arc::new(SnapshotState::new(members, self.settings.clone(), preferences)),
-        }
+        let state = Arc::new(SnapshotState::new(members, self.settings.clone(), preferences));
+        Snapshot { project: self.name.clone(), ..Snapshot::detached(self.reader.clone(), state) }
     }
 
     /// Those of some input documents that name a file which came or went, or what one declares.

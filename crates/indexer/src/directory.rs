@@ -25,7 +25,7 @@ use crate::touched::Selection;
 use crate::tree::{Fetched, Listed, Tree, is_version_control, stamp_of};
 
 /// A file this young may change again within the tick of its file system's clock.
-const SETTLING_TIME: Duration = Duration::from_secs(2);
+pub const SETTLING_TIME: Duration = Duration::from_secs(2);
 
 pub struct Directory {
     pub root: PathBuf,
@@ -142,7 +142,8 @@ impl Tree for Directory {
         let is_empty = || fs::read_dir(&self.root).map_or(true, |mut it| it.next().is_none());
         let was_emptied = self.has_lost_files.load(Ordering::Relaxed) && is_empty();
         if self.was_away.load(Ordering::Relaxed) || !self.is_in_place() || was_emptied {
-            let problem = "it was moved, replaced or emptied meanwhile, so its project is kept as it was";
+            let problem =
+                "it was moved, replaced or emptied meanwhile, so its project is kept as it was";
             return Err(Error::source(&self.root)(io::Error::other(problem)));
         }
         Ok(())
@@ -231,14 +232,14 @@ impl Walk<'_> {
 
 /// The time that no program can set back, and the number that changes when a file is replaced.
 #[cfg(unix)]
-fn last_change(metadata: &Metadata) -> io::Result<(SystemTime, u64)> {
+pub fn last_change(metadata: &Metadata) -> io::Result<(SystemTime, u64)> {
     use std::os::unix::fs::MetadataExt;
     let since = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
     Ok((SystemTime::UNIX_EPOCH + since, metadata.ino()))
 }
 
 #[cfg(not(unix))]
-fn last_change(metadata: &Metadata) -> io::Result<(SystemTime, u64)> {
+pub fn last_change(metadata: &Metadata) -> io::Result<(SystemTime, u64)> {
     Ok((metadata.modified()?, 0))
 }
 

@@ -4,7 +4,6 @@
 //! Nothing is written to the store.
 
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -17,6 +16,7 @@ use symtrail_snapshot::{FileCaches, ProjectSettings, Snapshot, SnapshotState, Vi
 
 use crate::Costs;
 use crate::analyser::Analyser;
+use crate::derive::catching_panics;
 use crate::layer::{Layer, Layered};
 use crate::tree::stamp_of;
 
@@ -25,7 +25,7 @@ const MAX_BYTES: usize = 64 << 20;
 /// How many includers of an edited table have their macros expanded again.
 const MAX_INCLUDERS: usize = 8;
 /// An editor asks many questions about one text, and each set of edits has caches of its own.
-const MAX_KEPT: usize = 2;
+const MAX_CACHED_SETS: usize = 2;
 
 #[derive(Clone)]
 struct Edited {
@@ -89,7 +89,7 @@ fn with_texts(snapshot: &Snapshot, texts: &Texts) -> Result<Snapshot> {
     let edited = analyse_texts(snapshot, texts)?;
     let mut recent = recent.0.lock();
     recent.push_front((hash, edited.clone()));
-    recent.truncate(MAX_KEPT);
+    recent.truncate(MAX_CACHED_SETS);
     Ok(showing(snapshot, edited))
 }
 
@@ -123,52 +123,52 @@ fn analyse_texts(snapshot: &Snapshot, texts: &Texts) -> Result<Edited> {
         }
     }
     let caches: Arc<FileCaches> = Arc::default();
-    let edited = |layer: &Layer, documents| {
+    let edited = |layer: &Layer, documents, notes| {
         let members = Members { files: files.clone(), documents };
-        let state = SnapshotState::new(
-            members,
-            snapshot.settings().clone(),
-            snapshot.preferences().clone(),
-        );
+        let mut state = snapshot.state.with_members(members);
+        state.notes = notes;
         Edited { layer: Arc::new(layer.clone()), caches: caches.clone(), state: state.into() }
     };
-    let program = showing(snapshot, edited(&layer, files.clone()));
+    let program = showing(snapshot, edited(&layer, files.clone(), Vec::new()));
+    let mut notes = snapshot.state.notes.clone();
     for origin in origins {
-        expand_again(snapshot, &program, FileId(origin), &mut layer, &mut documents)?;
+        notes.extend(expand_again(snapshot, &program, FileId(origin), &mut layer, &mut documents)?);
     }
-    let edited = edited(&layer, documents);
+    let edited = edited(&layer, documents, notes);
     if !added.is_empty() {
         let mut entries = snapshot.manifest()?.entries.clone();
         entries.retain(|entry| added.iter().all(|new| new.path != entry.path));
         entries.append(&mut added);
         entries.sort_by(|a, b| a.path.cmp(&b.path));
-        showing(snapshot, edited.clone()).memo(|| Ok(Manifest { entries }))?;
+        edited.state.edited_manifest.get_or_init(|| Arc::new(Manifest { entries }));
     }
     Ok(edited)
 }
 
-/// Replaces the records that a file's macros have made.
+/// Replaces the records that a file's macros have made. Returns why some are missing, if they are.
 fn expand_again(
     snapshot: &Snapshot,
     program: &Snapshot,
     origin: FileId,
     layer: &mut Layer,
     documents: &mut RoaringBitmap,
-) -> Result<()> {
+) -> Result<Option<String>> {
     let header = program.header(origin)?;
     // Evaluating a TableGen file takes too long to follow typing.
     if header.language == Language::TableGen {
-        return Ok(());
+        return Ok(None);
     }
     let manifest = snapshot.manifest()?;
     let earlier = manifest.get(&header.path).and_then(|it| it.version()?.derivation.as_ref());
     earlier.iter().flat_map(|it| &it.records).for_each(|&id| _ = documents.remove(id));
     let derive = || symtrail_macros::Deriver::default().derive(program, origin);
-    for record in catch_unwind(AssertUnwindSafe(derive)).unwrap_or_default().records {
+    let derivation = catching_panics(derive);
+    for record in derivation.records {
         let derived = Some(Provenance { origin, subject: record.subject });
         let subject = Header::clone(&*program.header(record.subject)?);
         let header = Header { derived, note: None, ..subject };
         documents.insert(layer.put(None, encode_derived(&header, &record)));
     }
-    program.check()
+    program.check()?;
+    Ok(derivation.note.map(|note| format!("in the unsaved {}, {note}", header.path)))
 }

@@ -1,12 +1,7 @@
 //! Stores the files of a tree that the project does not have yet.
 
-use std::sync::atomic::Ordering;
-
 use symtrail_api::Result;
-use symtrail_documents::Header;
-use symtrail_documents::keys::Field;
-use symtrail_snapshot::manifest::{Entry, Manifest, Stamp, State, Version};
-use symtrail_snapshot::read_header;
+use symtrail_snapshot::manifest::{Entry, Manifest, State, Version};
 
 use crate::tree::{Fetched, Listed, Tree, stamp_of};
 use crate::update::{Update, Worker};
@@ -15,7 +10,8 @@ impl Update<'_> {
     /// In order of path.
     pub(super) fn list(&self, tree: &dyn Tree) -> Result<Vec<Listed>> {
         self.begin_stage("listing files", 0);
-        let mut listing = self.timed("list", || self.pool()?.install(|| tree.list(&self.rules)))?;
+        let mut listing =
+            self.timed("list", || self.run.pool()?.install(|| tree.list(&self.rules)))?;
         listing.sort_unstable_by(|a, b| (&a.path, &a.handle).cmp(&(&b.path, &b.handle)));
         Ok(listing)
     }
@@ -64,35 +60,17 @@ impl Update<'_> {
         };
         worker.costs.add("read", Default::default(), bytes.len());
         let hash = worker.costs.time("hash", || stamp_of(&bytes));
-        let (id, header) = match self.stored_version(&listed.path, hash)? {
+        let (id, header) = match self.stored_version(&listed.path, hash, modified)? {
             Some(stored) => stored,
             None => {
-                let (header, document) = self.analyser.document(
-                    &listed.path,
-                    (&bytes, hash),
-                    modified,
-                    &mut worker.costs,
-                );
-                self.added.fetch_add(1, Ordering::Relaxed);
-                (worker.add(&document)?, header)
+                let (path, costs) = (&listed.path, &mut worker.costs);
+                let (header, document) =
+                    self.analyser.document(path, (&bytes, hash), modified, costs);
+                drop(bytes);
+                (self.add_version(&header, document, worker)?, header)
             }
         };
         let (note, derivation) = (header.note.map(Into::into), header.generates.then(Box::default));
         Ok(State::Indexed(Version { id, size: header.size, note, derivation }))
-    }
-
-    /// The same contents at the same path, in any revision of the project.
-    fn stored_version(&self, path: &str, hash: Stamp) -> Result<Option<(u32, Header)>> {
-        if self.reusable.is_empty() {
-            return Ok(None);
-        }
-        let namesakes = self.reader.postings(&[&Field::Path.key(path)], &self.reusable)?;
-        for posting in namesakes.iter().flatten().rev() {
-            let header = read_header(&*self.reader, posting.id)?;
-            if header.hash == hash {
-                return Ok(Some((posting.id, header)));
-            }
-        }
-        Ok(None)
     }
 }

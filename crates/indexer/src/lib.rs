@@ -12,14 +12,17 @@ mod commits;
 mod derive;
 mod directory;
 mod edits;
+mod freshness;
 mod ingest;
 mod interface;
 mod layer;
 mod libraries;
 mod library_macros;
 mod maintain;
+mod outdated;
 mod progress;
 mod revisions;
+mod sharing;
 mod source;
 mod touched;
 mod tree;
@@ -29,7 +32,8 @@ mod verify;
 use std::sync::Arc;
 
 pub use edits::with_unsaved_texts;
-pub use maintain::outdated;
+pub use freshness::has_changed_on_disk;
+pub use outdated::{OutdatedFiles, outdated};
 pub use progress::{Costs, Progress, Report, Run, Stage};
 pub use source::{Origin, Source};
 pub use symtrail_dependencies::nearest_names;
@@ -37,6 +41,9 @@ use symtrail_store::Store;
 pub use tree::is_version_control;
 pub use update::WORK_TREE;
 pub use verify::Damage;
+
+/// A run over many projects sweeps after every so many, which keeps the number of segments small.
+pub const PROJECTS_PER_SWEEP: usize = 8;
 
 /// Builds, updates, checks and removes the projects of one index.
 pub struct Indexer {

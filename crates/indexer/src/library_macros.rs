@@ -14,18 +14,19 @@ use symtrail_documents::ANALYSER;
 use symtrail_documents::keys::{self, Field};
 use symtrail_facts::{Derivation, FileId, Input, Language, Program};
 use symtrail_snapshot::library_macros::{self, ATTACHMENT, Expansion, Expansions};
-use symtrail_snapshot::manifest::{Derived, Members, Version};
+use symtrail_snapshot::manifest::{Derived, Members, Version, roots};
 use symtrail_snapshot::{Linked, ProjectSettings, Published, Snapshot, ViewContext, interfaces};
 use symtrail_store::packing::pack_value;
-use symtrail_store::{Document, KeyRange, Project, Reader, root_header};
+use symtrail_store::{Document, KeyRange, Project, Reader};
 
 use crate::derive::{catching_panics, store};
 use crate::update::Update;
-use crate::{Indexer, Report, Run};
+use crate::{Indexer, OutdatedFiles, Report, Run};
 
 impl Indexer {
     pub(crate) fn context(&self, reader: Arc<dyn Reader>) -> Arc<ViewContext> {
-        let published = Published::new(reader, self.store.scratch(), None);
+        let published =
+            Published::new(OutdatedFiles::default().readable(reader), self.store.scratch(), None);
         ViewContext::new(Arc::new(published), Access::Everything, Budget::default())
     }
 
@@ -83,11 +84,7 @@ impl Indexer {
         if !all.is_empty() {
             let derived = all.iter().flat_map(|it| &it.files).map(|it| &it.derived);
             let kept = derived.flat_map(|it| it.records.iter().copied().chain(it.inputs)).collect();
-            let document = Document {
-                header: root_header(&kept),
-                contents: pack_value(&all),
-                ..Document::default()
-            };
+            let document = Document { contents: pack_value(&all), ..roots::document(name, &kept) };
             project.attachments.insert(ATTACHMENT.to_owned(), update.add_document(&document)?);
         }
         update.writer.publish(Some(project))?;

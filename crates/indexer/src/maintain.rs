@@ -3,12 +3,12 @@
 use symtrail_api::{Error, Result};
 use symtrail_documents::ANALYSER;
 use symtrail_snapshot::commits::CommitTable;
-use symtrail_snapshot::manifest::{Entry, Manifest, State};
+use symtrail_snapshot::manifest::{Entry, Manifest, ModifiedTimes, State};
 use symtrail_snapshot::repository::mirror_of;
 use symtrail_snapshot::scip::copy_imports;
 use symtrail_snapshot::{FileRules, ProjectSettings, read_header};
 use symtrail_snapshot::{interfaces, library_macros};
-use symtrail_store::{Catalogue, Effort, Part, Project, Reader, Revision};
+use symtrail_store::{Effort, Part, Project, Reader, Revision};
 
 use crate::revisions::fits;
 use crate::tree::{Fetched, Listed, Tree};
@@ -16,14 +16,10 @@ use crate::update::Update;
 use crate::verify::sound_contents;
 use crate::{Indexer, Report, Run};
 
-/// The projects whose postings and facts this build cannot use as they are.
-pub fn outdated(catalogue: &Catalogue) -> impl Iterator<Item = &String> {
-    catalogue.projects.iter().filter(|(_, it)| it.analyser != ANALYSER).map(|(name, _)| name)
-}
-
 impl Indexer {
     /// Removes a project, or some of its revisions, and frees their space.
     pub fn remove(&self, name: &str, revisions: &[String]) -> Result<()> {
+        self.refuse_newer(self.store.read()?.catalogue())?;
         let users = self.context(self.store.read()?).all_users(name)?;
         let writer = self.store.write(name, &|| {})?;
         let mut project = project_of(&*writer.read()?, name)?;
@@ -41,15 +37,6 @@ impl Indexer {
         Ok(self.store.sweep(Effort::Thorough)?)
     }
 
-    /// Analyses again each project that another analyser made.
-    pub fn upgrade(&self, run: &Run) -> Result<Vec<Report>> {
-        let mut reports = Vec::new();
-        while let Some(name) = outdated(self.store.read()?.catalogue()).next().cloned() {
-            reports.push(self.rebuild(&name, None, run)?);
-        }
-        Ok(reports)
-    }
-
     /// Makes a project again from its stored contents, in this index or in another one.
     pub fn rebuild(&self, name: &str, from: Option<&dyn Reader>, run: &Run) -> Result<Report> {
         let own = from.is_none().then(|| self.store.read()).transpose()?;
@@ -61,8 +48,16 @@ impl Indexer {
         let reader = from.unwrap_or(&*locked);
         let mut project = Project { analyser: ANALYSER, ..project_of(reader, name)? };
         for revision in &mut project.revisions {
-            let tree = Stored { reader, manifest: Manifest::read(reader, revision.snapshot)? };
-            *revision = update.revision(revision.clone(), &tree)?;
+            let (manifest, times) = (
+                Manifest::read(reader, revision.snapshot)?,
+                ModifiedTimes::read(reader, revision.snapshot)?,
+            );
+            let tree = Stored { reader, manifest, times };
+            // The contents are as old as they were.
+            *revision = Revision {
+                indexed_at: revision.indexed_at,
+                ..update.revision(revision.clone(), &tree)?
+            };
         }
         for derived in [interfaces::ATTACHMENT, library_macros::ATTACHMENT] {
             project.attachments.remove(derived);
@@ -108,6 +103,7 @@ fn project_of(reader: &dyn Reader, name: &str) -> Result<Project> {
 struct Stored<'a> {
     reader: &'a dyn Reader,
     manifest: Manifest,
+    times: ModifiedTimes,
 }
 
 impl Tree for Stored<'_> {
@@ -125,6 +121,7 @@ impl Tree for Stored<'_> {
         let damaged = || Error::damaged(listed.path.as_str());
         let id = self.manifest.get(&listed.path).and_then(Entry::version).ok_or_else(damaged)?.id;
         let bytes = sound_contents(self.reader, id, &listed.path)?;
-        Ok(Fetched::File { bytes, modified: read_header(self.reader, id)?.modified })
+        let stored = read_header(self.reader, id)?.modified;
+        Ok(Fetched::File { bytes, modified: self.times.0.get(&id).copied().unwrap_or(stored) })
     }
 }

@@ -1,13 +1,15 @@
 //! What a run of indexing is told, and what it tells.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::Serialize;
 use symtrail_api::{Budget, Error, Result};
-use symtrail_snapshot::parallel::CORES;
+use symtrail_snapshot::parallel::{CORES, STACK_SIZE};
 
 /// Another thread may watch its progress, and stop it.
 #[derive(Default)]
@@ -20,11 +22,22 @@ pub struct Run {
     pub may_move: bool,
     /// Whether nothing that the project has stored is trusted, as after damage.
     pub from_scratch: bool,
+    pub pool: LazyPool,
 }
 
+/// The threads of a run. They start when they are first needed, and serve all its projects.
+#[derive(Default)]
+pub struct LazyPool(OnceLock<ThreadPool>);
+
 impl Run {
-    pub(crate) fn thread_count(&self) -> usize {
-        self.threads.unwrap_or(*CORES).max(1)
+    pub(crate) fn pool(&self) -> Result<&ThreadPool> {
+        if let Some(pool) = self.pool.0.get() {
+            return Ok(pool);
+        }
+        let builder = ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(*CORES).max(1));
+        let refused = |error| Error::BadRequest(format!("cannot start threads: {error}"));
+        let pool = builder.stack_size(STACK_SIZE).build().map_err(refused)?;
+        Ok(self.pool.0.get_or_init(|| pool))
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -78,8 +91,10 @@ pub struct Report {
     /// Files whose analysis is incomplete.
     pub incomplete: u64,
     pub revisions: u64,
-    /// How many file versions were new.
+    /// How many file versions were new to the project.
     pub added: u64,
+    /// How many of those the index held already for another project, so they were not analysed.
+    pub shared: u64,
     /// How many commits were new.
     pub commits: u64,
     /// Whether anything was published.

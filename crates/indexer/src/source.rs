@@ -73,11 +73,13 @@ impl Source {
     }
 
     /// One for each directory in a source root, in order of name.
-    pub fn each_in(root: &Path) -> Result<Vec<Source>> {
+    /// It leaves out those whose names fail a test.
+    pub fn named_in(root: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Source>> {
         let mut sources = Vec::new();
         for entry in fs::read_dir(root).map_err(Error::source(root))? {
             let entry = entry.map_err(Error::source(root))?;
-            if entry.path().is_dir() && !is_version_control(&entry.file_name().to_string_lossy()) {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if is_wanted(&name) && entry.path().is_dir() && !is_version_control(&name) {
                 sources.push(Source::at(&entry.path())?);
             }
         }

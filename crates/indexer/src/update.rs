@@ -1,22 +1,20 @@
 //! One change to one project, from taking the writer to publishing.
 
-use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::thread;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use parking_lot::Mutex;
 use roaring::RoaringBitmap;
 use symtrail_api::{Error, Result};
 use symtrail_documents::ANALYSER;
-use symtrail_snapshot::manifest::{Manifest, Members};
-use symtrail_snapshot::parallel::STACK_SIZE;
+use symtrail_snapshot::manifest::{Manifest, Members, ModifiedTimes};
 use symtrail_snapshot::{FileRules, ProjectSettings, preferences};
 use symtrail_store::{Batch, Document, Project, Reader, Revision, Writer};
 
 use crate::analyser::Analyser;
 use crate::directory::Directory;
+use crate::sharing::Sharing;
 use crate::tree::{Listed, Tree};
 use crate::{Costs, Indexer, Report, Run, Source, build_flags};
 
@@ -66,7 +64,7 @@ pub(super) struct Update<'a> {
     pub nested: Vec<String>,
     /// What was published when the update began.
     pub first_reader: Arc<dyn Reader>,
-    pub added: AtomicU64,
+    pub sharing: Sharing,
     pub report: Mutex<Report>,
     start: Instant,
 }
@@ -99,6 +97,7 @@ impl<'a> Update<'a> {
         let on_wait = || run.progress.begin(name, "waiting for another run to finish", 0);
         let writer = indexer.store.write(name, &on_wait)?;
         let reader = writer.read()?;
+        indexer.refuse_newer(reader.catalogue())?;
         let mut update = Update {
             name: name.to_owned(),
             settings: settings.clone(),
@@ -112,7 +111,7 @@ impl<'a> Update<'a> {
             reusable: RoaringBitmap::new(),
             bases: Vec::new(),
             nested: Vec::new(),
-            added: AtomicU64::new(0),
+            sharing: Sharing::default(),
             report: Mutex::new(Report { project: name.to_owned(), ..Report::default() }),
             start: Instant::now(),
         };
@@ -122,14 +121,17 @@ impl<'a> Update<'a> {
             let earlier = Arc::new(ProjectSettings::of(before)?);
             for revision in before.revisions.iter().filter(|_| earlier.analyses_like(settings)) {
                 update.reusable |= Members::read(&*update.reader, revision.snapshot)?.files;
+                let times = ModifiedTimes::read(&*update.reader, revision.snapshot)?;
+                update.sharing.times.get_mut().0.extend(times.0);
                 update.bases.push((revision.clone(), earlier.clone()));
             }
         }
         Ok(update)
     }
 
-    /// Has every file analysed again.
+    /// Has every file read again, and analysed unless a published revision has it.
     pub fn reuse_nothing(&mut self) {
+        self.sharing = Sharing::default();
         self.reusable.clear();
         self.bases.clear();
     }
@@ -157,18 +159,17 @@ impl<'a> Update<'a> {
 
     /// Stores a tree as the revision whose name, commit and build flags are given.
     pub fn revision(&mut self, wanted: Revision, tree: &dyn Tree) -> Result<Revision> {
+        let listed_at = jiff::Timestamp::now().as_second();
         let listing = self.list(tree)?;
         let (base, earlier) = self.timed("list", || self.nearest_base(&wanted.name, &listing))?;
+        self.sharing.among =
+            if self.run.from_scratch { self.reusable.clone() } else { self.reader.all_ids() };
         let mut manifest = self.ingest(tree, &listing, &earlier)?;
         drop(listing);
         self.reader = self.writer.read()?;
 
-        let chosen = preferences(&self.settings, &wanted.build);
-        let derives_alike = base.as_ref().is_some_and(|(base, settings)| {
-            settings.rules == self.settings.rules && preferences(settings, &base.build) == chosen
-        });
-        let nothing = Manifest::default();
-        self.derive(&mut manifest, if derives_alike { &earlier } else { &nothing }, &wanted)?;
+        self.derive_from_nearest(&mut manifest, base.as_ref().map(|it| (it, &earlier)), &wanted)?;
+        tree.check_unmoved()?;
         self.count(&manifest);
 
         // Whatever is worked out about a snapshot is kept by its root, so settings need a new one.
@@ -177,19 +178,47 @@ impl<'a> Update<'a> {
                 && settings.indexes_like(&self.settings)
                 && manifest == earlier
         });
-        let revision = match unchanged {
-            Some((base, _)) => base,
-            None => Revision {
-                snapshot: self.add_document(&self.timed("list", || manifest.document()))?,
-                indexed_at: jiff::Timestamp::now().as_second(),
-                files: manifest.versions().count() as u64,
-                bytes: manifest.versions().map(|version| version.size).sum(),
-                ..wanted
-            },
-        };
+        let revision =
+            match unchanged {
+                Some((base, _)) => base,
+                None => Revision {
+                    snapshot: self.add_document(&self.timed("list", || {
+                        manifest.document(&self.name, &self.sharing.times.lock())
+                    }))?,
+                    indexed_at: listed_at,
+                    files: manifest.versions().count() as u64,
+                    bytes: manifest.versions().map(|version| version.size).sum(),
+                    ..wanted
+                },
+            };
         self.reusable |= manifest.files();
         self.bases.push((revision.clone(), Arc::new(self.settings.clone())));
         Ok(revision)
+    }
+
+    /// Takes over what macros make from the revision that has the most of the same files: the
+    /// project's own base, or that of another project.
+    fn derive_from_nearest(
+        &self,
+        manifest: &mut Manifest,
+        base: Option<(&Base, &Manifest)>,
+        wanted: &Revision,
+    ) -> Result<()> {
+        let chosen = preferences(&self.settings, &wanted.build);
+        let derives_alike = |revision: &Revision, settings: &ProjectSettings| {
+            settings.rules == self.settings.rules
+                && preferences(settings, &revision.build) == chosen
+        };
+        let (own, files) = (base.filter(|(it, _)| derives_alike(&it.0, &it.1)), manifest.files());
+        let in_own = own.map_or(0, |(_, earlier)| earlier.files().intersection_len(&files));
+        let mut other = Manifest::default();
+        if let Some(donor) = self.sharing.best_donor(&files, in_own)
+            && derives_alike(&donor.revision, &ProjectSettings::of(&donor.project)?)
+        {
+            other = Manifest::read(&*self.reader, donor.revision.snapshot)?;
+        }
+        let own = own.map(|(_, earlier)| earlier).filter(|_| other.entries.is_empty());
+        self.derive(manifest, own.unwrap_or(&other), wanted)
     }
 
     /// A revision's own past, else the recent revision that shares the most files with it.
@@ -259,7 +288,6 @@ impl<'a> Update<'a> {
             files: revisions.first().map_or(0, |revision| revision.files),
             bytes: revisions.first().map_or(0, |revision| revision.bytes),
             revisions: revisions.len() as u64,
-            added: self.added.into_inner(),
             seconds: self.start.elapsed().as_secs_f64(),
             ..self.report.into_inner()
         }
@@ -280,12 +308,6 @@ impl<'a> Update<'a> {
         result
     }
 
-    pub fn pool(&self) -> Result<rayon::ThreadPool> {
-        let builder = rayon::ThreadPoolBuilder::new().num_threads(self.run.thread_count());
-        let refused = |error| Error::BadRequest(format!("cannot start threads: {error}"));
-        builder.stack_size(STACK_SIZE).build().map_err(refused)
-    }
-
     /// Works on all items with the run's threads, and returns the results in order.
     pub fn in_parallel<T: Sync, R: Send>(
         &self,
@@ -297,7 +319,7 @@ impl<'a> Update<'a> {
         const RUN: usize = 32;
         self.begin_stage(activity, items.len());
         let next = AtomicUsize::new(0);
-        let labour = || {
+        let take_items = || {
             let mut worker = Worker { batch: self.writer.batch(), costs: Costs::default() };
             let mut results = Vec::new();
             while let start = next.fetch_add(RUN, Ordering::Relaxed)
@@ -314,16 +336,11 @@ impl<'a> Update<'a> {
             self.report.lock().stages.merge(worker.costs);
             Ok(results)
         };
-        let outcomes: Vec<Result<Vec<(usize, R)>>> = thread::scope(|scope| {
-            let spawn =
-                |_| thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, labour);
-            let count = self.run.thread_count().min(items.len().div_ceil(RUN));
-            let others: Vec<_> = (1..count).flat_map(spawn).collect();
-            let own = labour();
-            let others =
-                others.into_iter().map(|it| it.join().unwrap_or_else(|it| resume_unwind(it)));
-            others.chain([own]).collect()
-        });
+        // Each thread fills one batch. A parallel iterator would start one for each piece of work.
+        let outcomes: Vec<Result<Vec<(usize, R)>>> = match items.len() {
+            ..=RUN => vec![take_items()],
+            _ => self.run.pool()?.broadcast(|_| take_items()),
+        };
         let mut results = Vec::with_capacity(items.len());
         outcomes.into_iter().try_for_each(|outcome| outcome.map(|it| results.extend(it)))?;
         results.sort_unstable_by_key(|(index, _)| *index);

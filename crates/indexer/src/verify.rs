@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 use symtrail_api::{Error, Result};
-use symtrail_documents::{ANALYSER, Contents};
+use symtrail_documents::Contents;
 use symtrail_snapshot::manifest::{Manifest, Members};
 use symtrail_snapshot::read_header;
-use symtrail_store::{Catalogue, Part, Project, Reader};
+use symtrail_store::{Part, Project, Reader};
 
 use crate::tree::stamp_of;
 use crate::{Indexer, Run};
@@ -26,15 +26,6 @@ pub(super) fn sound_contents(reader: &dyn Reader, id: u32, path: &str) -> Result
 }
 
 impl Indexer {
-    /// Refuses an index in which a later release has analysed a project. Analysing that again with
-    /// an older analyser would make its answers worse, and the two releases would take turns.
-    pub fn refuse_newer(&self, catalogue: &Catalogue) -> Result<()> {
-        let mut newer = catalogue.projects.with_analyser(|found| found > ANALYSER).cloned();
-        let Some(project) = newer.next() else { return Ok(()) };
-        Err(symtrail_store::Error::NewerAnalyser { location: self.store.location(), project }
-            .into())
-    }
-
     /// Checks the store's checksums, and the contents of every file against their hash.
     pub fn verify(&self, run: &Run) -> Result<Vec<Damage>> {
         run.progress.begin("index", "checking checksums", 0);

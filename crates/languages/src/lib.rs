@@ -18,6 +18,10 @@ pub use unpack::{UnpackError, Unpacked, unpack};
 /// How deep scopes may nest. Qualified names would grow with the square of any more.
 const MAX_NESTING: usize = 500;
 
+/// An analysis takes over twenty times the memory of its text, both in indexing and in a question.
+/// The largest headers that real trees have, which list a device's registers, are below this.
+const MAX_ANALYSED_BYTES: usize = 32 << 20;
+
 pub fn analyse(text: &str, language: Language, depth: Depth) -> Analysis {
     match language {
         Language::C | Language::Cxx => symtrail_cxx::analyse(text, language, depth),
@@ -63,6 +67,11 @@ fn qualify(container: &str, name: &str, separator: &str) -> Name {
 
 /// Like [`analyse`], but a panic in an analyser becomes a note, so it costs only that file its names.
 pub fn analyse_or_note(text: &str, language: Language, depth: Depth) -> Analysis {
+    if text.len() > MAX_ANALYSED_BYTES {
+        let megabytes = MAX_ANALYSED_BYTES >> 20;
+        let note = format!("it has over {megabytes} MiB of text, so it is searched as text only");
+        return Analysis { note: Some(note), ..Analysis::default() };
+    }
     std::panic::catch_unwind(|| analyse(text, language, depth)).unwrap_or_else(|_| {
         let note = "its analyser failed, so it is searched as text only; please report this";
         Analysis { note: Some(note.into()), ..Analysis::default() }

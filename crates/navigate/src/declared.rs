@@ -159,6 +159,7 @@ impl<'a> Selection<'a> {
                 is_passed_over,
                 it.rank(&mut popularity),
                 is_made,
+                self.snapshot.origin_path(it.declared.file),
             )
         });
         self.add_ruled(&mut found)?;

@@ -6,7 +6,7 @@ use symtrail_documents::words::{self, TokenKind};
 use symtrail_facts::text::Span;
 use symtrail_facts::{FileId, Kind, Language, Role};
 use symtrail_query::pasted::PastedPlace;
-use symtrail_query::{Clause, Field, Filter, Node, Occur, Query, Region, Term, TokenMatcher};
+use symtrail_query::{Clause, Field, Filter, Node, Occur, Plan, Query, Region, Term, TokenMatcher};
 use symtrail_snapshot::View;
 
 use crate::grep::{Case, Grep, Pattern};
@@ -135,6 +135,46 @@ impl Setting {
 }
 
 impl Clauses {
+    /// Returns a view without the projects that postings show to have no match.
+    pub fn narrowed(&self, view: &View) -> View {
+        view.narrowed(&self.required_plan(&self.root))
+    }
+
+    /// Returns a plan that every matching file satisfies, or one of its derived records does.
+    fn required_plan(&self, tree: &Tree<usize>) -> Plan {
+        let word =
+            |word: &Word| word.matcher.word().map(|it| Plan::Word(words::fold(it).to_string()));
+        // Two words may lie in a file and in its derived record, so only one is required. The
+        // longest is likely to be the rarest.
+        let rarest = |plans: &mut dyn Iterator<Item = Plan>| {
+            plans.max_by_key(|plan| match plan {
+                Plan::Word(word) => 1 + word.len(),
+                other => usize::from(*other != Plan::EVERY_FILE),
+            })
+        };
+        let plan = match tree {
+            Tree::Tokens(all, _) => Some(self.required_plan(all)),
+            Tree::Leaf(index) => match &self.leaves[*index].what {
+                What::Word(_, only) => word(only),
+                What::Phrase(_, phrase) => rarest(&mut phrase.words.iter().filter_map(word)),
+                What::Pattern(pattern) => Some(pattern.plan.clone()),
+                _ => None,
+            },
+            Tree::Group(parts) => {
+                let with = |wanted| {
+                    parts
+                        .iter()
+                        .filter(move |it| it.0 == wanted)
+                        .map(|it| self.required_plan(&it.1))
+                };
+                let has_optional = with(Occur::Optional).next().is_some();
+                rarest(&mut with(Occur::Required))
+                    .or_else(|| has_optional.then(|| Plan::any(with(Occur::Optional))))
+            }
+        };
+        plan.unwrap_or(Plan::EVERY_FILE)
+    }
+
     pub fn new(query: &Query, view: &View) -> Result<Clauses> {
         let (filters, commits) = Default::default();
         let setting = Setting { keeps_case: None, filters, commits, boost: 1.0, is_wanted: true };

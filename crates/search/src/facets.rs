@@ -69,10 +69,11 @@ impl Question for Facets {
     fn answer(&self, view: &View, sink: Sink<Facet>) -> Result<Summary> {
         let (query, view) = self.form.read(view)?;
         let clauses = Clauses::new(&query, &view)?;
+        let has_projects = !view.projects_in_scope().all_equal();
+        let view = clauses.narrowed(&view);
         let mut tallies: Vec<Tally> =
             Survey::all(&view, &clauses)?.into_iter().map(Tally::new).collect();
         read_open_files(&view, &mut tallies)?;
-        let has_projects = !view.snapshots().iter().map(|it| &it.project).all_equal();
         tallies.retain(|tally| !tally.files.possible.is_empty());
 
         let mut counts = BTreeMap::<(FacetField, String), Count>::new();

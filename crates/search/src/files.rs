@@ -61,6 +61,7 @@ impl Question for Search {
     fn answer(&self, view: &View, sink: Sink<FileMatch>) -> Result<Summary> {
         let (query, view) = self.form.read(view)?;
         let clauses = Clauses::new(&query, &view)?;
+        let (whole, view) = (&view, clauses.narrowed(&view));
         let surveys = Survey::all(&view, &clauses)?;
         let excerpts: Vec<_> = surveys.iter().map(Excerpts::of).collect::<Result<_>>()?;
         let unread = excerpts.iter().flatten().filter_map(|it| it.index.note()).collect_vec();
@@ -70,7 +71,11 @@ impl Question for Search {
         let summary = run.answer(sink)?;
         view.snapshots().iter().try_for_each(symtrail_snapshot::Snapshot::check)?;
         let explanation = if self.explain { run.explanation(&query) } else { Vec::new() };
-        let empty = if summary.total == Some(0) { empty_limits(surveys) } else { Vec::new() };
+        let has_limits = clauses.leaves.iter().any(|it| it.is_wanted && !it.what.has_places());
+        let empty = match summary.total {
+            Some(0) if has_limits => empty_limits(&Survey::all(whole, &clauses)?),
+            _ => Vec::new(),
+        };
         Ok(summary
             .with_notes(query.hints)
             .with_notes(empty)

@@ -70,14 +70,18 @@ impl ConfigManager {
         self.updater.as_ref().map(IndexUpdater::statuses).unwrap_or_default()
     }
 
+    pub(crate) fn noteworthy_statuses(&self) -> Vec<Status> {
+        self.updater.as_ref().map(IndexUpdater::noteworthy).unwrap_or_default()
+    }
+
     pub(crate) fn specs(&self) -> Vec<ProjectSpec> {
         self.tracked.lock().specs.clone()
     }
 
-    /// Empty before there is an index.
+    /// It is empty before there is an index, if this server is going to build one.
     pub(crate) fn catalogue(&self) -> Result<Catalogue, Error> {
         match self.engine.store().read() {
-            Err(Error::Missing { .. }) => Ok(Catalogue::default()),
+            Err(Error::Missing { .. }) if self.updater.is_some() => Ok(Catalogue::default()),
             reader => Ok(reader?.catalogue().clone()),
         }
     }

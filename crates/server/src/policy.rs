@@ -1,9 +1,10 @@
 //! The access rules and groups, worked out for the current projects. A request uses one policy from
 //! start to end, even if the configuration is reloaded meanwhile.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use symtrail_config::{Audience, Config, Provenance, User};
 use symtrail_engine::Access;
 
@@ -17,7 +18,11 @@ pub struct Policy {
     audiences: BTreeMap<String, Audience>,
     members: BTreeMap<String, BTreeSet<String>>,
     is_open: bool,
+    /// What the latest users may see. Working it out costs a check for every project.
+    recent_access: Mutex<VecDeque<(User, Access)>>,
 }
+
+const MAX_RECENT_USERS: usize = 32;
 
 impl Policy {
     /// `hides_some` says that the index has projects that are not to be served.
@@ -42,6 +47,7 @@ impl Policy {
         let audiences = projects.iter().map(audience).collect();
         Policy {
             is_open: config.access.is_open() && !hides_some && !may_have_private,
+            recent_access: Mutex::default(),
             audiences,
             members,
             config,
@@ -57,8 +63,16 @@ impl Policy {
         if self.is_open {
             return Access::Everything;
         }
+        if let Some((_, access)) = self.recent_access.lock().iter().find(|(known, _)| known == user)
+        {
+            return access.clone();
+        }
         let admitting = self.audiences.iter().filter(|(_, audience)| audience.admits(user));
-        Access::Only(Arc::new(admitting.map(|(name, _)| name.clone()).collect()))
+        let access = Access::Only(Arc::new(admitting.map(|(name, _)| name.clone()).collect()));
+        let mut recent = self.recent_access.lock();
+        recent.truncate(MAX_RECENT_USERS - 1);
+        recent.push_front((user.clone(), access.clone()));
+        access
     }
 
     /// The projects that the name of a project or a group stands for.

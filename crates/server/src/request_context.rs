@@ -66,7 +66,7 @@ impl RequestContext {
     /// It tells nothing of the projects that the user may not see.
     pub fn site(&self) -> Arc<Site> {
         let mut site = self.policy.site(&self.access, &self.state.messages.banners());
-        let statuses = self.statuses();
+        let statuses = self.visible(self.state.manager.noteworthy_statuses());
         site.banners.extend(statuses.iter().filter_map(|Status { project, error, .. }| {
             let text = format!(
                 "{project} may be out of date, as its last update failed: {}",
@@ -79,15 +79,20 @@ impl RequestContext {
 
     /// The progress of a long run on a project of this user's, if there is one.
     pub fn indexing(&self) -> Option<Stage> {
-        self.statuses().into_iter().find_map(|Status { project, stage, checked_at, .. }| {
-            let stage =
-                stage.filter(|it| checked_at.is_none() || it.total >= MIN_FILES_FOR_BANNER)?;
-            Some(Stage { project, ..stage })
-        })
+        self.visible(self.state.manager.noteworthy_statuses()).into_iter().find_map(
+            |Status { project, stage, checked_at, .. }| {
+                let stage =
+                    stage.filter(|it| checked_at.is_none() || it.total >= MIN_FILES_FOR_BANNER)?;
+                Some(Stage { project, ..stage })
+            },
+        )
     }
 
     pub(crate) fn statuses(&self) -> Vec<Status> {
-        let mut statuses = self.state.manager.statuses();
+        self.visible(self.state.manager.statuses())
+    }
+
+    fn visible(&self, mut statuses: Vec<Status>) -> Vec<Status> {
         statuses.retain(|status| self.access.allows(&status.project));
         statuses
     }

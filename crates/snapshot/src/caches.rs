@@ -50,13 +50,16 @@ impl Default for FileCaches {
 }
 
 impl FileCaches {
-    /// Is told of each new state, and now and then forgets the documents that it no longer keeps.
-    /// Otherwise the old versions of edited files would fill every cache in time.
-    pub fn follow(&self, reader: &dyn symtrail_store::Reader) {
-        const STATES_BETWEEN: u32 = 16;
-        let is_due =
-            self.states_seen.fetch_add(1, Ordering::Relaxed) % STATES_BETWEEN == STATES_BETWEEN - 1;
-        let Some(Ok(live)) = is_due.then(|| symtrail_store::live(reader)) else { return };
+    /// Is told of each new state. Now and then it forgets the documents that are no longer kept,
+    /// and returns true. Finding those reads every project, so with many it is done more seldom.
+    pub(crate) fn prune_if_due(&self, reader: &dyn symtrail_store::Reader) -> bool {
+        const MIN_STATES_BETWEEN: usize = 16;
+        let between = MIN_STATES_BETWEEN.max(reader.catalogue().projects.len() / 4);
+        if (self.states_seen.fetch_add(1, Ordering::Relaxed) as usize) + 1 < between {
+            return false;
+        }
+        self.states_seen.store(0, Ordering::Relaxed);
+        let Ok(live) = symtrail_store::live(reader) else { return false };
         let is_live = |id: &FileId| live.contains(id.0);
         self.headers.retain(is_live);
         self.sources.retain(is_live);
@@ -67,6 +70,7 @@ impl FileCaches {
         self.imports.retain(is_live);
         self.chunks.retain(|(id, _)| is_live(id));
         self.analyses.retain(is_live);
+        true
     }
 }
 

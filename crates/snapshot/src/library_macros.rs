@@ -62,7 +62,12 @@ pub(crate) fn apply(
     context: &ViewContext,
 ) -> Result<Snapshot> {
     const MAX_STATES: usize = 4;
-    let Some(&attachment) = project.attachments.get(ATTACHMENT) else { return Ok(snapshot) };
+    // The records that another analyser made cannot be read.
+    let attachment = project
+        .attachments
+        .get(ATTACHMENT)
+        .filter(|_| project.analyser == symtrail_documents::ANALYSER);
+    let Some(&attachment) = attachment else { return Ok(snapshot) };
     let latest = snapshot.memo(|| Ok(Mutex::<Option<Applied>>::default()))?;
     let mut latest = latest.lock();
     let applied = match latest.take().filter(|it| it.attachment == attachment) {

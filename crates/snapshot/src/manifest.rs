@@ -2,7 +2,12 @@
 //!
 //! Its header keeps the revision's documents from being swept. Its contents are the entries, in
 //! postcard and packed; their fields are fixed for the life of the index format. Its facts are two
-//! portable Roaring bitmaps, the files and then the derived records, which is all that a query needs.
+//! portable Roaring bitmaps, the files and then the derived records, which is all that most
+//! queries need. From format 2 on, the [`ModifiedTimes`] follow, in postcard and packed.
+
+pub mod roots;
+
+use std::collections::BTreeMap;
 
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
@@ -58,6 +63,25 @@ pub struct Members {
     pub documents: RoaringBitmap,
 }
 
+/// When a project wrote the files that it shares with others, by id and in seconds since 1970.
+///
+/// A file's header has the time from whichever project stored it first. Showing that time in
+/// another project would be wrong, and would tell that a hidden project has the file.
+#[derive(Default)]
+pub struct ModifiedTimes(pub BTreeMap<u32, i64>);
+
+impl ModifiedTimes {
+    pub fn read(reader: &dyn Reader, root: u32) -> Result<ModifiedTimes> {
+        let bytes = reader.part(root, Part::Facts)?;
+        let mut rest = &bytes[..];
+        for _ in ["files", "derived records"] {
+            RoaringBitmap::deserialize_from(&mut rest).map_err(|_| damaged(root))?;
+        }
+        let times = if rest.is_empty() { Some(BTreeMap::new()) } else { unpack_value(rest) };
+        times.map(ModifiedTimes).ok_or_else(|| damaged(root))
+    }
+}
+
 fn damaged(root: u32) -> Error {
     Error::damaged(format!("the list of files in document {root}"))
 }
@@ -98,16 +122,24 @@ impl Manifest {
         Ok(Manifest { entries: entries.ok_or_else(|| damaged(root))? })
     }
 
-    pub fn document(&self) -> Document {
+    pub fn document(&self, project: &str, times: &ModifiedTimes) -> Document {
         let files = self.files();
         let records = self.derivations().flat_map(|it| it.records.iter().copied()).collect();
         let inputs: RoaringBitmap = self.derivations().filter_map(|it| it.inputs).collect();
+        let times: BTreeMap<_, _> = times.0.iter().filter(|(id, _)| files.contains(**id)).collect();
         Document {
-            header: root_header(&(&files | &records | inputs)),
             contents: pack_value(&self.entries),
-            facts: [root_header(&files), root_header(&records)].concat(),
-            ..Document::default()
+            facts: [root_header(&files), root_header(&records), pack_value(&times)].concat(),
+            ..roots::document(project, &(files | records | inputs))
         }
+    }
+
+    /// Returns about how many bytes it takes in memory.
+    pub fn weight(&self) -> usize {
+        let derived = self.derivations().count() * (size_of::<Derived>() + 16);
+        size_of_val(&*self.entries)
+            + self.entries.iter().map(|it| it.path.len()).sum::<usize>()
+            + derived
     }
 
     pub fn versions(&self) -> impl Iterator<Item = &Version> {

@@ -1,6 +1,8 @@
 //! Works on a list with several threads, and hands over the results in order.
 //!
 //! A question has threads of its own, not a shared pool, so that a slow one holds up no other.
+//! Rayon does not serve here: its iterators cannot hand over results in order while later ones are
+//! still being made, and a question must stream its first page and then stop.
 
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};

@@ -1,16 +1,13 @@
 //! One published state of an index, and the snapshots of it that have been opened.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 use symtrail_api::{Error, Result};
 use symtrail_store::Reader;
 
 use crate::uses::InterfaceCache;
-use crate::{FileCaches, Snapshot, SnapshotState};
+use crate::{FileCaches, SizedCache, Snapshot, SnapshotState};
 
 /// One published state, and the snapshots of it that have been opened.
 pub struct Published {
@@ -19,12 +16,12 @@ pub struct Published {
     pub scratch: PathBuf,
     pub caches: Arc<FileCaches>,
     pub(crate) interfaces: InterfaceCache,
-    /// By their roots, with the time of their last use.
-    opened: Mutex<FxHashMap<u32, (Arc<SnapshotState>, std::time::Instant)>>,
+    opened: Arc<OpenedRevisions>,
 }
 
-/// How many revisions other than the default ones keep what has been worked out about them.
-const MAX_OTHER_REVISIONS: usize = 8;
+/// The root and the state of each revision that has been opened, by its project and its name. All
+/// published states of an index share it, so making a new one costs nothing for each project.
+type OpenedRevisions = SizedCache<(String, String), (u32, Arc<SnapshotState>)>;
 
 impl Published {
     /// Takes over the caches of an earlier state of the same index, and its unchanged snapshots.
@@ -34,17 +31,21 @@ impl Published {
         earlier: Option<&Published>,
     ) -> Published {
         let earlier = earlier.filter(|it| it.reader.identity() == reader.identity());
-        let (caches, mut opened) =
-            earlier.map(|it| (it.caches.clone(), it.opened.lock().clone())).unwrap_or_default();
-        let projects = reader.catalogue().projects.values();
-        let roots: BTreeSet<u32> = projects.flat_map(|project| project.roots()).collect();
-        opened.retain(|root, _| roots.contains(root));
-        Published {
-            reader,
-            scratch,
-            caches,
-            interfaces: InterfaceCache::default(),
-            opened: Mutex::new(opened),
+        let caches = earlier.map(|it| it.caches.clone()).unwrap_or_default();
+        let opened = earlier
+            .map(|it| it.opened.clone())
+            .unwrap_or_else(|| Arc::new(SizedCache::new(512, |(_, state)| state.weight())));
+        Published { reader, scratch, caches, interfaces: InterfaceCache::default(), opened }
+    }
+
+    /// Now and then forgets what has been removed from the index. Otherwise the old versions of
+    /// edited files would fill every cache in time.
+    pub fn prune_caches_if_due(&self) {
+        let projects = &self.reader.catalogue().projects;
+        if self.caches.prune_if_due(&*self.reader) {
+            self.opened.retain(|(name, rev)| {
+                projects.get(name).is_some_and(|it| it.revision(rev).is_some())
+            });
         }
     }
 
@@ -62,19 +63,18 @@ impl Published {
             }
         };
         let Some(number) = number else { return Ok(None) };
-        let (revision, now) = (&project.revisions[number], std::time::Instant::now());
-        let known = self.opened.lock().get(&revision.snapshot).map(|(kept, _)| kept.clone());
-        // What was worked out while the store was failing may be wrong.
-        let kept = match known.filter(|kept| kept.failure.get().is_none()) {
-            Some(kept) => kept,
-            None => Arc::new(SnapshotState::read(&*self.reader, project, revision)?),
+        let revision = &project.revisions[number];
+        let key = (name.to_owned(), revision.name.clone());
+        let state = match self.opened.get(&key) {
+            // What was worked out while the store was failing may be wrong.
+            Some((root, state)) if root == revision.snapshot && state.failure.get().is_none() => {
+                state
+            }
+            _ => {
+                let state = Arc::new(SnapshotState::read(&*self.reader, project, revision)?);
+                self.opened.insert(key, (revision.snapshot, state)).1
+            }
         };
-        let mut opened = self.opened.lock();
-        opened.insert(revision.snapshot, (kept.clone(), now));
-        if opened.len() > projects.len() + MAX_OTHER_REVISIONS {
-            let stalest = opened.iter().min_by_key(|(_, (_, used))| *used).map(|(root, _)| *root);
-            opened.retain(|root, _| Some(*root) != stalest);
-        }
         Ok(Some(Snapshot {
             project: name.to_owned(),
             source: project.source.clone(),
@@ -82,7 +82,7 @@ impl Published {
             is_default: number == 0,
             reader: self.reader.clone(),
             caches: self.caches.clone(),
-            state: kept,
+            state,
             context: None,
             linked: Arc::default(),
         }))

@@ -8,16 +8,16 @@ use parking_lot::Mutex;
 use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 use symtrail_api::{Error, Location, Named, Result};
-use symtrail_documents::Header;
 use symtrail_documents::keys::{self, Field, Usage};
+use symtrail_documents::{ANALYSER, Header};
 use symtrail_facts::text::Position;
 use symtrail_facts::{Declared, FileId, FilePosition, Preferences, Program, Resolution};
 use symtrail_resolve::Resolver;
 use symtrail_store::{KeyRange, Part, Posting, Project, Reader, Revision, TermVisitor};
 
-use crate::manifest::{Manifest, Members};
+use crate::manifest::{Manifest, Members, ModifiedTimes};
 use crate::program::Lookups;
-use crate::{File, FileCaches, ProjectSettings, preferences};
+use crate::{File, FileCaches, ProjectSettings, SizedCache, preferences};
 use crate::{Linked, ViewContext};
 
 #[derive(Clone)]
@@ -55,6 +55,13 @@ pub struct SnapshotState {
     pub lookups: Lookups,
     /// The first error of the store that a resolver met.
     pub failure: OnceLock<String>,
+    pub times: Arc<ModifiedTimes>,
+    /// It can be large, so unlike a memo it counts towards the budget of the caches.
+    manifest: SizedCache<(), Arc<Manifest>>,
+    /// Takes the place of the stored manifest, if unsaved texts add files.
+    pub edited_manifest: OnceLock<Arc<Manifest>>,
+    /// What the reader should be told with every answer from this snapshot.
+    pub notes: Vec<String>,
     memos: Mutex<FxHashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
 
@@ -72,13 +79,18 @@ impl SnapshotState {
             resolver: Resolver::default(),
             lookups: Lookups::default(),
             failure: OnceLock::new(),
+            manifest: SizedCache::new(4096, |manifest| manifest.weight()),
+            times: Arc::default(),
+            edited_manifest: OnceLock::new(),
+            notes: Vec::new(),
             memos: Mutex::default(),
         }
     }
 
     /// A state with other documents and empty caches, under the same settings.
     pub fn with_members(&self, members: Members) -> SnapshotState {
-        SnapshotState::new(members, self.settings.clone(), self.preferences.clone())
+        let new = SnapshotState::new(members, self.settings.clone(), self.preferences.clone());
+        SnapshotState { times: self.times.clone(), notes: self.notes.clone(), ..new }
     }
 
     pub fn read(
@@ -88,11 +100,41 @@ impl SnapshotState {
     ) -> Result<SnapshotState> {
         let settings = ProjectSettings::of(project)?;
         let preferences = preferences(&settings, &revision.build);
-        Ok(SnapshotState::new(Members::read(reader, revision.snapshot)?, settings, preferences))
+        let mut state =
+            SnapshotState::new(Members::read(reader, revision.snapshot)?, settings, preferences);
+        state.times = Arc::new(ModifiedTimes::read(reader, revision.snapshot)?);
+        if project.analyser != ANALYSER {
+            // A file's facts can be made again from its contents, but a derived record has none.
+            state.members.documents.clone_from(&state.members.files);
+            state.notes.push("an earlier release analysed it, so until it has been analysed again, answers may lack names, above all those that macros make".into());
+        }
+        Ok(state)
+    }
+
+    /// Returns about how many bytes it takes beside its caches, which are counted by themselves.
+    pub(crate) fn weight(&self) -> usize {
+        const FIXED_BYTES: usize = 4 << 10;
+        FIXED_BYTES + 4 * self.members.documents.serialized_size() + 24 * self.times.0.len()
     }
 }
 
 impl Snapshot {
+    /// Returns a snapshot of some documents that is no revision of any project.
+    pub fn detached(reader: Arc<dyn Reader>, state: Arc<SnapshotState>) -> Snapshot {
+        let (project, source, revision, caches, linked) = Default::default();
+        Snapshot {
+            project,
+            source,
+            revision,
+            is_default: true,
+            reader,
+            caches,
+            state,
+            context: None,
+            linked,
+        }
+    }
+
     /// The ids of its files.
     pub fn files(&self) -> &RoaringBitmap {
         &self.state.members.files
@@ -174,7 +216,9 @@ impl Snapshot {
 
     /// Every path, in order, with those that were left out.
     pub fn manifest(&self) -> Result<Arc<Manifest>> {
-        self.memo(|| Manifest::read(&*self.reader, self.revision.snapshot))
+        let read = || Manifest::read(&*self.reader, self.revision.snapshot).map(Arc::new);
+        let edited = self.state.edited_manifest.get().cloned();
+        edited.map_or_else(|| self.state.manifest.get_or((), read), Ok)
     }
 
     /// Among files and derived records.
@@ -208,7 +252,12 @@ impl Snapshot {
     }
 
     pub fn header(&self, id: FileId) -> Result<Arc<Header>> {
-        self.caches.headers.get_or(id, || read_header(&*self.reader, id.0).map(Arc::new))
+        let shared =
+            self.caches.headers.get_or(id, || read_header(&*self.reader, id.0).map(Arc::new))?;
+        Ok(match self.holder_of(id).state.times.0.get(&id.0) {
+            Some(&modified) => Arc::new(Header { modified, ..Header::clone(&shared) }),
+            None => shared,
+        })
     }
 
     /// A file, or a derived record.
@@ -228,8 +277,17 @@ impl Snapshot {
         self.reader.prefetch(&ids, &[Part::Header])?;
         let files = ids.into_iter().map(|id| self.document(FileId(id)));
         let mut files = files.collect::<Result<Vec<_>>>()?;
-        files.sort_unstable_by(|a, b| a.header.path.cmp(&b.header.path));
+        let origin = |file: &File| self.origin_path(file.id);
+        files.sort_unstable_by(|a, b| {
+            a.header.path.cmp(&b.header.path).then_with(|| origin(a).cmp(&origin(b)))
+        });
         Ok(files)
+    }
+
+    /// Returns the path of the file whose expansion made a derived record. It orders the records
+    /// of one subject, whose ids depend on the order of updates.
+    pub fn origin_path(&self, document: FileId) -> Option<symtrail_facts::Name> {
+        self.file(document).derived.map(|from| self.file(from.origin).path.clone())
     }
 
     pub fn file_at(&self, path: &str) -> Result<Option<File<'_>>> {

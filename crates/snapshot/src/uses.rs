@@ -17,6 +17,7 @@ use symtrail_store::{KeyRange, Project};
 
 use crate::context::{installed_for, is_library};
 use crate::interfaces::{self, NEEDS, OFFERS, StoredInterface, named_key, term};
+use crate::manifest::roots::among_roots;
 use crate::{Published, ViewContext};
 
 /// With more offers than this, one scan of all needs is cheaper than a lookup of each offer.
@@ -84,8 +85,9 @@ impl Published {
         if !needs.is_empty() {
             let terms: Vec<Vec<u8>> = needs.iter().map(|need| term(OFFERS, &need.key)).collect();
             let terms: Vec<&[u8]> = terms.iter().map(Vec::as_slice).collect();
-            for (need, postings) in
-                needs.iter().zip(self.reader.postings(&terms, &self.reader.all_ids())?)
+            for (need, postings) in needs
+                .iter()
+                .zip(among_roots(&*self.reader, |roots| self.reader.postings(&terms, roots))?)
             {
                 let strength =
                     |usage| if usage == 0 { Strength::Reachable } else { Strength::Published };
@@ -105,25 +107,26 @@ impl Published {
 
     /// The projects that need something which this one offers. They may get it from another.
     fn possible_users(&self, name: &str, project: &Project) -> Result<BTreeSet<String>> {
-        let documents = &self.reader.all_ids();
         let (offers, _) = interfaces::read_offers(&*self.reader, project)?;
         let keys =
             offers.iter().map(|it| term(NEEDS, &it.key)).chain([term(NEEDS, &named_key(name))]);
         let keys: FxHashSet<Vec<u8>> = keys.collect();
         let mut found = RoaringBitmap::new();
-        if keys.len() <= MAX_LOOKUPS {
-            let keys: Vec<&[u8]> = keys.iter().map(Vec::as_slice).collect();
-            found.extend(self.reader.postings(&keys, documents)?.iter().flatten().map(|it| it.id));
-        } else {
+        among_roots(&*self.reader, |roots| {
+            if keys.len() <= MAX_LOOKUPS {
+                let keys: Vec<&[u8]> = keys.iter().map(Vec::as_slice).collect();
+                found.extend(self.reader.postings(&keys, roots)?.iter().flatten().map(|it| it.id));
+                return Ok(());
+            }
             let (start, end) = Field::Attached.starting_with(NEEDS);
             let range = KeyRange { start: &start, end: &end, accept: &|key| keys.contains(key) };
-            self.reader.terms(range, documents, &mut |_, postings| {
+            self.reader.terms(range, roots, &mut |_, postings| {
                 found.extend(postings.iter().map(|it| it.id));
                 ControlFlow::Continue(())
-            })?;
-        }
+            })
+        })?;
         let users = found.iter().filter_map(|id| self.project_with_interface(id).transpose());
-        users.filter(|other| !other.as_ref().is_ok_and(|other| other == name)).collect()
+        users.filter(|user| !user.as_ref().is_ok_and(|user| user == name)).collect()
     }
 }
 

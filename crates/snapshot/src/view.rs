@@ -1,5 +1,8 @@
 //! The snapshots that one question is asked of, and what it may spend.
 
+mod opening;
+mod shared_lookups;
+
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -8,6 +11,7 @@ use itertools::Itertools;
 use symtrail_api::{Access, Budget, Coverage, Error, Pager, Result, Scope, Sink, Summary};
 use symtrail_store::Project;
 
+use self::opening::Snapshots;
 use crate::parallel::for_each_in_order;
 use crate::{File, Published, Question, Snapshot, ViewContext, is_library};
 
@@ -16,7 +20,7 @@ pub struct View {
     pub published: Arc<Published>,
     pub context: Arc<ViewContext>,
     pub budget: Budget,
-    snapshots: Vec<Snapshot>,
+    snapshots: Arc<Snapshots>,
     /// Whether the uses of a symbol are sought in every project that can have some.
     is_everywhere: bool,
     /// Those that are not in scope. They are opened when a path first names one.
@@ -24,7 +28,7 @@ pub struct View {
 }
 
 impl View {
-    /// Opens the snapshots of a scope. The engine adds the unsaved texts of the scope afterwards.
+    /// Opens the projects that a scope names. The engine adds the unsaved texts of the scope afterwards.
     pub fn new(
         published: Arc<Published>,
         scope: &Scope,
@@ -40,28 +44,28 @@ impl View {
             published,
             context,
             budget,
-            snapshots: Vec::new(),
+            snapshots: Arc::default(),
             is_everywhere,
             libraries: Arc::default(),
         };
+        if scope.projects.is_empty() && scope.rev.is_none() {
+            return Ok(view);
+        }
         let names: Vec<&str> = match scope.projects.is_empty() {
             true => view.projects().map(|(name, _)| name).collect(),
             false => scope.projects.iter().map(String::as_str).sorted().dedup().collect(),
         };
-        let mut snapshots = Vec::new();
-        for name in names {
-            snapshots.extend(view.context.snapshot(name, scope.rev.as_deref())?);
-        }
+        let snapshots = view.open(&names, scope.rev.as_deref())?;
         if let Some(name) = scope.rev.clone().filter(|_| snapshots.is_empty()) {
             return Err(Error::NoRevision { name });
         }
-        view.snapshots = snapshots;
+        view.snapshots = Snapshots::of(snapshots);
         Ok(view)
     }
 
     /// The same view, with other snapshots of the same projects in place of its own.
     pub fn with_snapshots(self, snapshots: Vec<Snapshot>) -> View {
-        View { snapshots, ..self }
+        View { snapshots: Snapshots::of(snapshots), ..self }
     }
 
     /// Another part of the same published state, for the same reader.
@@ -71,19 +75,8 @@ impl View {
 
     /// The same projects at another revision.
     pub fn at_revision(&self, rev: &str) -> Result<View> {
-        let projects = self.snapshots.iter().map(|it| it.project.clone()).collect();
+        let projects = self.snapshots().iter().map(|it| it.project.clone()).collect();
         self.with_scope(&Scope { projects, rev: Some(rev.to_owned()), ..Scope::default() })
-    }
-
-    /// One for each project in scope, in order of name.
-    pub fn snapshots(&self) -> &[Snapshot] {
-        &self.snapshots
-    }
-
-    /// The snapshot of a project, if that is in scope.
-    pub fn snapshot_of(&self, project: &str) -> Option<&Snapshot> {
-        let found = self.snapshots.binary_search_by(|it| it.project.as_str().cmp(project));
-        found.ok().map(|index| &self.snapshots[index])
     }
 
     /// Whether the uses of a symbol that lie in a project belong to the answer.
@@ -94,14 +87,16 @@ impl View {
 
     /// Whether projects that are not in scope can belong to the answer.
     pub fn reaches_beyond_scope(&self) -> bool {
-        self.is_everywhere && self.snapshots.len() < self.projects().count()
+        self.is_everywhere
+            && !self.is_unopened()
+            && self.snapshots().len() < self.projects().count()
     }
 
     /// The other projects whose uses of a project's symbols belong to the answer, in order of name.
     pub fn users_of<'a>(&'a self, used: &'a Snapshot) -> Result<Vec<&'a Snapshot>> {
         let uses_it = |it: &&Snapshot| it.program().used().any(|it| it.project == used.project);
         if !self.is_everywhere {
-            let others = self.snapshots.iter().filter(|it| it.project != used.project);
+            let others = self.snapshots().iter().filter(|it| it.project != used.project);
             return Ok(others.filter(uses_it).collect());
         }
         // The snapshot in scope may be of another revision, or hold unsaved texts.
@@ -131,21 +126,46 @@ impl View {
 
     /// Fails if what was resolved is unsound, because the store failed or the deadline passed.
     pub fn check(&self) -> Result<()> {
+        self.check_opening()?;
         self.opened().try_for_each(Snapshot::check)
     }
 
+    fn check_opening(&self) -> Result<()> {
+        self.snapshots
+            .failure
+            .get()
+            .map_or(Ok(()), |failure| Err(Error::Unreadable(failure.clone())))
+    }
+
+    /// Returns what its snapshots have to say with every answer, each thing once.
+    fn notes(&self) -> Vec<String> {
+        let notes =
+            self.opened().flat_map(|it| it.state.notes.iter().map(|note| (note, &it.project)));
+        let by_note = notes.sorted().dedup().chunk_by(|(note, _)| *note);
+        let describe = |(note, mut projects): (_, Vec<&String>)| match projects.swap_remove(0) {
+            only if projects.is_empty() => format!("{only}: {note}"),
+            first => format!("{first}, and each of {} more projects: {note}", projects.len()),
+        };
+        by_note
+            .into_iter()
+            .map(|(note, all)| describe((note, all.map(|it| it.1).collect())))
+            .collect()
+    }
+
     fn opened(&self) -> impl Iterator<Item = &Snapshot> {
-        self.snapshots.iter().chain(self.libraries.get().into_iter().flatten())
+        self.snapshots.opened().chain(self.libraries.get().into_iter().flatten())
     }
 
     /// Whatever the question says, an answer is not complete if its reader or its deadline cut it.
     pub fn ask<Q: Question>(&self, question: &Q, sink: Sink<Q::Item>) -> Result<Summary> {
         let mut was_refused = false;
-        let mut summary = question.answer(self, &mut |item| {
+        let summary = question.answer(self, &mut |item| {
             let flow = sink(item);
             was_refused |= flow.is_break();
             flow
-        })?;
+        });
+        // A project that could not be opened is the cause of whatever else went wrong.
+        let mut summary = self.check_opening().and(summary)?.with_notes(self.notes());
         self.opened().try_for_each(Snapshot::check_store)?;
         if self.context.was_interrupted() || was_refused && self.budget.is_spent() {
             summary = Summary {
@@ -210,11 +230,16 @@ impl View {
         };
         let relative = clean(path);
         let mut readings = Vec::new();
-        if let [only] = &self.snapshots[..] {
-            readings.push((only, relative.clone()));
-        }
+        readings.extend(self.only_snapshot().map(|only| (only, relative.clone())));
         let (first, rest) = relative.split_once('/').unwrap_or((&relative, ""));
-        for snapshot in self.snapshots.iter().chain(self.libraries_at(first, path)) {
+        let around = Path::new(path).is_absolute().then(|| self.projects()).into_iter().flatten();
+        let around = around.filter(|(_, it)| Path::new(path).starts_with(&it.source));
+        let named = around.map(|(name, _)| name).chain([first]).sorted().dedup();
+        let in_scope: Vec<&Snapshot> = match self.is_unopened() {
+            true => named.filter_map(|name| self.snapshot_of(name)).collect(),
+            false => self.snapshots().iter().collect(),
+        };
+        for snapshot in in_scope.into_iter().chain(self.libraries_at(first, path)) {
             if snapshot.project == first {
                 readings.push((snapshot, rest.to_owned()));
             }
@@ -255,7 +280,7 @@ impl View {
         self.libraries.get_or_init(|| {
             let others = self.libraries().filter(|(name, _)| self.snapshot_of(name).is_none());
             let opened = others.map(|(name, _)| self.context.snapshot(name, None));
-            opened.filter_map(|it| self.snapshots.first()?.record_error(it)?).collect()
+            opened.filter_map(|it| self.snapshots.record_error(it)?).collect()
         })
     }
 
@@ -272,13 +297,16 @@ impl View {
     /// The error for a path that names nothing, with the reason if there is one.
     pub fn no_path(&self, path: &str) -> Error {
         let readings = self.readings(path);
+        if let Err(error) = self.check_opening() {
+            return error;
+        }
         let reason = readings.iter().find_map(|(snapshot, path)| {
             let manifest = snapshot.manifest().ok()?;
             manifest.reason_for(path).map(str::to_owned)
         });
         let hint = match reason {
             Some(reason) => format!(": it was left out, because {reason}"),
-            None if readings.is_empty() && !self.snapshots.is_empty() => {
+            None if readings.is_empty() && self.projects().next().is_some() => {
                 "; with several projects, a path starts with its project's name".into()
             }
             None => String::new(),

@@ -35,7 +35,7 @@ pub struct Revision {
     pub committed_at: Option<i64>,
     /// The root that keeps its files.
     pub snapshot: u32,
-    /// In seconds since 1970.
+    /// When the update that last changed it listed its files, in seconds since 1970.
     pub indexed_at: i64,
     pub files: u64,
     pub bytes: u64,

@@ -1,14 +1,15 @@
 //! Works out which projects to index, and where, from the command line, the configuration and what
 //! the index remembers. Each of these comes before the next.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use symtrail_config::Config;
 use symtrail_engine::ProjectSettings;
-use symtrail_engine::index::{Origin, Source, nearest_names};
+use symtrail_engine::index::{Indexer, Origin, Source, nearest_names};
 use symtrail_forge::{Expansion, Listings};
 use symtrail_store::embedded::EmbeddedStore;
 use symtrail_store::{Catalogue, Store};
@@ -31,7 +32,15 @@ impl Plan {
         let named = arguments.sources.iter().map(|it| Source::recognise(it));
         let mut named = named.collect::<Result<Vec<_>, _>>()?;
         if let Some(root) = &arguments.source_root {
-            ensure!(!Source::each_in(root)?.is_empty(), "{} holds no directories", root.display());
+            let mut entries =
+                std::fs::read_dir(root).map_err(symtrail_engine::Error::source(root))?.flatten();
+            let is_project = |it: std::fs::DirEntry| {
+                it.path().is_dir()
+                    && !symtrail_engine::index::is_version_control(
+                        &it.file_name().to_string_lossy(),
+                    )
+            };
+            ensure!(entries.any(is_project), "{} holds no directories", root.display());
         }
         if let Some(name) = &arguments.name {
             let [only] = &mut named[..] else { bail!("--name needs exactly one source") };
@@ -47,11 +56,12 @@ impl Plan {
         };
         let mut plan = Plan { store, arguments, options: options.clone(), named };
         let catalogue = plan.catalogue()?;
+        Indexer::new(plan.store.clone()).refuse_newer(&catalogue)?;
         // A service runs in `/`, which nobody means to index.
         if plan.names_nothing() && catalogue.projects.is_empty() && options.config.path.is_none() {
             plan.named.push(Source::at(&location::current_directory()?)?);
         }
-        let candidates = plan.candidates(&options.config, &catalogue);
+        let candidates = LazyCell::new(|| plan.candidates(&options.config, &catalogue, &[]));
         let is_known = |name: &String| {
             catalogue.projects.contains_key(name)
                 || candidates.iter().flatten().any(|it| it.name == *name)
@@ -59,6 +69,7 @@ impl Plan {
         if let Some(name) = options.projects.iter().find(|name| !is_known(name)) {
             bail!(symtrail_engine::Error::NoProject { name: name.clone() });
         }
+        drop(candidates);
         Ok(plan)
     }
 
@@ -96,21 +107,24 @@ impl Plan {
         let is_wanted = |source: &Result<Source>| {
             wanted.is_empty() || source.as_ref().is_ok_and(|source| wanted.contains(&source.name))
         };
-        let candidates = self.candidates(config, catalogue);
-        let planned = candidates.iter().flatten().map(|it| it.name.clone());
-        let names: BTreeSet<String> = planned.chain(catalogue.projects.keys().cloned()).collect();
+        let candidates = self.candidates(config, catalogue, wanted);
+        let names = LazyCell::new(|| -> BTreeSet<String> {
+            let planned = self.candidates(config, catalogue, &[]).into_iter().flatten();
+            planned.map(|it| it.name).chain(catalogue.projects.keys().cloned()).collect()
+        });
         let settle = |source: Result<Source>| {
             let mut source = source?;
             self.arguments.settings.apply(&self.options, &mut source.settings)?;
             // A name that was right when it was given may have been removed since.
-            let remembered =
-                catalogue.projects.get(&source.name).map(ProjectSettings::of).transpose()?;
+            let known =
+                catalogue.projects.get(&source.name).filter(|_| !source.settings.uses.is_empty());
+            let remembered = known.map(ProjectSettings::of).transpose()?;
             let is_new =
                 |name: &&String| remembered.as_ref().is_none_or(|it| !it.uses.contains(name));
             if let Some(unknown) =
                 source.settings.uses.iter().filter(is_new).find(|it| !names.contains(*it))
             {
-                let (name, nearest) = (&source.name, nearest_names(unknown, &names).join(", "));
+                let (name, nearest) = (&source.name, nearest_names(unknown, &*names).join(", "));
                 bail!(
                     "{name} cannot use {unknown:?}: there is no such project; the nearest names are {nearest}"
                 );
@@ -120,7 +134,13 @@ impl Plan {
         candidates.into_iter().filter(is_wanted).map(settle).collect()
     }
 
-    fn candidates(&self, config: &Config, catalogue: &Catalogue) -> Vec<Result<Source>> {
+    /// If some names are `wanted`, the others may be left out, so that they cost nothing.
+    fn candidates(
+        &self,
+        config: &Config,
+        catalogue: &Catalogue,
+        wanted: &[String],
+    ) -> Vec<Result<Source>> {
         let remembered = |name: &str| {
             let settings = catalogue.projects.get(name).map(ProjectSettings::of).transpose()?;
             anyhow::Ok(settings.unwrap_or_default())
@@ -130,13 +150,17 @@ impl Plan {
             ..config.project(name).settings_over(ProjectSettings::default())
         };
         if !self.names_nothing() {
-            let in_root = self.arguments.source_root.iter().flat_map(|root| directories(root));
+            let in_root = self.arguments.source_root.iter().flat_map(|root| directories(root, &[]));
+            let mut by_origin = HashMap::new();
+            for (name, project) in &catalogue.projects {
+                by_origin.entry(&project.source).or_insert(name);
+            }
             let settle = |source: Result<Source>| {
                 let mut source = source?;
                 // A source keeps the name that it was given.
                 let origin = source.origin.to_string();
-                let known = catalogue.projects.iter().find(|(_, it)| it.source == origin);
-                if let Some((name, _)) = known.filter(|_| self.arguments.name.is_none()) {
+                let known = by_origin.get(&origin).copied();
+                if let Some(name) = known.filter(|_| self.arguments.name.is_none()) {
                     source.name.clone_from(name);
                 }
                 source.settings = match config.projects.contains_key(&source.name) {
@@ -153,11 +177,11 @@ impl Plan {
         }
         // A second name would give a project's files to those whom its rules keep out.
         let places = sources.values().filter_map(|it| it.origin.directory()?.canonicalize().ok());
-        let places: Vec<_> = places.collect();
-        for source in config.source_root.iter().flat_map(|root| directories(root)) {
+        let places: HashSet<_> = places.collect();
+        for source in config.source_root.iter().flat_map(|root| directories(root, wanted)) {
             match source {
                 Ok(source) if source.name.starts_with('.') => {}
-                Ok(source) if places.iter().any(|it| Some(&**it) == source.origin.directory()) => {}
+                Ok(source) if source.origin.directory().is_some_and(|it| places.contains(it)) => {}
                 Ok(source) => {
                     let settings = configured(&source.name);
                     sources.entry(source.name.clone()).or_insert(Source { settings, ..source });
@@ -165,7 +189,10 @@ impl Plan {
                 Err(error) => errors.push(error),
             }
         }
-        for (name, project) in &catalogue.projects {
+        let all = wanted.is_empty().then(|| catalogue.projects.keys()).into_iter().flatten();
+        for (name, project) in
+            all.chain(wanted).filter_map(|it| Some((it, catalogue.projects.get(it)?)))
+        {
             match remembered(name) {
                 Ok(settings) if settings.configured && config.path.is_some() => {}
                 // The projects that use it keep it up to date.
@@ -181,12 +208,14 @@ impl Plan {
     }
 }
 
-/// The projects of a source root.
-fn directories(root: &Path) -> Vec<Result<Source>> {
+/// Lists the projects of a source root, or if some names are `wanted`, only those.
+fn directories(root: &Path, wanted: &[String]) -> Vec<Result<Source>> {
     let is_source = |source: &Source| {
         source.name != "lost+found" && !source.origin.directory().is_some_and(EmbeddedStore::is_at)
     };
-    match Source::each_in(root).context("the source root is not listed") {
+    match Source::named_in(root, |name| wanted.is_empty() || wanted.iter().any(|it| it == name))
+        .context("the source root is not listed")
+    {
         Ok(sources) => sources.into_iter().filter(is_source).map(Ok).collect(),
         Err(error) => vec![Err(error)],
     }

@@ -60,15 +60,15 @@ class Tree:
 
     def indexed(self) -> State:
         """What the index answers. It must be sound, and have its derived names too."""
-        done = self.run("refs", "tally", "--json")
-        if "there is no index" in done.stderr:
+        done = self.run("refs", "tally", "--json", "--project", self.root.name)
+        if "there is no index" in done.stderr or "there is no project" in done.stderr:
             return {}
         assert done.returncode < 2, done
         self.succeed("verify")
         state = state_of([json.loads(line) for line in done.stdout.splitlines()])
         if state:
             newest = max(state, key=lambda number: state[number])
-            self.succeed("def", f"get_v{newest}_{state[newest]}")
+            self.succeed("def", f"get_v{newest}_{state[newest]}", "--project", self.root.name)
         return state
 
     def edit(self, chance: random.Random, files: int) -> None:
@@ -156,6 +156,60 @@ def full_disk(options: argparse.Namespace, tree: Tree, chance: random.Random) ->
         failures += done.returncode != 0
         tree.finish()
     print(f"{failures} runs on a full {'disk' if options.disk else 'quota'} left a whole index")
+
+
+def writers(options: argparse.Namespace, tree: Tree, chance: random.Random) -> None:
+    """Kills some of four runs that write one index at once. Two of the trees are forks of each other."""
+    trees = [Tree(tree.root.with_name(f"tree{number}"), tree.binary, tree.index) for number in range(3)]
+    for each in trees:
+        each.edit(chance, options.files)
+        each.succeed("index", each.root)
+    extra, killed, longest = tree.root.with_name("extra"), 0, 0.0
+    while killed < options.count:
+        shutil.copytree(trees[2].root, extra, dirs_exist_ok=True)
+        tree.succeed("index", extra)
+        old, seed = [dict(each.state) for each in trees], chance.random()
+        for number, each in enumerate(trees):
+            each.edit(random.Random(seed + number // 2), options.files)
+        # Removing a project compacts the index while the others are written.
+        commands = [tree.command("index", each.root) for each in trees] + [tree.command("remove", "extra")]
+        start = time.monotonic()
+        runs = [subprocess.Popen(command, stderr=subprocess.PIPE) for command in commands]
+        for run in chance.sample(runs, 2) if longest else []:
+            time.sleep(chance.uniform(0, longest / 2))
+            run.kill()
+        for run in runs:
+            said = run.communicate()[1]
+            assert run.returncode in (0, -signal.SIGKILL), said
+            killed += run.returncode != 0
+        longest = longest or time.monotonic() - start
+        for each, before, run in zip(trees, old, runs):
+            left = each.indexed()
+            assert left == each.state or (run.returncode != 0 and left == before), each.root
+        for each in trees:
+            each.finish()
+    print(f"{killed} kills among writers of one index left every project whole")
+
+
+def migration(options: argparse.Namespace, tree: Tree, chance: random.Random) -> None:
+    """Kills the first command that opens an index of format 1, whose sources are gone."""
+    first_format = Path(__file__).parents[2] / "symtrail/tests/formats/1"
+    killed, longest = 0, None
+    while killed < options.count:
+        shutil.rmtree(tree.index, ignore_errors=True)
+        shutil.copytree(first_format, tree.index)
+        start = time.monotonic()
+        with subprocess.Popen(tree.command("def", "checkout"), stdout=subprocess.DEVNULL) as process:
+            try:
+                assert process.wait(longest and chance.uniform(0, longest)) == 0
+                longest = longest or time.monotonic() - start
+            except subprocess.TimeoutExpired:
+                process.kill()
+                killed += 1
+        assert "offers.c:2" in tree.succeed("def", "get_discount")
+        assert "Open the shop" in tree.succeed("log", "--grep", "open")
+        tree.succeed("verify")
+    print(f"{killed} kills during a migration left a whole index")
 
 
 def size_of(directory: Path) -> int:
@@ -261,7 +315,7 @@ def save(options: argparse.Namespace, chance: random.Random) -> None:
 
 
 def main() -> None:
-    trials = {"kills": kills, "full-disk": full_disk, "updates": updates}
+    trials = {"kills": kills, "full-disk": full_disk, "writers": writers, "migration": migration, "updates": updates}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=lambda path: Path(path).resolve())
     parser.add_argument("trial", choices=[*trials, "save"])

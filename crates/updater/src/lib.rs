@@ -25,7 +25,15 @@ use watch::Watches;
 
 /// One thread runs for each of these. A slow remote or a large checkout then holds up no other.
 const LANES: [Lane; 8] = [
- Lane::Saved, Lane::Saved, Lane::Rescan, Lane::FirstRun, Lane::Remote, Lane::Remote, Lane::Remote, Lane::Sweep];
+    Lane::Saved,
+    Lane::Saved,
+    Lane::Rescan,
+    Lane::FirstRun,
+    Lane::Remote,
+    Lane::Remote,
+    Lane::Remote,
+    Lane::Sweep,
+];
 
 /// A project to keep up to date.
 #[derive(Clone, PartialEq)]
@@ -167,9 +175,10 @@ impl IndexUpdater {
         self.0.scheduler.lock().statuses()
     }
 
-    /// Returns the statuses of only those projects that are being updated now.
-    pub fn running(&self) -> Vec<Status> {
-        self.0.scheduler.lock().running()
+    /// Returns the statuses of only those projects that are being updated, have failed, or wait for
+    /// their first run. Unlike [`IndexUpdater::statuses`], it is cheap enough for every request.
+    pub fn noteworthy(&self) -> Vec<Status> {
+        self.0.scheduler.lock().noteworthy()
     }
 
     /// Abandons the updates under way, and waits for them to clear up. False if the time ran out

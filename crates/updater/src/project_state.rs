@@ -161,10 +161,10 @@ impl ProjectState {
     }
 
     /// `outcome` says whether anything was published, and `polled` how many projects are polled.
-    /// Returns false if the update belongs to an earlier project of the same name.
-    pub fn finish(&mut self, update: &Update, outcome: Result<bool, String>, polled: u32) -> bool {
+    pub fn finish(&mut self, update: &Update, outcome: Result<bool, String>, polled: u32) {
+        // The update may belong to an earlier project of the same name.
         if self.run.take_if(|run| Arc::ptr_eq(run, &update.run)).is_none() {
-            return false;
+            return;
         }
         let (now, took) = (Instant::now(), update.start.elapsed());
         self.served = update.ticket;
@@ -195,11 +195,16 @@ impl ProjectState {
             }
         };
         self.rescan_by(wait.and_then(|wait| now.checked_add(wait)));
-        true
     }
 
     pub fn is_settled(&self) -> bool {
-        self.requested <= self.served && (self.noticed.is_none() || self.failures_in_a_row > 0)
+        self.run.is_none()
+            && self.requested <= self.served
+            && (self.noticed.is_none() || self.failures_in_a_row > 0)
+    }
+
+    pub fn is_noteworthy(&self) -> bool {
+        self.run.is_some() || self.status.error.is_some() || !self.is_indexed
     }
 
     pub fn status(&self) -> Status {

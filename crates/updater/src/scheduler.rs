@@ -24,7 +24,8 @@ pub struct Scheduler {
     projects: BTreeMap<String, ProjectState>,
     /// The projects that wait for an update, by lane and by the time at which it is due.
     queues: BTreeMap<Lane, BTreeSet<(Instant, String)>>,
-    running: BTreeSet<String>,
+    /// The projects that are being updated, have failed, or wait for their first run.
+    noteworthy: BTreeSet<String>,
     /// The projects whose files lie in each directory.
     roots: BTreeMap<PathBuf, BTreeSet<String>>,
     /// Whether a directory may have left `roots` since the watches were last told.
@@ -61,6 +62,10 @@ impl Scheduler {
         let result = change(state);
         self.polled += u32::from(state.is_polled());
         self.queues.entry(state.lane()).or_default().extend(place(state));
+        match state.is_noteworthy() {
+            true => self.noteworthy.insert(name.to_owned()),
+            false => self.noteworthy.remove(name),
+        };
         Some(result)
     }
 
@@ -72,7 +77,7 @@ impl Scheduler {
             self.set_watch(&name, None);
             self.change(&name, ProjectState::retire);
             self.projects.remove(&name);
-            self.running.remove(&name);
+            self.noteworthy.remove(&name);
         }
         for spec in specs {
             let name = spec.source.name.clone();
@@ -165,7 +170,6 @@ impl Scheduler {
         let job = match self.queues.get(&lane).and_then(BTreeSet::first).cloned() {
             Some((due, name)) if due <= now => {
                 let update = self.change(&name, |state| state.start(new_run(), now));
-                self.running.insert(name);
                 Job::Update(Box::new(update.expect("a project in the queue has a state")))
             }
             _ if lane == Lane::FirstRun
@@ -198,9 +202,7 @@ impl Scheduler {
             self.plan_sweep(outcome == Ok(true));
         }
         let (name, polled) = (&update.spec.source.name, self.polled);
-        if self.change(name, |state| state.finish(update, outcome, polled)) == Some(true) {
-            self.running.remove(name);
-        }
+        self.change(name, |state| state.finish(update, outcome, polled));
     }
 
     pub fn finish_upgrade(&mut self) {
@@ -209,15 +211,15 @@ impl Scheduler {
     }
 
     pub fn is_settled(&self) -> bool {
-        self.running.is_empty() && self.projects.values().all(ProjectState::is_settled)
+        self.projects.values().all(ProjectState::is_settled)
     }
 
     pub fn statuses(&self) -> Vec<Status> {
         self.projects.values().map(ProjectState::status).collect()
     }
 
-    pub fn running(&self) -> Vec<Status> {
-        self.running.iter().map(|name| self.projects[name].status()).collect()
+    pub fn noteworthy(&self) -> Vec<Status> {
+        self.noteworthy.iter().map(|name| self.projects[name].status()).collect()
     }
 
     pub fn stop(&mut self) {

@@ -46,11 +46,7 @@ fn drop_stale_watches(shared: &Shared) {
 
 /// It needs no source, so it also reaches projects that are not kept, or whose source is missing.
 fn upgrade(shared: &Shared, project: &str, run: &Run) {
-    let upgrade = AssertUnwindSafe(|| {
-        let reader = shared.engine.store().read()?;
-        let is_due = symtrail_engine::index::outdated(reader.catalogue()).any(|it| it == project);
-        is_due.then(|| shared.engine.indexer().rebuild(project, None, run)).transpose()
-    });
+    let upgrade = AssertUnwindSafe(|| shared.engine.indexer().upgrade_project(project, run));
     match catch_unwind(upgrade) {
         Ok(Ok(Some(_))) => tracing::info!(project, "analysed again"),
         Ok(Err(error)) if !run.budget.is_spent() => tracing::error!(project, "{error}"),
@@ -107,7 +103,8 @@ fn index(shared: &Shared, update: &Update) -> Result<Report> {
             index: place_of_index(shared),
         };
         shared.change(|scheduler| scheduler.set_watch(&source.name, Some(watch)));
-        let is_reported = update.spec.watch && shared.watches.lock().add(root, update.has_lost_watch);
+        let is_reported =
+            update.spec.watch && shared.watches.lock().add(root, update.has_lost_watch);
         shared.change(|scheduler| scheduler.set_watched(&source.name, is_reported));
     }
     shared.engine.indexer().index(&source, &update.run)

@@ -1,8 +1,9 @@
 // Completion in the search boxes, and the project picker.
 
-import { all, around, filterRows, one } from "./dom.js";
+import { all, around, filterRows, make, one } from "./dom.js";
 import { setCookie } from "./memory.js";
 import { complete, offerOptions } from "./options.js";
+import { ask } from "./server.js";
 
 const form = /** @type {HTMLFormElement} */ (one("form.search"));
 
@@ -46,6 +47,28 @@ form.addEventListener("formdata", ({ formData }) => {
   if (!/\W/.test(boxes.join(""))) formData.delete("precedence");
 });
 
+/**
+ * Adds the projects that fit the filter to a picker that lists only some.
+ * @param {HTMLElement} picker
+ * @param {HTMLElement[]} labels Its rows, to which the new ones are added.
+ */
+function findMoreProjects(picker, labels) {
+  const field = /** @type {HTMLInputElement} */ (one(".field", picker));
+  /** @type {Promise<{project: string}[]> | undefined} */
+  let projects;
+  field.addEventListener("input", async () => {
+    projects ??= ask("projects", { projects: [] }, new AbortController().signal);
+    const known = await projects.catch(() => void (projects = undefined));
+    const wanted = field.value.trim().toLowerCase();
+    const found = (known ?? []).filter((it) => it.project.toLowerCase().includes(wanted)).slice(0, 50);
+    const listed = new Set(all("[name=project]", picker).map((box) => box.getAttribute("value")));
+    for (const { project } of found.filter((it) => !listed.has(it.project))) {
+      const box = make("input", { type: "checkbox", name: "project", value: project });
+      labels.push(one(".popup", picker).appendChild(make("label", {}, box, project)));
+    }
+  });
+}
+
 for (const picker of all(".picker", form)) {
   // A file's page ticks its own project. Only what the reader has chosen is kept for later.
   let isChosen = false;
@@ -53,7 +76,9 @@ for (const picker of all(".picker", form)) {
     if (isChosen) setCookie("OpenGrokProject", chosenScope().projects.join(","));
   });
   const labels = all("label", picker);
+  const isPartial = picker.hasAttribute("data-partial");
   filterRows(one(".field", picker), labels);
+  if (isPartial) findMoreProjects(picker, labels);
   picker.addEventListener("click", (event) => {
     const action = around(event, "button")?.getAttribute("value");
     const members = around(event, "button")?.dataset.projects?.split("/") ?? [];
@@ -62,9 +87,10 @@ for (const picker of all(".picker", form)) {
       box.checked = action === "invert" ? !box.checked : action === "all" || members.includes(box.value);
     }
     isChosen ||= Boolean(action || around(event, "label"));
-    const { projects } = chosenScope();
-    const isAll = projects.length === 0 || projects.length === labels.length;
-    const some = projects.length === 1 ? projects[0] : `${projects.length} projects`;
+    const [{ projects }, groups] = [chosenScope(), new FormData(form).getAll("group")];
+    const chosen = [...projects, ...groups];
+    const isAll = chosen.length === 0 || (!isPartial && projects.length === labels.length);
+    const some = chosen.length === 1 ? String(chosen[0]) : `${chosen.length} ${groups.length ? "chosen" : "projects"}`;
     one("summary", picker).textContent = isAll ? "All projects" : some;
   });
 }

@@ -1,5 +1,7 @@
 //! What `layout.html` shows around every page.
 
+use std::collections::HashSet;
+
 use axum::http::HeaderMap;
 use itertools::Itertools;
 use symtrail_engine::search::Form;
@@ -12,14 +14,19 @@ use crate::{assets, html};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// Every page has the picker, so its list must not grow with the number of projects.
+pub const MAX_LISTED_PROJECTS: usize = 200;
+
 #[derive(Clone, Default)]
 pub struct Layout {
     pub base: String,
     pub site_title: String,
     pub theme: &'static str,
     pub all_banners: Vec<Banner>,
-    /// Those that the reader may see.
+    /// Those that the reader may see, but no more than [`MAX_LISTED_PROJECTS`].
     pub all_projects: Vec<String>,
+    /// Whether there are more. The picker then fetches the list when its filter is used.
+    pub has_more_projects: bool,
     pub groups: Vec<Group>,
     pub title: String,
 
@@ -83,15 +90,19 @@ impl Layout {
         })
     }
 
-    pub fn ungrouped(&self) -> impl Iterator<Item = &String> {
-        let is_grouped = |name: &String| self.groups.iter().any(|it| it.projects.contains(name));
-        self.all_projects.iter().filter(move |name| !is_grouped(name))
+    /// Lists the picker's choices, each with whether it is chosen. No chosen project is left out.
+    pub fn project_choices(&self) -> impl Iterator<Item = (&String, bool)> {
+        let chosen: HashSet<&String> = self.projects.iter().collect();
+        let first = self.projects.iter().filter(|_| self.has_more_projects);
+        first.chain(&self.all_projects).unique().map(move |name| (name, chosen.contains(name)))
     }
 
     pub fn projects_label(&self) -> String {
         match &self.projects[..] {
             [only] => only.clone(),
-            some if some.is_empty() || some.len() == self.all_projects.len() => {
+            some if some.is_empty()
+                || !self.has_more_projects && some.len() == self.all_projects.len() =>
+            {
                 "All projects".into()
             }
             some => html::count(some.len() as u64, "project"),

@@ -11,7 +11,7 @@ use axum::response::{Html, IntoResponse, Response};
 use symtrail_engine::{Coverage, Error, Result, Scope, Summary, View};
 use symtrail_server::RequestContext;
 
-use crate::layout::Layout;
+use crate::layout::{Layout, MAX_LISTED_PROJECTS};
 use crate::params::Params;
 
 pub struct Request<'a> {
@@ -47,8 +47,10 @@ pub fn page(
             let layout = Layout::new(&context, &headers);
             let (for_failure, site) = (layout.clone(), context.site());
             let answer = move |view: &View| {
-                let all_projects = view.projects().map(|(name, _)| name.to_owned()).collect();
-                let layout = Layout { all_projects, ..layout };
+                let mut names = view.projects().map(|(name, _)| name.to_owned());
+                let all_projects = names.by_ref().take(MAX_LISTED_PROJECTS).collect();
+                let layout =
+                    Layout { all_projects, has_more_projects: names.next().is_some(), ..layout };
                 show(&Request { view, path, params, headers, site, layout })
             };
             match context.run(Scope::default(), answer).await {

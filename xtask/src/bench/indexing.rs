@@ -3,14 +3,14 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Bed, Peer, megabytes, table};
+use super::{Peer, Setup, megabytes, table};
 use crate::programs::{measure, size_on_disk};
 
-pub fn report(bed: &Bed) -> Result<()> {
+pub fn report(setup: &Setup) -> Result<()> {
     // It also brings the tree into memory, so that no tool pays for the disk.
-    let scan = bed.timed(bed.ripgrep(&["no_such_word_anywhere"]))?;
-    let ours = measure(&mut bed.symtrail(&["index", ".", "--no-history", "--json"]))?;
-    let again = bed.timed(bed.symtrail(&["index"]))?;
+    let scan = setup.timed(setup.ripgrep(&["no_such_word_anywhere"]))?;
+    let ours = measure(&mut setup.symtrail(&["index", ".", "--no-history", "--json"]))?;
+    let again = setup.timed(setup.symtrail(&["index"]))?;
     let report: Value = serde_json::from_slice(&ours.output)?;
     let (bytes, our_cpu) = (report["bytes"].as_u64().unwrap_or_default(), ours.cpu);
     println!(
@@ -26,15 +26,15 @@ pub fn report(bed: &Bed) -> Result<()> {
     );
 
     let mut costs = vec![("symtrail", ours)];
-    let place = |name| bed.place(name).display().to_string();
-    std::fs::create_dir(bed.place("global"))?;
+    let place = |name| setup.place(name).display().to_string();
+    std::fs::create_dir(setup.place("global"))?;
     let ctags = ["-R", "--kinds-c=+lzp", "--fields=+nKS", "-f", &place("ctags")];
     for (peer, name, mut command) in [
-        (Peer::Codesearch, "codesearch", bed.tool("cindex", &["."])),
-        (Peer::Ctags, "ctags", bed.tool("ctags", &ctags)),
-        (Peer::Global, "global", bed.tool("gtags", &[&place("global")])),
+        (Peer::Codesearch, "codesearch", setup.tool("cindex", &["."])),
+        (Peer::Ctags, "ctags", setup.tool("ctags", &ctags)),
+        (Peer::Global, "global", setup.tool("gtags", &[&place("global")])),
     ] {
-        if bed.has(peer) {
+        if setup.has(peer) {
             costs.push((name, measure(&mut command)?));
         }
     }
@@ -48,7 +48,8 @@ pub fn report(bed: &Bed) -> Result<()> {
         "Our CPU over its",
     ]);
     for (name, cost) in costs {
-        let (size, peak) = (megabytes(size_on_disk(&bed.place(name))), megabytes(cost.peak_bytes));
+        let (size, peak) =
+            (megabytes(size_on_disk(&setup.place(name))), megabytes(cost.peak_bytes));
         let (share, ratio) = (size / megabytes(bytes), our_cpu / cost.cpu);
         println!(
             "| {name} | {:.1} | {:.1} | {peak:.0} | {size:.0} | {share:.2} | {ratio:.2} |",

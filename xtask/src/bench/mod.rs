@@ -1,6 +1,7 @@
 //! Measures symtrail beside ripgrep, codesearch, Universal Ctags and GNU Global, in one run.
 
 mod indexing;
+mod projects;
 mod queries;
 mod scale;
 
@@ -16,7 +17,7 @@ use crate::programs::{Binary, Cost, median};
 #[derive(Args)]
 pub struct Bench {
     /// The trees
-    #[arg(required = true)]
+    #[arg(required_unless_present = "projects")]
     trees: Vec<PathBuf>,
     #[command(flatten)]
     binary: Binary,
@@ -29,6 +30,10 @@ pub struct Bench {
     /// Instead: index the first tree alone, then all as projects of one index, and compare
     #[arg(long)]
     scale: bool,
+    /// Instead: compare an index of this many small generated projects with one of a tenth of them.
+    /// Each tree is then a directory of real projects, which are measured likewise, and forked
+    #[arg(long, value_name = "COUNT", conflicts_with = "scale")]
+    projects: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -39,7 +44,7 @@ enum Peer {
 }
 
 /// One tree, and a directory for all tools' indexes of it.
-struct Bed<'a> {
+struct Setup<'a> {
     bench: &'a Bench,
     binary: &'a Path,
     tree: PathBuf,
@@ -49,22 +54,26 @@ struct Bed<'a> {
 impl Bench {
     pub fn run(self) -> Result<()> {
         let binary = self.binary.path()?;
+        if let Some(count) = self.projects {
+            return projects::report(&self, &binary, count);
+        }
         for tree in &self.trees {
             let tree =
                 tree.canonicalize().with_context(|| format!("cannot find {}", tree.display()))?;
-            let bed = Bed { bench: &self, binary: &binary, tree, scratch: tempfile::tempdir()? };
+            let setup =
+                Setup { bench: &self, binary: &binary, tree, scratch: tempfile::tempdir()? };
             if self.scale {
-                return scale::report(&bed);
+                return scale::report(&setup);
             }
-            println!("## {}\n", bed.tree.file_name().unwrap_or_default().display());
-            indexing::report(&bed)?;
-            queries::report(&bed)?;
+            println!("## {}\n", setup.tree.file_name().unwrap_or_default().display());
+            indexing::report(&setup)?;
+            queries::report(&setup)?;
         }
         Ok(())
     }
 }
 
-impl Bed<'_> {
+impl Setup<'_> {
     fn has(&self, peer: Peer) -> bool {
         self.bench.peers.contains(&peer)
     }

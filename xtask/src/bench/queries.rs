@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{Bed, Peer, table};
+use super::{Peer, Setup, table};
 use crate::programs::measure;
 
 /// Each line is a kind, a space and the text.
@@ -10,7 +10,7 @@ pub fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
     include_str!("queries.txt").lines().filter_map(|line| line.split_once(' '))
 }
 
-pub fn report(bed: &Bed) -> Result<()> {
+pub fn report(setup: &Setup) -> Result<()> {
     table(&["Query", "Lines", "symtrail ms", "`rg`", "`csearch`", "`global`"]);
     for (kind, text) in all() {
         let escaped = text.replace('(', "\\(");
@@ -26,19 +26,20 @@ pub fn report(bed: &Bed) -> Result<()> {
         let ours =
             if kind == "definition" { vec!["def", text] } else { [&["grep"], grep].concat() };
         let lines =
-            measure(&mut bed.symtrail(&ours))?.output.iter().filter(|it| **it == b'\n').count();
+            measure(&mut setup.symtrail(&ours))?.output.iter().filter(|it| **it == b'\n').count();
         if lines == 0 {
             continue;
         }
-        let ours = bed.timed(bed.symtrail(&ours))?.wall;
+        let ours = setup.timed(setup.symtrail(&ours))?.wall;
         let mut row = format!("| {kind} `{text}` | {lines} | {:.1} |", ours * 1e3);
-        let csearch =
-            bed.has(Peer::Codesearch).then(|| bed.tool("csearch", &[&["-n"], csearch].concat()));
+        let csearch = setup
+            .has(Peer::Codesearch)
+            .then(|| setup.tool("csearch", &[&["-n"], csearch].concat()));
         // Global scans the files for whatever is not a name.
         let global =
-            (bed.has(Peer::Global) && !global.is_empty()).then(|| bed.tool("global", global));
-        for peer in [Some(bed.ripgrep(grep)), csearch, global] {
-            let wall = peer.map(|command| bed.timed(command)).transpose()?.map(|cost| cost.wall);
+            (setup.has(Peer::Global) && !global.is_empty()).then(|| setup.tool("global", global));
+        for peer in [Some(setup.ripgrep(grep)), csearch, global] {
+            let wall = peer.map(|command| setup.timed(command)).transpose()?.map(|cost| cost.wall);
             row +=
                 &wall.map_or(" |".into(), |it| format!(" {:.1} ({:.1}x) |", it * 1e3, it / ours));
         }

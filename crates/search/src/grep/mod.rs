@@ -86,7 +86,8 @@ impl Question for Grep {
     type Item = Line;
 
     fn answer(&self, view: &View, sink: Sink<Line>) -> Result<Summary> {
-        let (pattern, files) = self.prepare(view)?;
+        let (pattern, view) = self.prepare(view)?;
+        let files = candidates::candidates(self, self.plan(&pattern), &view)?;
         let mut send = |Excerpt { before, line, after }| {
             before.into_iter().chain([line]).chain(after).try_for_each(&mut *sink)
         };
@@ -115,7 +116,8 @@ impl Question for GrepFiles {
 
     fn answer(&self, view: &View, sink: Sink<FileMatch>) -> Result<Summary> {
         let grep = &self.grep;
-        let (pattern, files) = grep.prepare(view)?;
+        let (pattern, view) = grep.prepare(view)?;
+        let files = candidates::candidates(grep, grep.plan(&pattern), &view)?;
         let read = |file: &File| {
             let count = grep.each_passage(&pattern, file, usize::MAX, |_, _, _| Ok(()))? as u32;
             let found = (count > 0).then(|| FileMatch::of(file)).transpose()?;
@@ -134,11 +136,17 @@ thread_local! {
 }
 
 impl Grep {
-    fn prepare<'a>(&self, view: &'a View) -> Result<(Pattern, Vec<File<'a>>)> {
+    fn plan<'a>(&self, pattern: &'a Pattern) -> &'a Plan {
+        static EVERY_FILE: Plan = Plan::EVERY_FILE;
+        if self.invert { &EVERY_FILE } else { &pattern.plan }
+    }
+
+    /// Returns the pattern, and a view without the projects that cannot have a match.
+    fn prepare(&self, view: &View) -> Result<(Pattern, View)> {
         let pattern = Pattern::new(self)?;
-        let plan = if self.invert { &Plan::EVERY_FILE } else { &pattern.plan };
-        let files = candidates::candidates(self, plan, view)?;
-        Ok((pattern, files))
+        let view =
+            if self.paths.is_empty() { view.narrowed(self.plan(&pattern)) } else { view.clone() };
+        Ok((pattern, view))
     }
 
     fn lines(&self, pattern: &Pattern, file: &File) -> Result<Vec<Line>> {

@@ -16,13 +16,14 @@ pub(super) async fn alive() -> &'static str {
 pub(super) async fn ready(context: RequestContext) -> Result<&'static str, Failure> {
     let is_listing = run_blocking(&context.state, |state| state.manager.is_listing()).await?;
     // In this order, so that a run that ends in between counts as ended.
-    let statuses = context.state.manager.statuses();
+    let statuses = context.state.manager.noteworthy_statuses();
     let catalogue = run_blocking(&context.state, |state| state.manager.catalogue()).await?;
     let catalogue = catalogue.map_err(|_| Failure::busy("the index cannot be read"))?;
     let is_missing =
         |it: &Status| !catalogue.projects.contains_key(&it.project) && it.failures == 0;
-    let is_outdated = symtrail_engine::index::outdated(&catalogue).next().is_some();
-    match is_outdated || is_listing || statuses.iter().any(is_missing) {
+    let refusal = context.state.manager.engine.indexer().refuse_newer(&catalogue);
+    refusal.map_err(|_| Failure::busy("a later release has written to the index"))?;
+    match is_listing || statuses.iter().any(is_missing) {
         true => Err(Failure::busy("the index is being built")),
         false => Ok("ok\n"),
     }

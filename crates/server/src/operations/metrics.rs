@@ -1,7 +1,9 @@
 //! Metrics for Prometheus. Those of a project go only to users who may see it.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
+use axum::extract::Query;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use prometheus_client::metrics::counter::Counter;
@@ -10,6 +12,7 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use symtrail_engine::Access;
+use symtrail_updater::Status;
 
 use super::{health, run_blocking};
 use crate::{Failure, RequestContext, ServerState};
@@ -41,11 +44,24 @@ impl Requests {
     }
 }
 
-pub(super) async fn show(context: RequestContext) -> Result<Response, Failure> {
+/// With more projects than this, only the failing ones have series of their own, unless a scrape
+/// names a group. Six series for each of ten thousand would weigh on Prometheus.
+const MAX_PROJECTS_WITH_SERIES: usize = 1000;
+
+#[derive(serde::Deserialize)]
+pub(super) struct Selection {
+    /// The name of a group, or of one project.
+    group: Option<String>,
+}
+
+pub(super) async fn show(
+    context: RequestContext,
+    Query(selection): Query<Selection>,
+) -> Result<Response, Failure> {
     let state = context.state.clone();
     let text = run_blocking(&state, move |state| {
         let mut registry = Registry::with_prefix("symtrail");
-        register_projects(&mut registry, state, &context);
+        register_projects(&mut registry, state, &context, selection.group.as_deref());
         // These add up what is done in all projects.
         if context.user.is_admin || context.access == Access::Everything {
             register_server(&mut registry, state, &context);
@@ -66,6 +82,7 @@ fn register_server(registry: &mut Registry, state: &ServerState, context: &Reque
     let gauges = [
         ("queries_running", "Queries that run", Some(running as u64)),
         ("queries_waiting", "Queries that wait for a turn", Some(waiting as u64)),
+        ("cache_bytes", "Memory that all caches take", Some(symtrail_cache::used_bytes())),
         ("index_bytes", "Size of the index", health::index_bytes(state)),
     ];
     for (name, help, value) in gauges {
@@ -73,7 +90,41 @@ fn register_server(registry: &mut Registry, state: &ServerState, context: &Reque
     }
 }
 
-fn register_projects(registry: &mut Registry, state: &ServerState, context: &RequestContext) {
+fn register_projects(
+    registry: &mut Registry,
+    state: &ServerState,
+    context: &RequestContext,
+    group: Option<&str>,
+) {
+    let (catalogue, statuses) = (state.manager.catalogue().unwrap_or_default(), context.statuses());
+    let names: Vec<&String> =
+        catalogue.projects.keys().filter(|it| context.access.allows(it)).collect();
+    let count = |test: fn(&Status) -> bool| statuses.iter().filter(|it| test(it)).count();
+    for (name, help, total) in [
+        ("projects", "Projects in the index", names.len()),
+        (
+            "projects_checked",
+            "Projects compared with their sources since the start",
+            count(|it| it.checked_at.is_some()),
+        ),
+        (
+            "projects_watched",
+            "Projects whose changes the file system reports",
+            count(|it| it.watched),
+        ),
+        ("projects_failing", "Projects whose last update failed", count(|it| it.error.is_some())),
+    ] {
+        registry.register(name, help, ConstGauge::new(total as i64));
+    }
+    let failed = || statuses.iter().filter(|it| it.error.is_some()).map(|it| it.project.clone());
+    let chosen: Option<HashSet<String>> = match group {
+        Some(group) => {
+            Some(context.policy.projects_named(group, &context.access).into_iter().collect())
+        }
+        None => (names.len() > MAX_PROJECTS_WITH_SERIES).then(|| failed().collect()),
+    };
+    let has_series = |name: &str| chosen.as_ref().is_none_or(|chosen| chosen.contains(name));
+
     let labels = |project: &str| vec![("project", project.to_owned())];
     let mut gauge = |name: &str, help: &str| {
         let family = Family::<Labels, Gauge>::default();
@@ -85,12 +136,10 @@ fn register_projects(registry: &mut Registry, state: &ServerState, context: &Req
     let watched = gauge("watched", "Whether the file system reports changes");
     let checked = gauge("checked_timestamp_seconds", "When the index last equalled the source");
     let (updates, failures) = <(Family<Labels, Counter>, Family<Labels, Counter>)>::default();
-    let catalogue = state.manager.catalogue().unwrap_or_default();
-    for (name, project) in catalogue.projects.iter().filter(|(name, _)| context.access.allows(name))
-    {
-        files(name, project.revisions.first().map_or(0, |revision| revision.files as i64));
+    for name in names.into_iter().filter(|name| has_series(name)) {
+        files(name, catalogue.projects[name].revisions.first().map_or(0, |it| it.files as i64));
     }
-    for status in context.statuses() {
+    for status in statuses.iter().filter(|status| has_series(&status.project)) {
         failing(&status.project, status.error.is_some().into());
         watched(&status.project, status.watched.into());
         checked(&status.project, status.checked_at.unwrap_or_default());

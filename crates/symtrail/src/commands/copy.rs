@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use symtrail_engine::index::Run;
+use symtrail_engine::index::{PROJECTS_PER_SWEEP, Run};
 use symtrail_engine::{Engine, Error};
 use symtrail_store::Effort;
 
@@ -50,7 +50,10 @@ impl CopyIndex {
         }
         let run = Run { threads: self.threads.map(usize::from), ..Run::default() };
         let engine = Engine::new(to);
-        for name in &names {
+        for (name, number) in names.iter().zip(1..) {
+            if number % PROJECTS_PER_SWEEP == 0 {
+                engine.store().sweep(Effort::Routine)?;
+            }
             // A new reader each time, as a cluster keeps an old state for an hour only.
             let reader = from.read()?;
             tell(

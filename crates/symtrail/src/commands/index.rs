@@ -9,7 +9,7 @@ use bytesize::ByteSize;
 use clap::Args;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use symtrail_engine::Engine;
-use symtrail_engine::index::{Report, Run};
+use symtrail_engine::index::{PROJECTS_PER_SWEEP, Report, Run};
 use symtrail_forge::Expansion;
 use symtrail_store::Effort;
 
@@ -59,7 +59,7 @@ impl Index {
         let mut outcome = if problems.is_empty() { Outcome::Done } else { Outcome::Failed };
         let mut has_succeeded = false;
         let mut first_runs = Vec::new();
-        for source in sources {
+        for (source, number) in sources.into_iter().zip(1..) {
             let found = source.and_then(|source| {
                 source.found_again().with_context(|| format!("{} is kept as it was", source.name))
             });
@@ -78,6 +78,13 @@ impl Index {
                     output::complain(&error);
                     outcome = Outcome::Failed;
                 }
+            }
+            // Each project adds a few small segments, and each later one would have to open them all.
+            if has_succeeded && number % PROJECTS_PER_SWEEP == 0 {
+                engine
+                    .store()
+                    .sweep(Effort::Routine)
+                    .unwrap_or_else(|error| output::complain(&error.into()));
             }
         }
         if context.output.layout != Layout::Json {
@@ -124,6 +131,11 @@ pub fn tell(context: &mut Context, report: &Report) -> Result<()> {
         line += &format!(", {} new commits", HumanCount(report.commits));
     }
     line += &match report.changed {
+        true if report.shared > 0 => format!(
+            "; {} new, {} of them shared with other projects, in {seconds:.1} s",
+            HumanCount(report.added),
+            HumanCount(report.shared)
+        ),
         true => format!("; {} new, in {seconds:.1} s", HumanCount(report.added)),
         false => "; up to date".to_owned(),
     };

@@ -70,7 +70,8 @@ impl Serve {
             LogFormat::Text => log.finish().with(wanted).init(),
             LogFormat::Json => log.json().flatten_event(true).finish().with(wanted).init(),
         }
-        let engine = Arc::new(Engine::new(plan.store.clone()).without_upgrades());
+        let engine = Engine::new(plan.store.clone()).without_upgrades();
+        let engine = Arc::new(engine.requiring_index(self.read_only));
         let options = symtrail_updater::Options { threads: plan.threads(&config), observer: None };
         let updater =
             (!self.read_only).then(|| IndexUpdater::start(engine.clone(), options)).transpose()?;

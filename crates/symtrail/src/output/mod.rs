@@ -7,13 +7,14 @@ mod records;
 pub mod styles;
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstream::AutoStream;
 use anstyle::Style;
 use clap::ColorChoice;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Serializer;
 
 pub use self::matches::Prefix;
@@ -32,6 +33,8 @@ pub struct Output {
     pub layout: Layout,
     /// If one project is in scope, its name. The paths of all others start with their project's.
     pub only_project: Option<String>,
+    /// The project and path of each file that has been named, in order, without direct repeats.
+    pub named_files: RefCell<Vec<(String, String)>>,
     is_coloured: bool,
     escapes: bool,
     /// The last heading of each level.
@@ -58,6 +61,7 @@ impl Output {
             false => AutoStream::always_ansi(io::stdout()),
         };
         Output {
+            named_files: RefCell::default(),
             layout,
             only_project: None,
             is_coloured,
@@ -69,7 +73,17 @@ impl Output {
     }
 
     pub fn json(&mut self, item: &impl Serialize) -> io::Result<()> {
-        item.serialize(&mut Serializer::with_formatter(&mut self.stream, HarmlessJson))?;
+        #[derive(Deserialize)]
+        struct InFile {
+            project: String,
+            path: String,
+        }
+        let mut text = Vec::with_capacity(512);
+        item.serialize(&mut Serializer::with_formatter(&mut text, HarmlessJson))?;
+        if let Ok(InFile { project, path }) = serde_json::from_slice(&text) {
+            self.remember(&project, &path);
+        }
+        self.stream.write_all(&text)?;
         self.end_line()
     }
 
@@ -111,10 +125,18 @@ impl Output {
 
     /// A path as commands take it.
     pub fn label<'a>(&self, project: &str, path: &'a str) -> Cow<'a, str> {
+        self.remember(project, path);
         if self.only_project.as_deref() == Some(project) {
             path.into()
         } else {
             format!("{project}/{path}").into()
+        }
+    }
+
+    fn remember(&self, project: &str, path: &str) {
+        let mut named = self.named_files.borrow_mut();
+        if named.last().is_none_or(|last| (&*last.0, &*last.1) != (project, path)) {
+            named.push((project.to_owned(), path.to_owned()));
         }
     }
 

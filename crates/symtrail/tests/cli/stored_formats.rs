@@ -85,6 +85,18 @@ fn a_migration_that_is_cut_off_at_any_write_loses_nothing() {
 }
 
 #[test]
+fn a_server_that_only_reads_answers_from_format_1_and_leaves_it_as_it_is() {
+    let project = of_format_1();
+    let before = project.shell("cksum ../index/*").stdout;
+    let server = project.serve("--read-only");
+    let answer =
+        server.post("/api/v2/callers", &serde_json::json!({"target": "Order::add"})).json();
+    assert_eq!(answer["items"][0]["scope"], "checkout", "{answer}");
+    assert_eq!(server.get("/xref/shop/cart.cpp").status, 200);
+    assert_eq!(project.shell("cksum ../index/*").stdout, before);
+}
+
+#[test]
 fn damaged_counters_of_format_1_overwrite_nothing() {
     let project = of_format_1();
     let root = std::fs::read_to_string(project.path("../index/root.json")).unwrap();

@@ -1,5 +1,7 @@
 //! An update answers as a rebuild does, whatever changes in between.
 
+mod many_projects;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -44,9 +46,11 @@ const FILES: &[(&str, &[&str])] = &[
 ];
 
 /// Where a file may be created, copied or moved to. The others include and shadow these.
-const OTHER_PATHS: &[&str] = &["sub/inner.h", "sub/rows.def", "sub/main.c", "lib/make.h", "extra.td"];
+const OTHER_PATHS: &[&str] =
+    &["sub/inner.h", "sub/rows.def", "sub/main.c", "lib/make.h", "extra.td"];
 
-const NAMES: &[&str] = &["one", "two", "box", "size", "MAKE", "PREFIXED", "ROW", "Pair", "reg", "RED"];
+const NAMES: &[&str] =
+    &["one", "two", "box", "size", "MAKE", "PREFIXED", "ROW", "Pair", "reg", "RED"];
 
 /// Lines to insert, in which `A` and `B` stand for two of the names.
 const LINES: &[&str] = &[

@@ -3,11 +3,13 @@
 use std::fs;
 use std::path::PathBuf;
 
+use serde_json::json;
 use symtrail_store::Store;
 use symtrail_store::embedded::EmbeddedStore;
 
 use crate::operating::eventually;
 use crate::project::Project;
+use crate::server::Server;
 
 const TREE: &str = "
 //= get.h
@@ -105,11 +107,85 @@ fn server_brings_a_new_analyser_to_an_old_index_without_the_source() {
     let project = Project::with(TREE);
     set_analyser(&project, "tree", 0);
     remove_sources(&project);
-    let question = serde_json::json!({ "target": "get_total" });
-    assert_eq!(project.serve("--read-only").post("/api/v2/definitions", &question).status, 503);
-    let server = project.serve("");
-    eventually(|| server.get("/readyz").status == 200);
-    assert_eq!(server.post("/api/v2/definitions", &question).json()["items"][0]["line"], 2);
+    let ask = |server: &Server, name| {
+        server.post("/api/v2/definitions", &json!({ "target": name })).json()
+    };
+    let reading = project.serve("--read-only");
+    let answer = ask(&reading, "checkout");
+    assert_eq!((reading.get("/readyz").status, &answer["items"][0]["line"]), (200, &json!(3)));
+    assert!(answer["summary"]["notes"].to_string().contains("an earlier release"), "{answer}");
+
+    let _updating = project.serve("");
+    eventually(|| ask(&reading, "get_total")["items"][0]["line"] == 2);
+    assert_eq!(ask(&reading, "checkout")["summary"]["notes"], json!([]));
+}
+
+#[test]
+fn index_of_a_newer_analyser_is_refused_untouched() {
+    let project = Project::with(TREE);
+    set_analyser(&project, "tree", 999);
+    let state = || project.shell("cksum ../index/*").stdout;
+    let before = state();
+    for command in
+        ["def checkout", "index .", "serve --listen 127.0.0.1:0", "verify --repair", "remove tree"]
+    {
+        project.run(command).fails_with("use a newer symtrail");
+    }
+    assert_eq!(state(), before);
+}
+
+#[test]
+fn server_says_why_when_its_index_is_missing_moved_or_cut_short() {
+    let project = Project::unindexed(TREE);
+    let mut server = project.serve("--read-only");
+    let assert_says = |words: &str| {
+        let answer = server.post("/api/v2/search", &json!({ "query": "checkout" }));
+        assert!(answer.body.contains(words), "{}", answer.body);
+    };
+    assert_says("there is no index");
+    assert_eq!(server.get("/readyz").status, 503);
+    project.index();
+    assert_says("cart.c");
+    project.shell("mv ../index ../away");
+    assert_says("has been moved or removed");
+    assert_eq!(server.get("/readyz").status, 503);
+    project.shell("mv ../away ../index");
+    assert_says("cart.c");
+    segments(&project).iter().for_each(|path| drop(fs::File::create(path).unwrap()));
+    assert_says(".segment; run `symtrail verify --repair`");
+
+    // A file that is cut during a question raises this signal.
+    if cfg!(unix) {
+        project.shell(&format!("kill -BUS {}", server.process.id()));
+        assert_eq!(server.process.wait().unwrap().code(), Some(2));
+    }
+}
+
+#[test]
+fn an_answer_from_a_file_that_has_changed_says_so() {
+    let project = Project::with(TREE);
+    project.shell("touch cart.c; echo more >> tiny.txt");
+    assert!(!project.run("def checkout").succeeds().stderr.contains("changed"));
+    project.shell("sed s/return/RETURN/ cart.c > new; mv new cart.c; rm get.h; touch added.c");
+    for command in ["def checkout", "grep checkout --json", "search checkout -l --pretty"] {
+        assert!(
+            project.run(command).succeeds().stderr.contains("cart.c has changed on disk"),
+            "{command}"
+        );
+    }
+    assert!(project.run("status").stdout.contains("behind its directory by 4 files"));
+    assert_eq!(project.fields("status", "changed_files"), ["4"]);
+    project.index();
+    assert_eq!(project.fields("status", "changed_files"), ["0"]);
+}
+
+#[test]
+fn a_huge_file_is_searched_as_text_only_and_status_says_so() {
+    let project = Project::unindexed(TREE);
+    project.write("huge.c", format!("int needle;{}", format!("{:1023}\n", "").repeat(33 << 10)));
+    project.index();
+    assert!(project.run("status").stdout.contains("huge.c: analysed in part: it has over 32 MiB"));
+    assert_eq!(project.fields("grep needle", "path"), ["huge.c"]);
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn is_followed_beside(held_up: impl FnOnce(&Tree, &Engine) -> Source, activity: 
     let updater = IndexUpdater::start(engine.clone(), Options::default()).unwrap();
     updater.keep(specs.into());
     let is_held_up = || {
-        let stages = updater.running().into_iter().filter_map(|status| status.stage);
+        let stages = updater.noteworthy().into_iter().filter_map(|status| status.stage);
         stages.filter(|stage| stage.activity.starts_with(activity)).count() == 1
     };
     eventually(|| is_held_up() && updater.statuses().iter().any(|it| it.checked_at.is_some()));
