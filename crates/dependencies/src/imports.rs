@@ -210,7 +210,7 @@ impl<'a> Tree<'a> {
                 let keys = [key("python", first)].into_iter().chain(second);
                 keys.filter(|_| !own_modules.contains(first)).collect()
             }
-            Language::JavaScript | Language::TypeScript | Language::Tsx => {
+            language if language.is_ecmascript() => {
                 let name = if path.starts_with("node:") { "node" } else { npm_package(path) };
                 vec![key("npm", name)]
             }

@@ -87,6 +87,8 @@
 ((variable_declarator name: (object_pattern (shorthand_property_identifier_pattern) @name @import.member)
   value: (call_expression function: (identifier) @_require arguments: (arguments . (string) @path)))
  (#eq? @_require "require"))
+((variable_declarator name: (object_pattern (shorthand_property_identifier_pattern) @name @import.member)
+  value: (await_expression (call_expression function: (import) arguments: (arguments . (string) @path)))))
 
 (member_expression object: (_) @of property: (_) @member)
 (call_expression function: (_) @of) @call

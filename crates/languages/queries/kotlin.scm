@@ -1,6 +1,7 @@
 [(line_comment) (block_comment) (shebang)] @comment
 [(string_literal) (multiline_string_literal) (character_literal)] @string
 (interpolation) @code
+(string_content) @template
 (identifier) @use
 (user_type (identifier) @use.item)
 ((identifier) @keyword (#any-of? @keyword "true" "false" "null" "break" "continue"))

@@ -76,7 +76,7 @@ fn with_term(hasher: SymbolHasher, terms: &[Term], id: TermId, depth: u32) -> Sy
 }
 
 impl Lookup<'_> {
-    fn id(&self, declared: &Declared) -> u64 {
+    pub fn id(&self, declared: &Declared) -> u64 {
         let (source, declaration) = (self.file(declared.file), &*declared.declaration);
         let (language, kind, path) = (source.language, declaration.kind, source.own_path());
         let is_internal = declaration.flags.contains(Flags::INTERNAL);

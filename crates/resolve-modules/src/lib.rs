@@ -25,7 +25,7 @@ use symtrail_facts::{
 };
 use written_types::{Evaluator, Search};
 
-pub use dialect::other_spellings;
+pub use dialect::{has_inference, other_spellings};
 
 /// The files that declare a name, in order of path.
 type DeclaringFiles = Arc<[(FileId, Arc<SourceFile>)]>;

@@ -7,6 +7,7 @@ use symtrail_facts::{
 };
 
 pub use symtrail_resolve_cxx::{assignments, is_source, publisher, shared_depth};
+pub use symtrail_resolve_modules::{has_inference, other_spellings};
 
 /// Holds what is worth keeping between questions about one program. All threads share it.
 #[derive(Default)]
@@ -42,9 +43,14 @@ impl Resolver {
         occurrences: &[usize],
     ) -> Vec<Option<Resolution>> {
         if !is_cxx(program, unit.file) {
-            return self.resolve(program, unit, occurrences);
+            return self.modules.resolve_with_former_ids(self, program, unit, occurrences);
         }
         self.cxx.resolve_with_former_ids(program, unit, occurrences)
+    }
+
+    /// The fields that some occurrences name beside their variables, as `x` does in `Point { x }`.
+    pub fn resolve_shorthands(&self, program: &dyn Program, unit: Unit<'_>, occurrences: &[usize]) -> Vec<Option<Resolution>> {
+        self.modules.resolve_shorthands(self, program, unit, occurrences)
     }
 
     /// The symbol that a stored declaration declares, with the id that its uses resolve to.
@@ -82,7 +88,10 @@ impl Resolver {
         unit: Unit<'_>,
         occurrence: usize,
     ) -> Option<String> {
-        is_cxx(program, unit.file).then(|| self.cxx.type_at(program, unit, occurrence))?
+        if !is_cxx(program, unit.file) {
+ return self.modules.type_at(program, unit, occurrence);
+ }
+ self.cxx.type_at(program, unit, occurrence)
     }
 
     /// The type of the local that is introduced at an offset.

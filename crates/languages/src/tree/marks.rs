@@ -98,6 +98,8 @@ pub enum Capture {
     Tokens,
     /// An annotation of Python, whose strings are code.
     Annotation,
+    /// A part of a string, which starts with a name if a `$` stands before it.
+    Template,
     /// Only a predicate reads it.
     Ignored,
 }
@@ -146,6 +148,7 @@ impl Capture {
             "outer" => Capture::Outer,
             "unbound" => Capture::Unbound,
             "tokens" => Capture::Tokens,
+            "template" => Capture::Template,
             "annotation" => Capture::Annotation,
             _ if name.starts_with('_') => Capture::Ignored,
             _ => match name.split_once('.')? {
@@ -313,6 +316,15 @@ impl Marks {
                 Capture::Outer => self.outers.push(span),
                 Capture::Unbound => self.unbound.push(span),
                 Capture::Tokens => self.tokens.push(span),
+                Capture::Template => {
+                    let (before, part) = (&text[..span.start as usize], span.of(text));
+                    let rest = part.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+                    let name = Span { end: span.end - rest.len() as u32, ..span };
+                    let is_name = part.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.of(text) != "this";
+                    if is_name && before.ends_with('$') && !before.ends_with("\\$") {
+                        self.text_kinds.push((name, TextKind::Name(Usage::Any)));
+                    }
+                }
                 Capture::Annotation => self.add_quoted_names(node, text),
                 Capture::Part(_) | Capture::Ignored => {}
             }

@@ -112,6 +112,10 @@ fn parse_file(
         }
         _ => {}
     }
+    let simplified = repairs::simplified(text, language, lexer).and_then(|it| parse(&it));
+    if let Some(tree) = simplified.filter(|it| !it.root_node().has_error()) {
+        return Some((tree, Vec::new()));
+    }
     let plain = repairs::with_plain_enums(text.as_bytes().into(), text, language);
     let tree = parse(&plain)?;
     let repaired = tree.root_node().has_error().then(|| repairs::repaired(text, language, lexer));

@@ -11,12 +11,16 @@ use crate::lexer::Lexer;
 
 /// None if there is nothing to try.
 pub fn repaired(text: &str, language: Language, lexer: &Lexer) -> Option<Vec<u8>> {
-    let find: fn(&AnalysisBuilder<'_>) -> Vec<Range<usize>> = match language {
+    let find = match language {
         Language::Python => breaks_in_brackets,
         Language::ObjectiveC => macros_and_other_arms,
         Language::TypeScript | Language::Tsx => return with_separated_signatures(text),
         _ => return None,
     };
+    blanked(text, lexer, find)
+}
+
+fn blanked(text: &str, lexer: &Lexer, find: fn(&AnalysisBuilder<'_>) -> Vec<Range<usize>>) -> Option<Vec<u8>> {
     let mut builder = AnalysisBuilder::new(text, Depth::Index);
     lexer.scan(&mut builder, 0..text.len());
     let blanks = find(&builder);
@@ -31,8 +35,7 @@ fn with_separated_signatures(text: &str) -> Option<Vec<u8>> {
     let (mut bytes, mut at, mut is_open) = (text.as_bytes().to_vec(), 0, true);
     for line in text.split_inclusive('\n') {
         let code = line.trim();
-        let is_signature = code.starts_with('<') && (code.contains(">(") || code.len() == 1);
-        if is_signature && !is_open && line.starts_with([' ', '\t']) {
+        if code.starts_with('<') && !is_open && line.starts_with([' ', '\t']) {
             bytes[at] = b';';
         }
         if !code.is_empty() && !code.starts_with(['/', '*']) {
@@ -42,6 +45,24 @@ fn with_separated_signatures(text: &str) -> Option<Vec<u8>> {
         at += line.len();
     }
     (bytes != text.as_bytes()).then_some(bytes)
+}
+
+/// A text without what a grammar misreads even though it reports no error. None if there is no such
+/// thing. The grammar of C# skips the `#else` arms of conditionals, and that of Kotlin may take an
+/// annotation at the top of a file for the start of an expression.
+pub fn simplified(text: &str, language: Language, lexer: &Lexer) -> Option<Vec<u8>> {
+    match language {
+        Language::CSharp if text.contains("#if") => blanked(text, lexer, conditionals),
+        Language::Kotlin if text.contains("\n@") => blanked(text, lexer, top_annotations),
+        _ => None,
+    }
+}
+
+fn top_annotations(builder: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
+    let text = builder.text;
+    let starts = code(builder).filter(|&(at, byte)| byte == b'@' && text[..at].ends_with('\n'));
+    let is_whole = |line: &str| line.ends_with(')') && line.matches('(').count() == 1 && !line.contains(" fun ") && !line.contains(" class ");
+    starts.map(|(at, _)| at..line_end(text, at)).filter(|it| is_whole(&text[it.clone()])).collect()
 }
 
 /// Shows Objective-C's `typedef NS_ENUM(NSInteger, State) {` to the parser as `enum State {`.

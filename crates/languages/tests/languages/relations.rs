@@ -39,6 +39,27 @@ fn an_impl_block_relates_a_type_to_its_trait() {
 }
 
 #[test]
+fn a_type_of_go_satisfies_an_interface_by_its_methods() {
+    let tree = "//= a.go\npackage p\ntype Source interface { Draw(n int) int; Stop() }\n\
+                type Well struct{}\nfunc (Well) Draw(n int) int { return n }\nfunc (*Well) Stop() {}\n\
+                type Pen struct{}\nfunc (Pen) Draw(s string) int { return 0 }\nfunc (Pen) Stop() {}\n";
+    check(tree, "p.Source", Relation::Derived, "p.Well");
+    check(tree, "p.Well", Relation::Bases, "p.Source");
+    check(tree, "p.Source.Stop", Relation::Derived, "p.Well.Stop");
+    check(tree, "p.Well.Draw", Relation::Bases, "p.Source.Draw");
+}
+
+#[test]
+fn an_overrider_has_the_parameters_of_its_base() {
+    let tree = "//= A.java\ninterface Sink<T> { void put(T item); }\n\
+                class Text implements Sink<String> { public void put(String item) {} }\n\
+                class Odd implements Sink<String> { public void put(int item) {} }\n\
+                class Maker { Object make() { return new Sink<Text>() { public void put(Text item) {} }; } }\n";
+    check(tree, "Sink.put", Relation::Derived, "Text.put Maker.make.put");
+    check(tree, "Odd.put", Relation::Bases, "");
+}
+
+#[test]
 fn imports_name_files() {
     for (importer, text, imported) in [
         ("p/a.py", "from . import b", "p/__init__.py"),

@@ -183,7 +183,7 @@ impl<'a> Inference<'a> {
         by_type: bool,
     ) -> Option<Match<'a>> {
         let (generics, parameters) = (&callable.function.generics, &callable.function.parameters);
-        let is_exact = at.language() == Language::CSharp && !call.type_arguments.is_empty();
+        let is_exact = at.language() != Language::Java && dialect::has_overloads(at.language()) && !call.type_arguments.is_empty();
         if is_exact
             && generics.len() != call.type_arguments.len()
             && callable.at.source.file != super::types::LIBRARY
@@ -317,9 +317,13 @@ impl<'a> Inference<'a> {
             _ => None,
         };
         let callables: Vec<_> = items.iter().map(signature).collect();
-        match self
-            .items(self.applicable(&callables, at, call).into_iter().map(|index| items[index]))
-        {
+        let mut chosen = self.applicable(&callables, at, call);
+        // The arms of an `#if` may each define the chosen overload.
+        if let (&[best], Language::CSharp) = (&chosen[..], language) {
+            let id = |index: usize| items[index].entity.declared().map(|it| self.lookup.id(&it));
+            chosen.extend((0..items.len()).filter(|&it| it != best && id(it).is_some() && id(it) == id(best)));
+        }
+        match self.items(chosen.into_iter().map(|index| items[index])) {
             Some(found) => (found, true),
             None => match self.items(items.iter().copied().filter(|it| it.entity.is_library())) {
                 // The signatures of a library are incomplete.

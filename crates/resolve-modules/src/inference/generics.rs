@@ -6,6 +6,7 @@ use super::Inference;
 use super::compatibility::Fit;
 use super::entities::Entity;
 use super::types::{Bindings, Callable, Item, Meaning, ParameterId, TermRef, Ty, bound};
+use crate::dialect;
 
 /// Bindings that are still being inferred.
 pub type Inferred<'a> = Vec<(ParameterId, Ty<'a>)>;
@@ -15,6 +16,10 @@ const MAX_TYPE_DEPTH: u32 = 6;
 
 /// How often an alias may be expanded inside its own expansion.
 const MAX_RECURSION: usize = 2;
+
+fn is_wildcard(ty: Ty<'_>) -> bool {
+ ty.is_unknown() || ty.library_name() == Some("Object")
+}
 
 impl<'a> Inference<'a> {
     /// The type parameters of a class or an alias, in order.
@@ -89,6 +94,13 @@ impl<'a> Inference<'a> {
         let mut bindings = Inferred::new();
         for (index, parameter) in generics.iter().enumerate() {
             let ty = match (arguments.get(index), parameter.term()) {
+                // A wildcard of Java or Kotlin stands for the bound.
+                (Some(given), Term::TypeParameter { bounds, .. }) if !bounds.is_empty() && is_wildcard(*given) && dialect::has_overloads(parameter.language()) => {
+                    match self.type_of(parameter.to(bounds[0])) {
+                        Ty::Class(class, _) => Ty::Class(class, &[]),
+                        _ => *given,
+                    }
+                }
                 (Some(&given), _) => given,
                 (None, Term::TypeParameter { default, .. }) => self.substitute(
                     self.type_of(parameter.to(*default)),
@@ -111,7 +123,10 @@ impl<'a> Inference<'a> {
 
     /// An object of a class or an alias with some type arguments.
     pub(super) fn instantiate(&self, item: Item<'a>, arguments: &'a [Ty<'a>]) -> Ty<'a> {
-        let entity = self.signatures_for(item.entity);
+        let mut entity = self.signatures_for(item.entity);
+        if entity.has(Modifiers::PARTIAL) {
+ entity = self.parts_of(entity).first().unwrap_or(&entity);
+ }
         let Term::Alias { ty, .. } = entity.value.term() else {
             if arguments.is_empty() {
                 return Ty::Class(entity, arguments);

@@ -382,7 +382,11 @@ impl<'a> Inference<'a> {
         later.map(|&part| Ty::Class(part, arguments)).collect()
     }
 
-    pub(super) fn parts_of(&self, class: &'a Entity<'a>) -> Vec<&'a Entity<'a>> {
+    pub(super) fn parts_of(&self, class: &'a Entity<'a>) -> Entities<'a> {
+        self.memoized(&self.own_members, (class as *const _, "%parts"), &[], || self.keep_all(self.find_parts(class)))
+    }
+
+    fn find_parts(&self, class: &'a Entity<'a>) -> Vec<&'a Entity<'a>> {
         let mut parts = match class.language() {
             _ if class.is_library() || class.is_internal() || !class.kind.is_record() => {
                 return Vec::new();

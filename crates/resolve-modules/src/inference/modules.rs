@@ -53,6 +53,7 @@ impl<'a> Inference<'a> {
                     None if path.starts_with('.') => Meaning::UNKNOWN,
                     None => external,
                 },
+                _ if path.is_empty() => external,
                 language => {
                     let (outer, name) = split_last(path, ".");
                     let outer = if outer.is_empty() {
@@ -196,7 +197,7 @@ impl<'a> Inference<'a> {
                 let found = each.filter_map(|space| {
                     self.attempt(|| self.in_container(file, container, name, space, with_globs))
                 });
-                return { found }.find(|it| !it.is_unknown());
+                return found.filter(|it| !it.is_unknown()).min_by_key(|it| !it.is_found());
             }
             let is_here = |it: &&Entity<'a>| {
                 it.container() == container
@@ -214,6 +215,11 @@ impl<'a> Inference<'a> {
             // `name = None` stands in for an import that has failed.
             let is_stand_in = language == Language::Python
                 && matches!(own[..], [only] if only.has(Modifiers::INFERRED));
+            // A module and an import of one name stand under different `#[cfg]`s.
+            if language == Language::Rust && own.first().is_some_and(|it| it.is_module()) {
+                let is_twin = |it: &Import| matches!(&it.kind, ImportKind::Member { name: own, local } if local == name && own != name);
+                self.doubt_if(here().any(is_twin));
+            }
             let first = (is_spread || is_stand_in).then(imported).flatten();
             first
                 .or_else(|| is_spread.then(|| self.in_package(file, container, name, space))?)

@@ -93,6 +93,8 @@ impl<'a> Inference<'a> {
         }
         let has_fields = !at.language().is_ecmascript() && owner.is_some();
         match ty {
+            // The parameter of an external function may declare the key.
+            _ if self.is_passed_outside(at.to(owner)) => Meaning::Other(Ty::EXTERNAL),
             Ty::Unknown if has_fields && at.language() != Language::Java => {
                 self.guess_member(query)
             }
@@ -101,6 +103,16 @@ impl<'a> Inference<'a> {
             }
             _ => self.meaning(at.to(otherwise)),
         }
+    }
+
+    fn is_passed_outside(&self, expected: TermRef<'a>) -> bool {
+        let call = match *expected.term() {
+            Term::Narrowed { value, .. } => return self.step(false, || self.is_passed_outside(expected.to(value))),
+            Term::Argument { call, .. } => expected.to(call),
+            _ => return false,
+        };
+        let Term::Call(term) = call.term() else { return false };
+        matches!(self.isolated(|| self.type_of(call.to(term.callee))).0, Ty::External(..) | Ty::Module(Module::Path(..)))
     }
 
     fn member_meaning(&self, at: TermRef<'a>, bindings: Bindings<'a>) -> Meaning<'a> {

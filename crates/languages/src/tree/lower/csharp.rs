@@ -189,8 +189,8 @@ fn value<'a>(l: &mut Lowering<'a>, node: Node<'a>, expected: TermId) -> TermId {
         ),
         "character_literal" => l.builtin("char", Vec::new()),
         "boolean_literal" => l.builtin("bool", Vec::new()),
-        "predefined_type" | "qualified_name" => {
-            let ty = l.ty(node);
+        "predefined_type" | "qualified_name" | "alias_qualified_name" => {
+            let ty = if node.is("predefined_type") { l.ty(node) } else { type_name(l, Some(node), Space::Qualifier) };
             l.wrap(Term::ClassOf, ty)
         }
         _ => statement(l, node),
@@ -549,7 +549,10 @@ fn pattern<'a>(l: &mut Lowering<'a>, node: Node<'a>, subject: TermId) {
 
 fn type_name<'a>(l: &mut Lowering<'a>, node: Option<Node<'a>>, space: Space) -> TermId {
     l.descend(node, |l, node| {
-        let owner = node.field("qualifier").map(|it| type_name(l, Some(it), Space::Qualifier));
+        let qualifier = node.field("qualifier").map(|it| type_name(l, Some(it), Space::Qualifier));
+        // `global::` starts at the namespace that has no name.
+        let root = node.field("alias").map(|_| l.add(Term::Import { path: Name::default(), scope: l.scope }));
+        let owner = qualifier.or(root);
         let (name, generics) = split_generic(l, node.field("name").or(Some(node)));
         let space = if generics.is_empty() { space } else { Space::Generic(generics.len() as u8) };
         let named = match owner {

@@ -325,22 +325,28 @@ fn generics<'a>(l: &mut Lowering<'a>, node: Node<'a>) -> Vec<TermId> {
 fn class<'a>(l: &mut Lowering<'a>, node: Node<'a>) -> TermId {
     l.children(node.find("modifiers"));
     let class = ClassTerm { generics: generics(l, node), ..ClassTerm::default() };
-    let mut constructor = None;
-    if let Some(list) = node.find("primary_constructor").find("class_parameters") {
-        let container = l.container_of(node.field("name")).unwrap_or_default();
-        let this = l.declaration(node.field("name")).map_or(NONE, |it| l.declared(it, Space::Type));
+    let container = l.container_of(node.field("name")).unwrap_or_default();
+    let this = l.declaration(node.field("name")).map_or(NONE, |it| l.declared(it, Space::Type));
+    let list = node.find("primary_constructor").find("class_parameters");
+    let constructor = list.map(|list| {
         let mut signature = Signature::default();
         // The types of the parameters may name what the class declares.
         l.owned_by(Owner { this, container: container.clone(), ..Owner::default() }, |l| {
-            l.scoped(span(list), container, this, |l| parameters(l, Some(list), &mut signature));
+            l.scoped(span(list), container.clone(), this, |l| parameters(l, Some(list), &mut signature));
         });
+        hide_parameters(l, list, node.find("class_body"));
         let function = l.signature(signature);
-        constructor = Some(l.special(special::CONSTRUCTOR, function));
-    }
+        l.special(special::CONSTRUCTOR, function)
+    });
     let mut bases = Vec::new();
     for base in node.find("delegation_specifiers").parts().into_iter().filter_map(|it| it.last()) {
-        let parts = if base.is("explicit_delegation") { base.parts() } else { vec![base] };
-        bases.extend(l.values(parts, NONE).first());
+        let ty = l.ty(if is_type(base) { Some(base) } else { base.first() });
+        // The arguments and the delegate of a base may be properties of the constructor.
+        l.scoped(span(base), container.clone(), this, |l| match base.kind() {
+            "explicit_delegation" => l.value(base.last(), ty),
+            _ => l.construct(ty, arguments(base), NONE),
+        });
+        bases.push(ty);
     }
     bases.extend(node.has("enum_class_body").then(|| l.builtin("Enum", Vec::new())));
     let body = node.find("class_body").or(node.find("enum_class_body"));
@@ -362,6 +368,19 @@ fn class<'a>(l: &mut Lowering<'a>, node: Node<'a>) -> TermId {
             constructor.into_iter().chain(listed).collect()
         },
     )
+}
+
+/// A constructor's plain parameters are visible in initialisers, but not in methods.
+fn hide_parameters<'a>(l: &mut Lowering<'a>, list: Node<'a>, body: Option<Node<'a>>) {
+    let occurrences = &mut l.analysis.occurrences;
+    for method in body.parts().into_iter().filter(|it| it.is("function_declaration")) {
+        let first = occurrences.partition_point(|it| it.span.start < span(method).start);
+        for found in occurrences[first..].iter_mut().take_while(|it| it.span.end <= span(method).end) {
+            if matches!(found.binding, Binding::Local(at) if span(list).contains(at)) {
+                (found.binding, found.kind) = (Binding::Free, None);
+            }
+        }
+    }
 }
 
 /// Lowers the body of a class, and returns the members that its term must list.

@@ -42,7 +42,10 @@ impl Lowering<'_> {
         let is_rust = self.language == Language::Rust;
         let space = match after.as_bytes() {
             [b'!', b'(' | b'[' | b'{' | b' ', ..] if is_rust => Space::Macro,
-            [b'(', ..] => Space::Call(NONE),
+            _ if before.ends_with('$') => Space::Value,
+ _ if before.ends_with('@') => Space::Type,
+ [b'(', ..] => Space::Call(NONE),
+            [b':', b':', b'<', ..] => Space::Any,
             [b':', b':', ..] => Space::Qualifier,
             [b':', ..] if is_rust && before.ends_with(['{', ',']) => return self.reserve(),
             _ if is_rust && self.word(occurrence).starts_with(char::is_uppercase) => Space::Any,
