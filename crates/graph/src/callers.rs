@@ -121,6 +121,7 @@ fn takes_arguments(node: &Node) -> bool {
 impl<'v> Search<'_, 'v> {
     fn run(&mut self, called: &Called<'v>) -> Flow {
         proceed!(self.named(called, None));
+        proceed!(self.under_aliases(called));
         let can_have_edges = |it: &&Node| {
             let is_holder = matches!(it.kind(), Kind::Field | Kind::Variable) && !called.is_plain;
             it.kind().is_callable() || it.kind().is_record() || is_holder
@@ -160,6 +161,32 @@ impl<'v> Search<'_, 'v> {
             return CONTINUE;
         }
         if self.given.insert(call.site.key()) { (self.visit)(call) } else { CONTINUE }
+    }
+
+    /// Finds the calls that spell another name for the symbols, such as an import's alias.
+    fn under_aliases(&mut self, called: &Called<'v>) -> Flow {
+        let nodes = called
+            .nodes
+            .iter()
+            .filter(|it| !called.is_plain && symtrail_resolve::has_inference(it.language()));
+        for node in nodes {
+            let (Some(declared), nodes) = (node.declared(), vec![node.clone()]) else { continue };
+            for snapshot in self
+                .graph
+                .snapshots_using(&nodes)?
+                .into_iter()
+                .filter(|it| self.graph.view.covers(it))
+            {
+                for (name, files) in
+                    crate::aliases(snapshot, node.language(), &declared.declaration, Usage::CALL)?
+                {
+                    proceed!(
+                        self.named(&Called { name, nodes: nodes.clone(), files, ..*called }, None)
+                    );
+                }
+            }
+        }
+        CONTINUE
     }
 
     /// Finds the calls that spell a name. For a wrapper macro, `inner` is the call in its body.
@@ -232,6 +259,15 @@ impl<'v> Search<'_, 'v> {
         }
         if resolution.is_some_and(|it| it.symbol_is_certain) {
             return is_it.then_some(false);
+        }
+        // An alias that is not known to mean the symbol says nothing of it.
+        if !is_it
+            && called.nodes.iter().all(|it| {
+                *it.name() != called.name && symtrail_resolve::has_inference(it.language())
+            })
+            && !called.nodes.is_empty()
+        {
+            return None;
         }
         if let Some(open) = resolution.filter(|it| it.overload_is_open) {
             called.nodes.iter().find(|it| it.symbol.resolution.symbol == open.symbol)?;

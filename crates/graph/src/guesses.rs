@@ -19,7 +19,7 @@ pub fn is_c_family(language: Language) -> bool {
 pub fn are_akin(first: Language, second: Language) -> bool {
     use Language::*;
     let is_jvm = |it| matches!(it, Java | Kotlin | Scala);
-    let is_script = |it| matches!(it, JavaScript | TypeScript | Tsx);
+    let is_script = |it: Language| it.is_ecmascript();
     first == second
         || [is_c_family, is_jvm, is_script].iter().any(|family| family(first) && family(second))
 }

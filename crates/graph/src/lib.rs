@@ -9,6 +9,7 @@
 //! short says so. Every method fails with `Error::TimedOut` once the view's budget is spent.
 
 pub mod affected;
+mod aliases;
 mod callees;
 mod callers;
 mod candidates;
@@ -24,6 +25,7 @@ mod tests;
 pub mod touched;
 pub mod unused;
 
+pub use aliases::aliases;
 pub use callees::Outgoing;
 pub use callers::Called;
 pub use graph::{CONTINUE, CallGraph, Flow};

@@ -3,6 +3,7 @@
 //! Invariant: a guess is never dropped, and never passed off as certain.
 
 mod across;
+mod aliases;
 mod assignments;
 mod calls;
 mod declared;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use symtrail_api::{Named, Page, Pager, Record, Result, Sink, Summary};
 use symtrail_documents::keys::Usage;
 use symtrail_facts::text::Position;
-use symtrail_facts::{Binding, Kind, Language, Program, Role, function_at};
+use symtrail_facts::{Binding, Kind, Language, Name, Program, Role, function_at};
 use symtrail_resolve::shared_depth;
 use symtrail_semantics::naming::Finder;
 use symtrail_semantics::{Meaning, OpenFile, Opened};
@@ -102,6 +102,7 @@ impl Batch<'_> {
 enum Step<'s, 'a> {
     Declared(&'s Selection<'a>, &'s Candidate<'a>),
     File(&'s Selection<'a>, File<'a>),
+    Alias(&'s Selection<'a>, Name, File<'a>),
     SpelledOtherwise(&'s Selection<'a>, &'s Finder<'a>, File<'a>),
 }
 
@@ -155,6 +156,8 @@ impl References {
             }
             let admitted = selection.files(usage)?.into_iter().filter(admits);
             files.extend(admitted.map(|file| Step::File(selection, file)));
+            let aliases = selection.aliases(usage)?.into_iter().filter(|it| admits(&it.1));
+            files.extend(aliases.map(|(name, file)| Step::Alias(selection, name, file)));
         }
         steps.append(&mut files);
         let finders: Vec<_> =
@@ -184,6 +187,16 @@ impl References {
                     (file, self.marked(selection, file)?)
                 }
                 Step::File(selection, file) => (file, self.within(selection, &file.open()?)?),
+                Step::Alias(selection, alias, file) => {
+                    let (opened, mut records) = (file.open()?, Vec::new());
+                    for meaning in selection.under_alias(&opened, alias) {
+                        let fit = selection.fit(&opened, &meaning)?;
+                        if self.wants(meaning.role) && (fit == Fit::Yes || !self.certain) {
+                            records.push(fit.mark(opened.record_without_text(&meaning)));
+                        }
+                    }
+                    (file, records)
+                }
                 Step::SpelledOtherwise(selection, finder, file) => {
                     let mut records =
                         selection.spelled_otherwise(finder, file, !skips_resolving)?;
@@ -262,9 +275,11 @@ impl References {
         indexes
             .retain(|&index| self.wants(role_of(index, opened.analysis.occurrences[index].role)));
         let (mut records, mut sure, mut possible) = (Vec::new(), 0, 0);
+        let mut shorthands = selection.shorthands(opened, &indexes);
         for meaning in indexes
             .chunks(AT_ONCE)
             .flat_map(|it| opened.resolve(it))
+            .map(|it| shorthands.remove(&it.index).unwrap_or(it))
             .map(|it| Meaning { role: role_of(it.index, it.role), ..it })
             .filter(|it| self.wants(it.role))
         {
@@ -331,7 +346,7 @@ fn family(language: Language) -> Language {
     match language {
         C | Cxx | ObjectiveC | Assembly | TableGen | LinkerScript | DeviceTree => C,
         Java | Kotlin | Scala => Java,
-        JavaScript | TypeScript | Tsx => JavaScript,
+        _ if language.is_ecmascript() => JavaScript,
         other => other,
     }
 }

@@ -49,7 +49,12 @@ impl Resolver {
     }
 
     /// The fields that some occurrences name beside their variables, as `x` does in `Point { x }`.
-    pub fn resolve_shorthands(&self, program: &dyn Program, unit: Unit<'_>, occurrences: &[usize]) -> Vec<Option<Resolution>> {
+    pub fn resolve_shorthands(
+        &self,
+        program: &dyn Program,
+        unit: Unit<'_>,
+        occurrences: &[usize],
+    ) -> Vec<Option<Resolution>> {
         self.modules.resolve_shorthands(self, program, unit, occurrences)
     }
 
@@ -89,9 +94,9 @@ impl Resolver {
         occurrence: usize,
     ) -> Option<String> {
         if !is_cxx(program, unit.file) {
- return self.modules.type_at(program, unit, occurrence);
- }
- self.cxx.type_at(program, unit, occurrence)
+            return self.modules.type_at(program, unit, occurrence);
+        }
+        self.cxx.type_at(program, unit, occurrence)
     }
 
     /// The type of the local that is introduced at an offset.

@@ -320,7 +320,8 @@ impl Marks {
                     let (before, part) = (&text[..span.start as usize], span.of(text));
                     let rest = part.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
                     let name = Span { end: span.end - rest.len() as u32, ..span };
-                    let is_name = part.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.of(text) != "this";
+                    let is_name = part.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                        && name.of(text) != "this";
                     if is_name && before.ends_with('$') && !before.ends_with("\\$") {
                         self.text_kinds.push((name, TextKind::Name(Usage::Any)));
                     }

@@ -20,7 +20,11 @@ pub fn repaired(text: &str, language: Language, lexer: &Lexer) -> Option<Vec<u8>
     blanked(text, lexer, find)
 }
 
-fn blanked(text: &str, lexer: &Lexer, find: fn(&AnalysisBuilder<'_>) -> Vec<Range<usize>>) -> Option<Vec<u8>> {
+fn blanked(
+    text: &str,
+    lexer: &Lexer,
+    find: fn(&AnalysisBuilder<'_>) -> Vec<Range<usize>>,
+) -> Option<Vec<u8>> {
     let mut builder = AnalysisBuilder::new(text, Depth::Index);
     lexer.scan(&mut builder, 0..text.len());
     let blanks = find(&builder);
@@ -61,7 +65,12 @@ pub fn simplified(text: &str, language: Language, lexer: &Lexer) -> Option<Vec<u
 fn top_annotations(builder: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
     let text = builder.text;
     let starts = code(builder).filter(|&(at, byte)| byte == b'@' && text[..at].ends_with('\n'));
-    let is_whole = |line: &str| line.ends_with(')') && line.matches('(').count() == 1 && !line.contains(" fun ") && !line.contains(" class ");
+    let is_whole = |line: &str| {
+        line.ends_with(')')
+            && line.matches('(').count() == 1
+            && !line.contains(" fun ")
+            && !line.contains(" class ")
+    };
     starts.map(|(at, _)| at..line_end(text, at)).filter(|it| is_whole(&text[it.clone()])).collect()
 }
 

@@ -35,7 +35,11 @@ impl Opened {
     }
 
     fn resolve_all(&self, resolver: &Resolver) -> Vec<Option<Resolution>> {
-        resolver.resolve(&self.program, self.unit(), &Vec::from_iter(0..self.analysis.occurrences.len()))
+        resolver.resolve(
+            &self.program,
+            self.unit(),
+            &Vec::from_iter(0..self.analysis.occurrences.len()),
+        )
     }
 
     fn target(&self, name: &str) -> String {
@@ -47,10 +51,16 @@ impl Opened {
 #[test]
 fn a_type_is_written_in_its_languages_notation() {
     for (fixture, expected) in [
-        ("//= a.rs\nmod m { pub struct A; }\nfn f() { let x = Some((m::A, \"\")); }", "Option<(m::A, str)>"),
+        (
+            "//= a.rs\nmod m { pub struct A; }\nfn f() { let x = Some((m::A, \"\")); }",
+            "Option<(m::A, str)>",
+        ),
         ("//= a.py\nclass A: ...\ndef f(): return [A()]\nx = f()\n", "list[A]"),
         ("//= a.ts\nclass A {}\nconst x = [1].map(() => new A())", "Array<A>"),
-        ("//= a.go\npackage p\ntype A struct{}\nfunc f(m map[string][]A) { x := m[\"\"] }", "[]p.A"),
+        (
+            "//= a.go\npackage p\ntype A struct{}\nfunc f(m map[string][]A) { x := m[\"\"] }",
+            "[]p.A",
+        ),
         ("//= A.java\npackage p;\nclass A { A[] x() { return null; } }", "p.A[]"),
         ("//= a.py\ndef f(y): x = y.z\n", "-"),
     ] {
@@ -62,7 +72,8 @@ fn a_type_is_written_in_its_languages_notation() {
 
 #[test]
 fn an_import_leads_into_a_dependency_and_a_guess_does_not() {
-    let library = "//= @kit/tools/__init__.py\nclass Saw:\n def cut(self): ...\n def oil(self): ...\n";
+    let library =
+        "//= @kit/tools/__init__.py\nclass Saw:\n def cut(self): ...\n def oil(self): ...\n";
     let user = "//= a.py\nfrom tools import Saw\ndef f(other): Saw().cut(), other.oil()\n";
     let opened = Opened::new(&format!("{user}{library}"));
     assert_eq!([opened.target("cut"), opened.target("oil")], ["@kit/tools/__init__.py", "-"]);
@@ -96,7 +107,8 @@ fn a_name_has_one_answer_whatever_was_asked_before() {
 
 #[test]
 fn recursive_and_huge_types_end_without_a_certain_mistake() {
-    let doubling: String = (1..60).map(|n| format!("type T{n}<A> = T{0}<[A, A]> | T{0}<A[]>\n", n - 1)).collect();
+    let doubling: String =
+        (1..60).map(|n| format!("type T{n}<A> = T{0}<[A, A]> | T{0}<A[]>\n", n - 1)).collect();
     let pairs: String = (1..200).map(|n| format!("let v{n} = (v{0}, v{0});\n", n - 1)).collect();
     for fixture in [
         format!("//= a.ts\nclass C {{ go() {{}} }}\ntype T0<A> = {{ a: A }}\n{doubling}declare const x: T59<C>\nx.go()"),
@@ -113,7 +125,9 @@ fn recursive_and_huge_types_end_without_a_certain_mistake() {
 
 #[test]
 fn an_interrupted_resolver_stops_and_keeps_nothing_partial() {
-    let mut opened = Opened::new("//= a.go\npackage p\nfunc f() { g(); g(); g() }\n//= b.go\npackage p\nfunc g() {}\n");
+    let mut opened = Opened::new(
+        "//= a.go\npackage p\nfunc f() { g(); g(); g() }\n//= b.go\npackage p\nfunc g() {}\n",
+    );
     let (resolver, whole) = (Resolver::default(), opened.resolve_all(&Resolver::default()));
     opened.program.checks.store(0, Ordering::Relaxed);
     opened.program.interrupts_after = Some(3);

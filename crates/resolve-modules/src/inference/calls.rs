@@ -183,7 +183,9 @@ impl<'a> Inference<'a> {
         by_type: bool,
     ) -> Option<Match<'a>> {
         let (generics, parameters) = (&callable.function.generics, &callable.function.parameters);
-        let is_exact = at.language() != Language::Java && dialect::has_overloads(at.language()) && !call.type_arguments.is_empty();
+        let is_exact = at.language() != Language::Java
+            && dialect::has_overloads(at.language())
+            && !call.type_arguments.is_empty();
         if is_exact
             && generics.len() != call.type_arguments.len()
             && callable.at.source.file != super::types::LIBRARY
@@ -310,7 +312,7 @@ impl<'a> Inference<'a> {
             return (all, true);
         }
         let signature = |item: &Item<'a>| match self
-            .isolated(|| self.type_of_item(*item, Space::Value, language))
+            .isolated(|| self.type_of_item(*item, Space::Any, language))
             .0
         {
             Ty::Function(&[only]) => Some(only),
@@ -321,7 +323,9 @@ impl<'a> Inference<'a> {
         // The arms of an `#if` may each define the chosen overload.
         if let (&[best], Language::CSharp) = (&chosen[..], language) {
             let id = |index: usize| items[index].entity.declared().map(|it| self.lookup.id(&it));
-            chosen.extend((0..items.len()).filter(|&it| it != best && id(it).is_some() && id(it) == id(best)));
+            chosen.extend(
+                (0..items.len()).filter(|&it| it != best && id(it).is_some() && id(it) == id(best)),
+            );
         }
         match self.items(chosen.into_iter().map(|index| items[index])) {
             Some(found) => (found, true),
@@ -350,14 +354,11 @@ impl<'a> Inference<'a> {
             };
             let generics = chosen.function.generics.iter().map(|&id| chosen.at.to(id).parameter());
             let written =
-                generics.clone().zip(call.type_arguments.iter().map(|&id| self.type_of(at.to(id))));
-            // In a recursive call, what the caller has bound is inferred anew.
-            let outer = chosen
-                .bindings
-                .iter()
-                .copied()
-                .filter(|(id, _)| generics.clone().all(|own| own != *id));
-            Some(Callable { bindings: self.keep_all(written.chain(outer)), ..chosen })
+                generics.zip(call.type_arguments.iter().map(|&id| self.type_of(at.to(id))));
+            Some(Callable {
+                bindings: self.keep_all(written.chain(chosen.bindings.iter().copied())),
+                ..chosen
+            })
         })
     }
 

@@ -252,6 +252,23 @@ impl<'a> Inference<'a> {
                 if !dialect::has_overloads(language) && language != Language::Rust =>
             {
                 let is_simple = |it: Ty<'a>| it.library_name().is_some();
+                let is_nominal = matches!(
+                    wanted.library_name(),
+                    Some(
+                        "String"
+                            | "Number"
+                            | "Boolean"
+                            | "Array"
+                            | "str"
+                            | "bytes"
+                            | "int"
+                            | "list"
+                            | "dict"
+                    )
+                );
+                if is_nominal && !ancestors.iter().any(|it| is_open(it.ty)) {
+                    return Fit::No;
+                }
                 !(is_simple(wanted) && (is_simple(given) || matches!(given, Ty::Record(..))))
                     && !(is_simple(given) && !class.is_library() && class.kind != Kind::Interface)
             }

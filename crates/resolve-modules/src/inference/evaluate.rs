@@ -209,6 +209,14 @@ impl<'a> Inference<'a> {
             };
         }
         match self.evaluate(entity.value, item.bindings) {
+            // Kotlin shows a getter of Java as a property.
+            Ty::Function(&[getter])
+                if language == Language::Kotlin
+                    && space == Space::Value
+                    && entity.kind.is_callable() =>
+            {
+                self.result_of(getter)
+            }
             // A variable of Python may be an alias of a type.
             ty if space == Space::Type => self.map_union(ty, |ty| match ty {
                 Ty::Meta(ty) => *ty,

@@ -133,6 +133,9 @@ impl<'a> Inference<'a> {
             };
         let mut ranked: Vec<_> = extensions.into_iter().filter_map(rank).collect();
         ranked.sort_by_key(|it| it.0);
+        if ranked.first().is_some_and(|it| it.0 < u32::MAX) {
+            ranked.retain(|it| it.0 < u32::MAX);
+        }
         // An external receiver may have a member of that name itself.
         self.doubt_if(
             ranked.first().is_some_and(|it| it.0 == u32::MAX)

@@ -18,7 +18,7 @@ const MAX_TYPE_DEPTH: u32 = 6;
 const MAX_RECURSION: usize = 2;
 
 fn is_wildcard(ty: Ty<'_>) -> bool {
- ty.is_unknown() || ty.library_name() == Some("Object")
+    ty.is_unknown() || ty.library_name() == Some("Object")
 }
 
 impl<'a> Inference<'a> {
@@ -95,7 +95,11 @@ impl<'a> Inference<'a> {
         for (index, parameter) in generics.iter().enumerate() {
             let ty = match (arguments.get(index), parameter.term()) {
                 // A wildcard of Java or Kotlin stands for the bound.
-                (Some(given), Term::TypeParameter { bounds, .. }) if !bounds.is_empty() && is_wildcard(*given) && dialect::has_overloads(parameter.language()) => {
+                (Some(given), Term::TypeParameter { bounds, .. })
+                    if !bounds.is_empty()
+                        && is_wildcard(*given)
+                        && dialect::has_overloads(parameter.language()) =>
+                {
                     match self.type_of(parameter.to(bounds[0])) {
                         Ty::Class(class, _) => Ty::Class(class, &[]),
                         _ => *given,
@@ -125,8 +129,8 @@ impl<'a> Inference<'a> {
     pub(super) fn instantiate(&self, item: Item<'a>, arguments: &'a [Ty<'a>]) -> Ty<'a> {
         let mut entity = self.signatures_for(item.entity);
         if entity.has(Modifiers::PARTIAL) {
- entity = self.parts_of(entity).first().unwrap_or(&entity);
- }
+            entity = self.parts_of(entity).first().unwrap_or(&entity);
+        }
         let Term::Alias { ty, .. } = entity.value.term() else {
             if arguments.is_empty() {
                 return Ty::Class(entity, arguments);

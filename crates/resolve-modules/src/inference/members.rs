@@ -383,7 +383,9 @@ impl<'a> Inference<'a> {
     }
 
     pub(super) fn parts_of(&self, class: &'a Entity<'a>) -> Entities<'a> {
-        self.memoized(&self.own_members, (class as *const _, "%parts"), &[], || self.keep_all(self.find_parts(class)))
+        self.memoized(&self.own_members, (class as *const _, "%parts"), &[], || {
+            self.keep_all(self.find_parts(class))
+        })
     }
 
     fn find_parts(&self, class: &'a Entity<'a>) -> Vec<&'a Entity<'a>> {

@@ -64,8 +64,9 @@ impl<'a> Inference<'a> {
                 let is_sibling = |it: &&Entity<'a>| {
                     it.container() == entity.container() && it.fits(space, at.language())
                 };
-                let is_plain = entity.fits(space, at.language())
-                    && (space == Space::Any || !entity.has(Modifiers::OVERLOAD));
+                let is_plain = (space == Space::Type && entity.is_type())
+                    || entity.fits(space, at.language())
+                        && (space == Space::Any || !entity.has(Modifiers::OVERLOAD));
                 let siblings =
                     self.entities(at.source.file, name).iter().copied().filter(is_sibling);
                 let found = if is_plain { None } else { self.found(siblings) };
@@ -107,12 +108,17 @@ impl<'a> Inference<'a> {
 
     fn is_passed_outside(&self, expected: TermRef<'a>) -> bool {
         let call = match *expected.term() {
-            Term::Narrowed { value, .. } => return self.step(false, || self.is_passed_outside(expected.to(value))),
+            Term::Narrowed { value, .. } => {
+                return self.step(false, || self.is_passed_outside(expected.to(value)));
+            }
             Term::Argument { call, .. } => expected.to(call),
             _ => return false,
         };
         let Term::Call(term) = call.term() else { return false };
-        matches!(self.isolated(|| self.type_of(call.to(term.callee))).0, Ty::External(..) | Ty::Module(Module::Path(..)))
+        matches!(
+            self.isolated(|| self.type_of(call.to(term.callee))).0,
+            Ty::External(..) | Ty::Module(Module::Path(..))
+        )
     }
 
     fn member_meaning(&self, at: TermRef<'a>, bindings: Bindings<'a>) -> Meaning<'a> {
@@ -163,6 +169,10 @@ impl<'a> Inference<'a> {
             return Some(Meaning::Other(Ty::Class(entity, &[])));
         }
         let own = self.found(self.own_members(entity, query.name).iter().copied())?;
+        let declared =
+            || self.attempt(|| self.member(self.type_of(owner), query).filter(|it| it.is_found()));
+        let own =
+            (query.at.language() != Language::JavaScript).then(declared).flatten().unwrap_or(own);
         Some(self.chosen(own, query).0)
     }
 

@@ -63,7 +63,8 @@ impl<'a> Inference<'a> {
     }
 
     fn written_bases(&self, class: &'a Entity<'a>) -> Entities<'a> {
-        let parts = Some(self.parts_of(class).to_vec()).filter(|it| !it.is_empty()).unwrap_or(vec![class]);
+        let parts =
+            Some(self.parts_of(class).to_vec()).filter(|it| !it.is_empty()).unwrap_or(vec![class]);
         let bases = parts.into_iter().flat_map(|part| self.direct_bases(part));
         let flat = |ty: Ty<'a>| {
             if let Ty::Intersection(members) = ty { members.to_vec() } else { vec![ty] }

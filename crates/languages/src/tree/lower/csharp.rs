@@ -190,7 +190,11 @@ fn value<'a>(l: &mut Lowering<'a>, node: Node<'a>, expected: TermId) -> TermId {
         "character_literal" => l.builtin("char", Vec::new()),
         "boolean_literal" => l.builtin("bool", Vec::new()),
         "predefined_type" | "qualified_name" | "alias_qualified_name" => {
-            let ty = if node.is("predefined_type") { l.ty(node) } else { type_name(l, Some(node), Space::Qualifier) };
+            let ty = if node.is("predefined_type") {
+                l.ty(node)
+            } else {
+                type_name(l, Some(node), Space::Qualifier)
+            };
             l.wrap(Term::ClassOf, ty)
         }
         _ => statement(l, node),
@@ -551,7 +555,9 @@ fn type_name<'a>(l: &mut Lowering<'a>, node: Option<Node<'a>>, space: Space) -> 
     l.descend(node, |l, node| {
         let qualifier = node.field("qualifier").map(|it| type_name(l, Some(it), Space::Qualifier));
         // `global::` starts at the namespace that has no name.
-        let root = node.field("alias").map(|_| l.add(Term::Import { path: Name::default(), scope: l.scope }));
+        let root = node
+            .field("alias")
+            .map(|_| l.add(Term::Import { path: Name::default(), scope: l.scope }));
         let owner = qualifier.or(root);
         let (name, generics) = split_generic(l, node.field("name").or(Some(node)));
         let space = if generics.is_empty() { space } else { Space::Generic(generics.len() as u8) };

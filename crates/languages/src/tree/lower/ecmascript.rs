@@ -213,8 +213,11 @@ fn assignment<'a>(l: &mut Lowering<'a>, node: Node<'a>) -> TermId {
         };
         let container = l.analysis.declarations[index].container.clone();
         return l.owned_by(Owner { this, container, ..Owner::default() }, |l| {
-            let value = l.value(right, NONE);
+            // If the object's type declares the member, this only gives it its value.
+            let expected = l.key(target, name, NONE);
+            let value = l.value(right, expected);
             l.bind(name, value);
+            l.occurrence(name).into_iter().for_each(|occurrence| _ = l.note(occurrence, expected));
             value
         });
     }
@@ -488,7 +491,12 @@ fn pattern<'a>(l: &mut Lowering<'a>, node: Node<'a>, value: TermId) {
         }
         "object_pattern" => node.parts().into_iter().for_each(|it| l.pattern(it, value)),
         "pair_pattern" => {
-            let member = l.member(value, node.field("key"), Space::Value);
+            let member = match node.field("key") {
+                computed if computed.is("computed_property_name") => {
+                    l.index(value, computed.first())
+                }
+                name => l.member(value, name, Space::Value),
+            };
             l.pattern(node.field("value"), member);
         }
         "array_pattern" => {

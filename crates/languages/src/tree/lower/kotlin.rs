@@ -332,7 +332,9 @@ fn class<'a>(l: &mut Lowering<'a>, node: Node<'a>) -> TermId {
         let mut signature = Signature::default();
         // The types of the parameters may name what the class declares.
         l.owned_by(Owner { this, container: container.clone(), ..Owner::default() }, |l| {
-            l.scoped(span(list), container.clone(), this, |l| parameters(l, Some(list), &mut signature));
+            l.scoped(span(list), container.clone(), this, |l| {
+                parameters(l, Some(list), &mut signature)
+            });
         });
         hide_parameters(l, list, node.find("class_body"));
         let function = l.signature(signature);
@@ -375,7 +377,9 @@ fn hide_parameters<'a>(l: &mut Lowering<'a>, list: Node<'a>, body: Option<Node<'
     let occurrences = &mut l.analysis.occurrences;
     for method in body.parts().into_iter().filter(|it| it.is("function_declaration")) {
         let first = occurrences.partition_point(|it| it.span.start < span(method).start);
-        for found in occurrences[first..].iter_mut().take_while(|it| it.span.end <= span(method).end) {
+        for found in
+            occurrences[first..].iter_mut().take_while(|it| it.span.end <= span(method).end)
+        {
             if matches!(found.binding, Binding::Local(at) if span(list).contains(at)) {
                 (found.binding, found.kind) = (Binding::Free, None);
             }

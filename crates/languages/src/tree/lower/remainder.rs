@@ -43,8 +43,8 @@ impl Lowering<'_> {
         let space = match after.as_bytes() {
             [b'!', b'(' | b'[' | b'{' | b' ', ..] if is_rust => Space::Macro,
             _ if before.ends_with('$') => Space::Value,
- _ if before.ends_with('@') => Space::Type,
- [b'(', ..] => Space::Call(NONE),
+            _ if before.ends_with('@') => Space::Type,
+            [b'(', ..] => Space::Call(NONE),
             [b':', b':', b'<', ..] => Space::Any,
             [b':', b':', ..] => Space::Qualifier,
             [b':', ..] if is_rust && before.ends_with(['{', ',']) => return self.reserve(),
