@@ -62,6 +62,35 @@ pub fn simplified(text: &str, language: Language, lexer: &Lexer) -> Option<Vec<u
     }
 }
 
+/// Blanks the `const` of Rust's constant traits, which its standard library uses and the grammar lacks.
+pub fn without_const_traits(text: &str) -> Vec<u8> {
+    let mut bytes = text.as_bytes().to_vec();
+    for at in memchr::memmem::find_iter(text.as_bytes(), "const") {
+        let (before, after) = (&text[..at], &text[at + "const".len()..]);
+        let end = at + "const".len();
+        let starts_item = [" trait ", " unsafe trait ", " impl ", " impl<", " unsafe impl"]
+            .iter()
+            .any(|it| after.starts_with(it));
+        let is_impl = || {
+            before[before.floor_char_boundary(at.saturating_sub(200))..]
+                .rsplit('\n')
+                .next()
+                .is_some_and(|line| line.contains("impl<"))
+        };
+        if before.ends_with('[') && after.starts_with("] ") {
+            bytes[at - 1..=end].fill(b' ');
+        } else if before.ends_with('~') {
+            bytes[at - 1..end].fill(b' ');
+        } else if starts_item
+            || before.ends_with("impl ")
+            || (before.ends_with("> ") && after.starts_with(' ') && is_impl())
+        {
+            bytes[at..end].fill(b' ');
+        }
+    }
+    bytes
+}
+
 fn top_annotations(builder: &AnalysisBuilder<'_>) -> Vec<Range<usize>> {
     let text = builder.text;
     let starts = code(builder).filter(|&(at, byte)| byte == b'@' && text[..at].ends_with('\n'));

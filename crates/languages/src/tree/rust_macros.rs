@@ -12,7 +12,7 @@ use symtrail_facts::text::Span;
 use tree_sitter::{Node, Tree};
 
 use super::marks::{TextKind, Usage};
-use super::repairs::code;
+use super::repairs::{self, code};
 use crate::analysis_builder::AnalysisBuilder;
 use crate::lexer::Lexer;
 
@@ -70,9 +70,10 @@ pub fn parse(
     calls.splice(0..0, find_definitions(&builder));
     let captured = calls.iter().flat_map(|call| call.captured_names(&builder));
     let captured = captured.map(|span| (span, TextKind::Name(Usage::Any))).collect();
+    let plain = repairs::without_const_traits(text);
     // The second round is without the calls that failed in the first.
     for _ in 0..2 {
-        let mut bytes = text.as_bytes().to_vec();
+        let mut bytes = plain.clone();
         calls.retain(|call| call.rewrite(text, &mut bytes));
         let tree = parse(&bytes)?;
         if calls.is_empty() || !tree.root_node().has_error() {
@@ -87,7 +88,7 @@ pub fn parse(
             return Some((tree, captured));
         }
     }
-    Some((parse(text.as_bytes())?, captured))
+    Some((parse(&plain)?, captured))
 }
 
 /// The outermost syntax errors, in order.

@@ -348,8 +348,12 @@ impl<'a> Inference<'a> {
         let path = Meaning::Other(Ty::Module(Module::Path(file, name)));
         let declared = match language {
             Language::Rust if space == Space::Macro => self.textual_macro(file, name),
-            Language::Rust if space == Space::Qualifier => self.rust_crate(file, name),
-            Language::Rust => self.in_prelude(file, name, space),
+            Language::Rust
+                if space == Space::Qualifier && !name.starts_with(char::is_uppercase) =>
+            {
+                self.rust_crate(file, name)
+            }
+            Language::Rust => self.attempt(|| self.in_prelude(file, name, space)),
             Language::Java | Language::Kotlin => self.in_package(file, "java.lang", name, space),
             Language::CSharp => self.by_global_using(file, name, space),
             _ => None,
