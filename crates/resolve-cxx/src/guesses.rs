@@ -17,6 +17,9 @@ use crate::session::{Found, Session};
 
 /// How many of the files that declare a name are read for a guess.
 const MAX_FILES: usize = 24;
+/// No guess is made for `T::name` if more files than this declare the name, as thousands declare
+/// `type` in a library of templates. It would be worthless, and ranking them all is slow.
+const MAX_DECLARERS: u64 = 500;
 
 /// The files of the C family among some, those nearest to a path first. They are all in that
 /// path's project, since a shared name is no evidence that one project means another's.
@@ -121,6 +124,12 @@ impl Session<'_> {
                 self.guess_member(name, usage)
             }
             Expression::Tag { .. } => self.anywhere(name, Found::is_tag),
+            Expression::Qualified { .. }
+                if usage.arguments.is_none()
+                    && self.program.declarers(name).all.len() > MAX_DECLARERS =>
+            {
+                Vec::new()
+            }
             Expression::Qualified { qualifier, .. } => {
                 let qualifier = match *frame.expression(qualifier) {
                     Expression::Instance { template, .. } => template,
@@ -181,7 +190,7 @@ impl Session<'_> {
     }
 
     /// The body in `TEST_F(Class, name) { ... }` mostly belongs to a class derived from that one.
-    fn member_of_fixture(&mut self, site: u32, name: &str) -> Option<Vec<Found>> {
+    pub fn member_of_fixture(&mut self, site: u32, name: &str) -> Option<Vec<Found>> {
         let unit = self.unit.filter(|unit| unit.is_cxx())?;
         let head = function_at(&unit.analysis.functions, site)?.at;
         let &first = Usage::of(unit, unit.expression_at(head)?).arguments?.first()?;

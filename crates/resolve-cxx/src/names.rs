@@ -308,6 +308,12 @@ impl Session<'_> {
             let receiver = Some(self.this_at(site).with_pointers(0));
             return Candidates { found, receiver, ..Candidates::default() };
         }
+        // In the body of `TEST_F(Class, name)`, a method of the class hides a free function.
+        if found.first().is_some_and(|it| it.kind() == Kind::Function)
+            && let Some(found) = self.member_of_fixture(site, name)
+        {
+            return Candidates { found, is_guess: true, ..Candidates::default() };
+        }
         // Outside classes, a name is in scope only after its declaration.
         let is_later = |it: &Found| it.file == self.file && it.declaration.span.start > site;
         let is_overload = |it: &Found| it.kind().is_callable() && !it.has(Flags::C_LINKAGE);

@@ -264,3 +264,11 @@ def _forgotten(): pass
         (&"unused".into(), &4.into())
     );
 }
+
+#[test]
+fn a_test_calls_its_fixtures_method_and_not_a_free_namesake() {
+    let project = Project::with(
+        "//= a.cpp\nvoid repair() {}\nstruct Disk { void repair() {} };\nTEST_F(Disk, Heals) { repair(); }\n",
+    );
+    assert_eq!(project.fields("def a.cpp:3:23", "symbol"), ["Disk::repair"]);
+}

@@ -343,3 +343,18 @@ fn what_the_system_may_declare_is_not_taken_for_a_namesake() {
         ["isnan isnan false", "socket - false"]
     );
 }
+
+#[test]
+fn a_link_with_a_former_symbol_id_still_selects_its_symbol() {
+    let project = Project::with(
+        "//= a.cpp\nstruct Bag { void add(int); void add(const char *); };\n\
+         void f(Bag bag, int add) {\n  bag.add(1);\n  bag.add(\"\");\n}\n",
+    );
+    let server = project.serve("--read-only");
+    // Release 0.1.0 gave these ids to the two overloads and the parameter.
+    for (id, line) in [("8850c01187d81b7c", 3), ("5276ae40ef7c4754", 4), ("0827c5525068b752", 2)] {
+        let page = server.get(&format!("/more/tree/a.cpp?refs=add&symbol={id}")).body;
+        let shown = (2..=4).filter(|it| page.contains(&format!("<span class=\"l\">{it}</span>")));
+        assert_eq!(shown.collect::<Vec<_>>(), [line], "{id}");
+    }
+}
