@@ -82,9 +82,34 @@ fn caller_item(project: &Project, Call { record, caller, .. }: &Call) -> Result<
     Ok(item)
 }
 
+/// An indirect call is not certain, but it is no guess either.
+fn is_guess(call: &Call) -> bool {
+    let is_open = |it: &Named| !it.certain && it.alternatives.is_empty() && call.dispatch.is_none();
+    call.record.is_possible() || call.record.named.as_ref().is_none_or(is_open)
+}
+
+/// A call once for what it names, and once for each other function that it can run.
+fn with_reached(mut call: Call) -> Vec<Call> {
+    let reaches = std::mem::take(&mut call.reaches)
+        .into_iter()
+        .filter(|it| !it.possible && it.node.id != call.callee.id)
+        .filter(|it| it.via.is_empty() || it.dispatch.is_some());
+    let others = reaches.map(|it| {
+        let mut other = Call { callee: it.node, ..call.clone() };
+        if let Some(named) = &mut other.record.named {
+            named.kind = Some(Kind::Function);
+        }
+        other
+    });
+    let others = others.collect_vec();
+    [call].into_iter().chain(others).collect()
+}
+
 pub fn incoming_calls(request: &LspRequest, params: &Value) -> Result<Value> {
-    let (cursor, certain) = (cursor_on(request, params)?, !request.capabilities.wants_guesses);
-    let calls = cursor.ask(|target, page| Callers { target, depth: None, certain, page })?;
+    let cursor = cursor_on(request, params)?;
+    let mut calls =
+        cursor.ask(|target, page| Callers { target, depth: None, certain: false, page })?;
+    calls.retain(|call| request.capabilities.wants_guesses || !is_guess(call));
     let groups = grouped(&calls, |call| (call.record.path.clone(), call.caller.clone()));
     let incoming = |calls: &Vec<&Call>| {
         let from = caller_item(&cursor.project, calls[0])?;
@@ -94,8 +119,11 @@ pub fn incoming_calls(request: &LspRequest, params: &Value) -> Result<Value> {
 }
 
 pub fn outgoing_calls(request: &LspRequest, params: &Value) -> Result<Value> {
-    let (cursor, certain) = (cursor_on(request, params)?, !request.capabilities.wants_guesses);
-    let calls = cursor.ask(|target, page| Callees { target, depth: None, certain, page })?;
+    let cursor = cursor_on(request, params)?;
+    let calls = cursor.ask(|target, page| Callees { target, depth: None, certain: false, page })?;
+    let wanted =
+        calls.into_iter().filter(|call| request.capabilities.wants_guesses || !is_guess(call));
+    let calls = wanted.flat_map(with_reached).collect_vec();
     let (project, mut outgoing) = (&cursor.project, Vec::new());
     for calls in grouped(&calls, |call| call.callee.clone()) {
         let Call { record, callee, .. } = calls[0];
