@@ -78,7 +78,7 @@ impl<'a> Bulk<'a> {
             let Outcomes { items } = client.send(Method::POST, &path, &self.body)?.parse()?;
             let lines: Vec<&str> = self.body.split_inclusive('\n').collect();
             if items.len() * 2 != lines.len() {
-                return Err(Fault::Lasting("the cluster did not account for every row".into()));
+                return Err(Fault::Permanent("the cluster did not account for every row".into()));
             }
             let (mut again, mut outcome) = (String::new(), Ok(()));
             for (Item { index: Outcome { status, error } }, row) in
@@ -87,8 +87,8 @@ impl<'a> Bulk<'a> {
                 if *status >= 300 {
                     again.extend(row.iter().copied());
                     outcome = match fault(*status, error) {
-                        passing @ Fault::Passing(_) => Err(passing),
-                        lasting => return Err(lasting),
+                        transient @ Fault::Transient(_) => Err(transient),
+                        permanent => return Err(permanent),
                     };
                 }
             }

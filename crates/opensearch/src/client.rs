@@ -26,8 +26,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 pub enum Fault {
     /// The cluster is busy, or is moving shards after the loss of a node.
-    Passing(String),
-    Lasting(String),
+    Transient(String),
+    Permanent(String),
 }
 
 pub struct Answer {
@@ -39,11 +39,11 @@ impl Answer {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Fault> {
         match self.status {
             200..300 => serde_json::from_slice(&self.body).map_err(|cause| {
-                Fault::Lasting(format!("the answer is not one that OpenSearch gives: {cause}"))
+                Fault::Permanent(format!("the answer is not one that OpenSearch gives: {cause}"))
             }),
             // Amazon's service answers so, in plain text, when it has too many requests.
             403 if self.mentions("throttled") => {
-                Err(Fault::Passing("the cluster is too busy (status 403, throttled)".into()))
+                Err(Fault::Transient("the cluster is too busy (status 403, throttled)".into()))
             }
             status => Err(fault(status, &self.json()["error"])),
         }
@@ -70,17 +70,17 @@ pub fn fault(status: u16, error: &Value) -> Fault {
         None => format!("status {status}"),
     };
     match status {
-        401 | 403 if error["type"] != "cluster_block_exception" => Fault::Lasting(format!(
+        401 | 403 if error["type"] != "cluster_block_exception" => Fault::Permanent(format!(
             "the cluster refuses access ({told}); check {CREDENTIALS} and the user's permissions"
         )),
-        429 => Fault::Passing(format!("the cluster is too busy, or its disks are full ({told})")),
+        429 => Fault::Transient(format!("the cluster is too busy, or its disks are full ({told})")),
         _ if status >= 500
             || status == 404 && error["type"] == "search_phase_execution_exception" =>
         {
-            Fault::Passing(format!("the cluster is unwell; see its _cluster/health ({told})"))
+            Fault::Transient(format!("the cluster is unwell; see its _cluster/health ({told})"))
         }
-        _ if error.is_null() => Fault::Lasting(format!("this is no OpenSearch cluster ({told})")),
-        _ => Fault::Lasting(format!("the cluster refuses a request ({told})")),
+        _ if error.is_null() => Fault::Permanent(format!("this is no OpenSearch cluster ({told})")),
+        _ => Fault::Permanent(format!("the cluster refuses a request ({told})")),
     }
 }
 
@@ -169,14 +169,14 @@ impl Client {
         loop {
             match attempt() {
                 Ok(value) => return Ok(value),
-                Err(Fault::Passing(cause)) if start.elapsed() < patience => {
+                Err(Fault::Transient(cause)) if start.elapsed() < patience => {
                     tracing::debug!("asking again: {cause}");
                     self.preferred.fetch_add(1, Relaxed);
                     // Chance keeps clients that were refused together from returning together.
                     thread::sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0));
                     pause = LONGEST_PAUSE.min(patience / 8).min(pause * 2);
                 }
-                Err(Fault::Passing(cause) | Fault::Lasting(cause)) => return Err(self.error(cause)),
+                Err(Fault::Transient(cause) | Fault::Permanent(cause)) => return Err(self.error(cause)),
             }
         }
     }
@@ -238,9 +238,9 @@ impl Client {
         }
         let cause = format!("cannot reach the cluster ({})", failures.join("; "));
         Err(if self.has_answered.load(Relaxed) {
-            Fault::Passing(cause)
+            Fault::Transient(cause)
         } else {
-            Fault::Lasting(cause)
+            Fault::Permanent(cause)
         })
     }
 

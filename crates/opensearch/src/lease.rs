@@ -14,7 +14,7 @@ use symtrail_store::Result;
 use crate::records::{Records, stamp};
 
 const POLL: Duration = Duration::from_millis(300);
-const BEATS_IN_A_LEASE: u32 = 6;
+const HEARTBEATS_PER_LEASE: u32 = 6;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Record {
@@ -106,7 +106,7 @@ impl Claim {
 
     fn hold(self) -> Lease {
         let ((sender, dropped), key) = (mpsc::channel(), self.key.clone());
-        let interval = POLL.max(self.records.0.timing.lease / BEATS_IN_A_LEASE);
+        let interval = POLL.max(self.records.0.timing.lease / HEARTBEATS_PER_LEASE);
         let thread = thread::spawn(move || {
             while dropped.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
                 self.change(|record| Record {

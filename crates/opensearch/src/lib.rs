@@ -123,7 +123,7 @@ impl Store for OpenSearchStore {
         let reader = self.reader()?;
         let mut damage = Vec::new();
         for segment in &reader.root.segments {
-            if !reader.rows.are_whole(&root::ids_of(std::slice::from_ref(segment)))? {
+            if !reader.rows.has_all_rows(&root::ids_of(std::slice::from_ref(segment)))? {
                 damage.push(format!("the cluster has lost rows of segment {}", segment.id));
             }
         }

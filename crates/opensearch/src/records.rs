@@ -96,7 +96,7 @@ impl Records {
                 Some(Found { _seq_no: number, _primary_term: term, _source: old }) => {
                     let condition = format!("if_seq_no={number}&if_primary_term={term}");
                     let old = serde_json::from_value(old).map_err(|cause| {
-                        Fault::Lasting(format!("cannot read {key} in {index}: {cause}"))
+                        Fault::Permanent(format!("cannot read {key} in {index}: {cause}"))
                     })?;
                     (format!("{index}/_doc/{key}?{condition}"), Some(old))
                 }
@@ -107,7 +107,7 @@ impl Records {
             };
             match self.0.send(Method::PUT, &path, &new)? {
                 answer if answer.status == 409 => {
-                    Err(Fault::Passing(format!("too many others are changing {key} in {index}")))
+                    Err(Fault::Transient(format!("too many others are changing {key} in {index}")))
                 }
                 answer => answer.parse::<Value>().map(|_| Ok(())),
             }

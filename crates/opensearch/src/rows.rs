@@ -151,8 +151,8 @@ impl Rows {
             let Shards { total, successful } = found._shards;
             match (found.timed_out, successful < total) {
                 (false, false) => Ok(found),
-                (true, _) => Err(Fault::Passing("the cluster cut a search short".into())),
-                _ => Err(Fault::Passing(format!("only {successful} of {total} shards answered"))),
+                (true, _) => Err(Fault::Transient("the cluster cut a search short".into())),
+                _ => Err(Fault::Transient(format!("only {successful} of {total} shards answered"))),
             }
         })
     }
@@ -191,7 +191,7 @@ impl Rows {
     }
 
     /// Whether a search finds every row of some ids.
-    pub fn are_whole(&self, ids: &RoaringBitmap) -> Result<bool> {
+    pub fn has_all_rows(&self, ids: &RoaringBitmap) -> Result<bool> {
         let counts = json!({
             "rows": {"value_count": {"field": "place"}},
             "pieces": {"stats": {"field": "pieces"}},

@@ -101,7 +101,7 @@ fn merge(writer: &ClusterWriter, group: &[Arc<Segment>], live: &RoaringBitmap) -
     let mut documents = BTreeMap::new();
     for segment in group.iter().filter(|segment| !segment.documents.is_disjoint(live)) {
         // Copying what is left would hide the loss from every later check.
-        if !rows.are_whole(&[segment.id].into())? {
+        if !rows.has_all_rows(&[segment.id].into())? {
             return Err(segment.damaged());
         }
         let share = segment.bytes / segment.documents.len();

@@ -96,7 +96,7 @@ impl ClusterWriter {
         let (rows, new) = (&self.base.rows, &draft.segments[draft.searchable..]);
         if !new.is_empty() {
             rows.refresh()?;
-            if !rows.are_whole(&ids_of(new))? {
+            if !rows.has_all_rows(&ids_of(new))? {
                 let problem = "rows that the cluster accepted are gone; index again";
                 return Err(rows.client.error(problem));
             }
