@@ -176,7 +176,9 @@ impl Client {
                     thread::sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0));
                     pause = LONGEST_PAUSE.min(patience / 8).min(pause * 2);
                 }
-                Err(Fault::Transient(cause) | Fault::Permanent(cause)) => return Err(self.error(cause)),
+                Err(Fault::Transient(cause) | Fault::Permanent(cause)) => {
+                    return Err(self.error(cause));
+                }
             }
         }
     }

@@ -142,6 +142,7 @@ impl ConfigManager {
         })?;
         let fixed = [
             ("index", old.index != new.index),
+            ("cache_size", old.cache_bytes() != new.cache_bytes()),
             ("threads", old.threads != new.threads),
             ("server.listen", old.server.listen != new.server.listen),
             ("server.base_path", old.server.base_path != new.server.base_path),

@@ -2,8 +2,11 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use symtrail_engine::index::has_changed_on_disk;
+use symtrail_engine::index::{Run, has_changed_on_disk, outdated};
+use symtrail_engine::status::Projects;
 use symtrail_engine::{Access, Budget, Engine, Question, Scope, Sink, Summary, View};
+
+use crate::commands::index::with_progress;
 
 pub struct Backend {
     pub client: symtrail_client::Backend,
@@ -18,6 +21,32 @@ impl Backend {
 
     pub fn collect<Q: Question>(&self, question: &Q) -> Result<(Vec<Q::Item>, Summary)> {
         Ok(self.client.collect(&self.scope, &self.budget, question)?)
+    }
+
+    /// Analyses again what an earlier release has left in a local index. A question would do so by
+    /// itself, but with no sign of progress.
+    pub fn upgrade_index(&self) -> Result<()> {
+        let symtrail_client::Backend::Local(engine) = &self.client else { return Ok(()) };
+        let reader = engine.store().read()?;
+        engine.indexer().refuse_newer(reader.catalogue())?;
+        if outdated(reader.catalogue()).next().is_some() {
+            crate::output::warn(
+                "an earlier release made this index, so it is analysed again first",
+            );
+            let run = Run::default();
+            with_progress(&run, || engine.indexer().upgrade(&run))?;
+        }
+        Ok(())
+    }
+
+    /// Returns the name of the project in scope, if there is exactly one.
+    pub fn only_project(&self) -> Result<Option<String>> {
+        Ok(match self.local_view()? {
+            Some((_, view)) => view.projects_in_scope().exactly_one().ok().map(str::to_owned),
+            None => {
+                self.collect(&Projects {})?.0.into_iter().exactly_one().ok().map(|it| it.project)
+            }
+        })
     }
 
     /// Returns the index's snapshots in scope, unless a server answers.

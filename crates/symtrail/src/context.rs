@@ -72,10 +72,9 @@ impl Context {
         }
         let budget = self.options.timeout.map(Budget::within).unwrap_or_default();
         let backend = Backend { client: self.client()?, scope: self.scope()?, budget };
+        backend.upgrade_index()?;
         if self.output.layout != Layout::Json {
-            let projects = backend.collect(&status::Projects {})?.0;
-            self.output.only_project =
-                itertools::Itertools::exactly_one(projects.into_iter()).ok().map(|it| it.project);
+            self.output.only_project = backend.only_project()?;
         }
         Ok(self.backend.insert(Rc::new(backend)).clone())
     }

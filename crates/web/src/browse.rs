@@ -35,8 +35,8 @@ impl<'a> BrowsedPath<'a> {
     pub fn in_history(request: &'a Request) -> Result<BrowsedPath<'a>> {
         let path = request.path.split('/').filter(|name| !matches!(*name, "" | ".")).join("/");
         let (first, rest) = path.split_once('/').unwrap_or((&path, ""));
-        let (name, path) = match request.view.snapshots() {
-            [only] if only.project != first => (only.project.as_str(), path.as_str()),
+        let (name, path) = match request.view.only_snapshot() {
+            Some(only) if only.project != first => (only.project.as_str(), path.as_str()),
             _ => (first, rest),
         };
         // OpenGrok's `r` is a commit. One that is indexed is shown with all its links.
