@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Compares `symtrail match` with ast-grep on one tree: the places found, and the CPU time taken."""
+from __future__ import annotations
 
 import argparse
 import json

@@ -5,6 +5,7 @@ The messages are made from a tree's own format strings (`printk`, `pr_*` and `de
 TableGen diagnostics, with values and a prefix filled in. A literal counts as right wherever the
 same text stands, since nothing in a message tells such copies apart.
 """
+from __future__ import annotations
 
 import argparse
 import json
