@@ -66,6 +66,8 @@ pub enum SiteKind {
     Invocation { body: Option<Span> },
     /// An include inside a declaration, or one of a table such as a `.def` file.
     Include,
+    /// The name of a namespace, if it is spelled as macros are.
+    NamespaceName,
 }
 
 /// What a site stands directly in.

@@ -7,10 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_cxx::{Level, Site, SiteKind, analyse_expansion};
 use symtrail_facts::text::{LineIndex, Span};
 use symtrail_facts::{
-    Declaration, DerivedRecord, FileId, Flags, Function, Import, Kind, Program, Root,
+    Declaration, DerivedRecord, FileId, Flags, Function, Import, ImportKind, Kind, Name, Program, Root,
 };
 
 use crate::expansion::{Expansion, Word};
+use crate::namespaces::nested;
 use crate::skeleton::ALIAS;
 use crate::token::lexemes;
 use symtrail_preprocessor::conditions::both;
@@ -53,6 +54,7 @@ impl<'a> Harvest<'a> {
         let body = match site.kind {
             SiteKind::Invocation { body } => body,
             SiteKind::Include => None,
+            SiteKind::NamespaceName => return self.add_real_namespace(site, &expansion.text),
         };
         let length = expansion.text.len() as u32;
         expansion.text.push_str(if body.is_some() { "{ } ;" } else { ";" });
@@ -85,7 +87,7 @@ impl<'a> Harvest<'a> {
             let ends = [declaration.span.start, declaration.span.end.saturating_sub(1)];
             let [first, last] = ends.map(|offset| expansion.row(offset));
             declaration.span = match site.kind {
-                SiteKind::Invocation { .. } => whole,
+                SiteKind::Invocation { .. } | SiteKind::NamespaceName => whole,
                 SiteKind::Include if first.file != row.file || last.file != row.file => row.span,
                 SiteKind::Include => Span {
                     start: first.span.start.min(row.span.start),
@@ -133,6 +135,42 @@ impl<'a> Harvest<'a> {
             });
         }
         record.imports.push(opened);
+    }
+
+    /// Declares the namespace that a macro in `namespace MACRO {` stands for. Each of the two uses
+    /// the other, so that code may write either name.
+    fn add_real_namespace(&mut self, site: &Site, expansion: &str) {
+        let real: String = expansion.split(' ').collect();
+        let written = site.name.of(self.text);
+        let is_name = |part: &str| {
+            !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || it == '_')
+        };
+        if real == written || !real.split("::").all(is_name) {
+            return;
+        }
+        let Subject { lines, record, .. } = self.subject(self.origin);
+        let parts = nested(&site.container, &real, site.name);
+        record.declarations.extend(parts.iter().map(|part| Declaration {
+            name: part.path.clone(),
+            container: part.container.clone(),
+            kind: Kind::Namespace,
+            flags: Flags::DEFINITION,
+            position: lines.position(site.name.start),
+            span: site.name,
+            detail: None,
+        }));
+        let qualified = |name: &str| match site.container.as_str() {
+            "" => Name::from(name),
+            container => format!("{container}::{name}").into(),
+        };
+        let usings = [(written, &*real), (&real, written)].map(|(user, used)| Import {
+            kind: ImportKind::Everything,
+            path: qualified(used),
+            container: qualified(user),
+            span: site.name,
+            condition: Name::default(),
+        });
+        record.imports.extend(usings);
     }
 
     /// Records the namespaces that are open where the origin includes a header.

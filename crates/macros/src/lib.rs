@@ -30,7 +30,7 @@ use expansion::Expansion;
 pub use full_expansion::{ExpansionError, FullExpansion, Step, UsedMacro, expand_at};
 use harvest::Harvest;
 use library::{Library, undefinitions};
-use namespaces::Namespaces;
+use namespaces::{Namespaces, nested};
 
 /// One serves all files of one program, on all threads.
 #[derive(Default)]
@@ -50,6 +50,7 @@ impl Deriver {
         let mut undefines = undefinitions(&text).peekable();
         let mut note = None;
         let mut namespaces = Namespaces::default();
+        let mut inner_includes = Vec::new();
         for mut site in sites {
             namespaces.enclose(&mut site);
             let site = &site;
@@ -77,6 +78,9 @@ impl Deriver {
                 let is_usual = expander.environment.is_usual(site.name.of(&text));
                 namespaces.follow(site, &expansion, is_usual, text.len() as u32);
             }
+            if site.kind == SiteKind::Include && site.level == Level::Namespace {
+                inner_includes.push((site.span, site.container.clone()));
+            }
             harvest.add(site, expansion);
             if expander.is_exhausted() {
                 break;
@@ -84,13 +88,21 @@ impl Deriver {
         }
         let is_quoted = |it: &&Import| it.kind == ImportKind::Include { quoted: true };
         for include in analysis.imports.iter().filter(is_quoted) {
-            let around = namespaces.all.iter().filter(|it| it.span.contains(include.span.start));
-            if around.clone().next().is_some()
+            let by_macros = namespaces.all.iter().filter(|it| it.span.contains(include.span.start));
+            let written = inner_includes.iter().find(|(span, _)| *span == include.span);
+            let written = written.map(|(span, container)| nested("", container, *span));
+            let written = written.filter(|it| !it.is_empty());
+            if (written.is_some() || by_macros.clone().next().is_some())
                 && let Some(header) =
                     expander.environment.include(&program.file(file).path, &include.path, true)
                 && header != file
             {
-                harvest.enclose(header, around);
+                // The declarations of a table have been made in the namespace already.
+                match written.filter(|_| self.library.table(program, header).is_none()) {
+                    Some(around) => harvest.enclose(header, around.iter()),
+                    None if by_macros.clone().next().is_some() => harvest.enclose(header, by_macros),
+                    None => {}
+                }
             }
         }
         namespaces.all.into_iter().for_each(|opened| harvest.add_namespace(opened));
@@ -110,11 +122,11 @@ fn expand(site: &Site, text: &str, expander: &mut Expander) -> Expansion {
         condition: site.condition.clone(),
         is_cxx: site.is_cxx,
     };
-    if let SiteKind::Invocation { body } = site.kind {
+    if site.kind != SiteKind::Include {
         let tokens = token::code(site.span.of(text), site.span.start, origin);
         // `MODULE_AUTHOR("...")` and its like: a string gives no name.
         let is_label = site.level == Level::Namespace
-            && body.is_none()
+            && matches!(site.kind, SiteKind::Invocation { body: None })
             && tokens.len() > 3
             && tokens[2..tokens.len() - 1].iter().all(|token| token.kind == Lex::String)
             && environment.local(name).is_none();

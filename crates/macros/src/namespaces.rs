@@ -31,18 +31,30 @@ impl Namespaces {
         let mut container = site.container.clone();
         for path in expansion.open_braces.iter().take(DEEPEST - kept) {
             let first = self.all.len();
-            for name in path.split("::").filter(|name| is_usual && !name.is_empty()) {
-                let opened = Import {
-                    kind: ImportKind::Opened,
-                    path: name.into(),
-                    container,
-                    span: Span { start: site.name.start, end },
-                    condition: Name::default(),
-                };
-                container = opened.enclose("");
-                self.all.push(opened);
+            if is_usual {
+                self.all.extend(nested(&container, path, Span { start: site.name.start, end }));
+            }
+            if let Some(innermost) = self.all[first..].last() {
+                container = innermost.enclose("");
             }
             self.open.push(first..self.all.len());
         }
     }
+}
+
+/// The namespaces that a path such as `a::b` opens in a container, outermost first.
+pub fn nested(container: &str, path: &str, span: Span) -> Vec<Import> {
+    let mut container = Name::from(container);
+    let open = |name: &str| {
+        let opened = Import {
+            kind: ImportKind::Opened,
+            path: name.into(),
+            container: container.clone(),
+            span,
+            condition: Name::default(),
+        };
+        container = opened.enclose("");
+        opened
+    };
+    path.split("::").filter(|name| !name.is_empty()).map(open).collect()
 }

@@ -1,23 +1,26 @@
-//! Qualified names that code may write, though nothing is declared under them: inherited members,
-//! and the members of a namespace that a macro names.
+//! Names that a program has, though nothing is declared under them: inherited members, the members
+//! of a namespace that a macro names, and the functions that a macro renames.
 
 use std::collections::VecDeque;
 
 use symtrail_api::Result;
-use symtrail_facts::{FileId, Kind, Program, Relation};
+use symtrail_facts::{FileId, Kind, Language, Name, Program, Relation, Role};
+use symtrail_macros::expand_at;
 
 use crate::Selection;
 use crate::target::Choice;
 
 /// How many classes are searched for an inherited member.
 const MAX_CLASSES: usize = 200;
-/// How many files are read to learn the namespaces that a name lies in.
+/// How many files are read to learn the namespaces that a name lies in, or the macros that give it.
 const MAX_FILES: usize = 200;
+/// How many definitions are expanded to see if they are renamed. Each reads all that its file includes.
+const MAX_DEFINITIONS: usize = 8;
 
 impl<'a> Selection<'a> {
-    /// What a qualified name that selects nothing stands for in code.
+    /// What a name that selects nothing stands for in code.
     pub(crate) fn written_otherwise(&self) -> Result<Option<Selection<'a>>> {
-        let Choice::Qualified(written) = &self.choice else { return Ok(None) };
+        let Choice::Qualified(written) = &self.choice else { return self.renamed() };
         let owner =
             written.strip_suffix(self.name.as_str()).map(|it| it.trim_end_matches([':', '.']));
         let is_declared = !self.snapshot.declarers(&self.name).all.is_empty();
@@ -41,7 +44,7 @@ impl<'a> Selection<'a> {
         let classes = Selection::new(self.snapshot, name, Choice::Qualified(class.to_owned()));
         let types = classes.candidates()?.iter().filter(|it| {
             it.declaration().kind.is_type()
-                && it.declaration().role() == symtrail_facts::Role::Definition
+                && it.declaration().role() == Role::Definition
         });
         let mut open: VecDeque<_> = types.map(|it| it.declared.clone()).collect();
         for _ in 0..MAX_CLASSES {
@@ -91,5 +94,51 @@ impl<'a> Selection<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// For a name that nothing declares, the definition whose own name a macro replaces with it.
+    fn renamed(&self) -> Result<Option<Selection<'a>>> {
+        let snapshot = self.snapshot;
+        if !matches!(self.choice, Choice::Spelled) || !snapshot.declarers(&self.name).all.is_empty()
+        {
+            return Ok(None);
+        }
+        for written in self.macros_that_stand_for_it() {
+            let namesakes = Selection::new(snapshot, &written, Choice::Spelled);
+            let definitions = namesakes.candidates()?.iter().filter(|it| {
+                it.declaration().role() == Role::Definition && it.declaration().kind != Kind::Macro
+            });
+            for definition in definitions.take(MAX_DEFINITIONS) {
+                let position = definition.declaration().position;
+                let Some(offset) = definition.file.text()?.line_index().offset(position) else {
+                    continue;
+                };
+                let expansion = expand_at(snapshot.program(), definition.file.id, offset, &[], false);
+                if expansion.is_ok_and(|it| it.tokens == [self.name.clone()]) {
+                    return Ok(Selection::declared_by(snapshot, definition.declared.clone()));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn macros_that_stand_for_it(&self) -> Vec<Name> {
+        let mut names = Vec::new();
+        for file in self.snapshot.mentioning(&self.name).iter().take(MAX_FILES) {
+            if !matches!(self.snapshot.file(FileId(file)).language, Language::C | Language::Cxx) {
+                continue;
+            }
+            let text = self.snapshot.text(FileId(file));
+            for directive in text.lines().filter_map(|it| it.trim_start().strip_prefix('#')) {
+                let words: Vec<_> = directive.split_whitespace().take(3).collect();
+                if let ["define", written, built] = words[..]
+                    && built == self.name
+                {
+                    names.push(written.into());
+                }
+            }
+        }
+        names.dedup();
+        names
     }
 }

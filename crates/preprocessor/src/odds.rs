@@ -10,6 +10,9 @@ use crate::evaluator::{self, Operand, Value, number};
 const USUAL: &str = "__GNUC__ __STDC__ __STDC_VERSION__ __linux__ __linux __unix__ __unix __ELF__ \
     __x86_64__ __LP64__ _LP64 __SIZEOF_INT128__ __has_include __has_attribute __has_builtin \
     __cplusplus";
+/// The versions that compilers of today report by default.
+const USUAL_VERSIONS: [(&str, i64); 3] =
+    [("__cplusplus", 201_703), ("__STDC_VERSION__", 201_710), ("__GNUC__", 12)];
 /// Words in the names of options that builds turn on more often than not.
 const OPTION_WORDS: [&str; 7] = ["CONFIG", "HAVE", "HAS", "ENABLE", "USE", "WITH", "UNIX"];
 /// Words in the names of options that most builds leave off.
@@ -25,6 +28,21 @@ pub fn odds(
     if condition.is_empty() {
         return 1.0;
     }
+    let with_any_version = odds_given(condition, preferences, &[], defined);
+    if !USUAL_VERSIONS.iter().any(|(name, _)| condition.contains(name)) {
+        return with_any_version;
+    }
+    let with_usual_versions = odds_given(condition, preferences, &USUAL_VERSIONS, defined);
+    with_usual_versions + (with_any_version - with_usual_versions) / 4.0
+}
+
+/// `versions` holds values that are taken for granted, unless the site sets them.
+fn odds_given(
+    condition: &str,
+    preferences: &Preferences,
+    versions: &[(&str, i64)],
+    defined: &mut dyn FnMut(&str) -> Option<f32>,
+) -> f32 {
     let mut guess = |name: &str| {
         Value::odds(defined(name).unwrap_or_else(|| {
             let odds = by_name(name, &preferences.conventions);
@@ -36,7 +54,11 @@ pub fn odds(
     let value = evaluator::evaluate(condition, &mut |operand| match operand {
         Operand::Name(name) => match setting(preferences, name) {
             Some(value) => number(value).map_or(Value::UNKNOWN, Value::number),
-            None => guess(name),
+            None => {
+                let guessed = guess(name);
+                let version = versions.iter().find(|it| it.0 == name && guessed.odds > 0.5);
+                version.map_or(guessed, |&(_, version)| Value::number(version))
+            }
         },
         // A test such as `IS_ENABLED(option)` is taken to ask whether the option is set.
         Operand::Defined(name) | Operand::Call { argument: name, has_one_word: true, .. }
@@ -62,6 +84,11 @@ fn setting<'a>(preferences: &'a Preferences, name: &str) -> Option<&'a str> {
     })
 }
 
+/// Whether a macro's name is that of a build option, such as `HAVE_MMAP`.
+pub fn is_option(name: &str) -> bool {
+    name.split('_').any(|word| OPTION_WORDS.contains(&word))
+}
+
 /// The odds that a macro is defined, judged by its name alone.
 fn by_name(name: &str, conventions: &Conventions) -> f32 {
     let has = |wanted: &str| name.split('_').any(|word| word == wanted);
@@ -71,7 +98,7 @@ fn by_name(name: &str, conventions: &Conventions) -> f32 {
         _ if usual.any(|usual| usual == name) => 0.95,
         _ if rare.any(has) => 0.2,
         _ if has("LITTLE") || has("64") || has("64BIT") => 0.8,
-        _ if OPTION_WORDS.into_iter().any(has) => 0.6,
+        _ if is_option(name) => 0.6,
         _ => 0.2,
     }
 }

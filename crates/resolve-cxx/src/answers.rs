@@ -332,6 +332,11 @@ impl Session<'_> {
                 }
             }
         }
+        // The system's C library wraps some functions in inline ones that check their arguments.
+        // The prototype is what documents them, and the function itself is in the built library.
+        if first.has(Flags::C_LINKAGE) && self.is_system_header(first.file) {
+            found.retain(|it| !self.is_system_header(it.file));
+        }
         let mut found = self.ranked(found);
         // A stub in one arm of an `#if` leaves the prototype in the other to be defined elsewhere.
         let is_stub = |it: &Found| it.file != self.file && it.has(Flags::INTERNAL);

@@ -19,6 +19,8 @@ use crate::{conditions, paths, standard};
 const MAX_FILES: usize = 256;
 /// With more files than this to read, the first that defines a C++ function ends the search.
 const FEW_FILES: usize = 8;
+/// The odds of a macro that is most likely not defined.
+const UNLIKELY: f32 = 0.05;
 
 /// The definitions in the project that belong to one declaration.
 pub type Definitions = Arc<[(FileId, Arc<Declaration>)]>;
@@ -35,11 +37,18 @@ impl Session<'_> {
         if condition.is_empty() {
             return 1.0;
         }
-        if let Some(&known) = self.memo.odds.get(condition) {
+        let is_system =
+            self.program.file(found.file).project().is_some() && self.is_system_header(found.file);
+        let key = (condition.clone(), is_system);
+        if let Some(&known) = self.memo.odds.get(&key) {
             return known;
         }
         let preferences = self.program.preferences();
+        let is_c = is_system && self.path.ends_with(".c");
         let odds = conditions::odds(condition, preferences, &mut |name| {
+            if is_c && name == "__cplusplus" {
+                return Some(UNLIKELY);
+            }
             // A definition under `#ifndef NAME` is a fallback, and no evidence.
             let fallback = format!("!defined({name})");
             let definitions = self.unranked_macros(name);
@@ -48,9 +57,12 @@ impl Session<'_> {
                 let reach = self.view().reach(it.file).map_or(1.0, |reach| reach.odds);
                 reach * conditions::odds(&it.detail().condition, preferences, &mut |_| None)
             });
-            odds.reduce(|all, next| (all + next).min(1.0)).map(|odds| odds.clamp(0.05, 0.95))
+            let odds = odds.reduce(|all, next| (all + next).min(1.0));
+            // The system's headers come configured, so an option that none defines is off.
+            let is_off = is_system && conditions::is_option(name);
+            odds.map(|odds| odds.clamp(UNLIKELY, 1.0 - UNLIKELY)).or(is_off.then_some(UNLIKELY))
         });
-        self.memo.odds.insert(condition.clone(), odds);
+        self.memo.odds.insert(key, odds);
         odds
     }
 
@@ -170,7 +182,7 @@ impl Session<'_> {
         self.search_in(nearest(program, &files, &home), declared, container)
     }
 
-    fn is_system_header(&self, file: FileId) -> bool {
+    pub fn is_system_header(&self, file: FileId) -> bool {
         let file = self.program.file(file);
         let is_library = self
             .program

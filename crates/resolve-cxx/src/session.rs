@@ -91,7 +91,7 @@ pub struct Memo {
     pub declared_types: FxHashMap<(Key, ScopeId, u64), Ty>,
     pub types: FxHashMap<ExpressionId, Ty>,
     pub choices: FxHashMap<ExpressionId, Choice>,
-    pub odds: FxHashMap<Name, f32>,
+    pub odds: FxHashMap<(Name, bool), f32>,
     /// A macro may make several overloads at one place, so the signature counts too.
     pub resolutions: FxHashMap<(Key, u64, usize), Option<Resolution>>,
 }

@@ -120,7 +120,7 @@ impl Parser<'_> {
         }
     }
 
-    fn site(&mut self, span: Span, name: Span, kind: SiteKind) {
+    pub(super) fn site(&mut self, span: Span, name: Span, kind: SiteKind) {
         if !self.in_body {
             let around = &self.surroundings;
             self.sites.push(Site {

@@ -4,8 +4,9 @@ use symtrail_facts::text::Span;
 use symtrail_facts::{Detail, Flags, Import, ImportKind, Kind, Name};
 
 use super::names::{Path, Usage};
+use super::words::is_capitals;
 use super::{Parser, UNKNOWN, joined};
-use crate::{Level, Lex};
+use crate::{Level, Lex, SiteKind};
 
 impl Parser<'_> {
     pub(super) fn namespace(&mut self) {
@@ -34,6 +35,10 @@ impl Parser<'_> {
                 Detail::default(),
             );
             self.declare(name, declaration);
+            if is_capitals(self.text_at(name)) {
+                let span = self.tokens[name].span;
+                self.site(span, span, SiteKind::NamespaceName);
+            }
             let container = joined(&self.surroundings.container, self.text_at(name));
             if is_inline {
                 self.import(ImportKind::Everything, container.clone(), self.tokens[name].span);

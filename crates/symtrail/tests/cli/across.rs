@@ -142,6 +142,32 @@ fn installed_headers_are_resolved_into_but_not_searched() {
 }
 
 #[test]
+fn a_system_function_leads_to_its_prototype_and_a_name_to_the_usual_version() {
+    let project = Project::unindexed(
+        "//= main.cpp\n#include <string.h>\nint main() { wipe(0); return relaxed; }\n",
+    );
+    let header = "void wipe(void *to);
+#if _FORTIFY_SOURCE > 0
+extern inline void wipe(void *to) { check(to); }
+#endif
+#if __cplusplus > 201703L
+const int relaxed = 0;
+#else
+enum { relaxed };
+#endif
+";
+    project.write("../root/usr/include/string.h", header);
+    let mut index = project.command();
+    index
+        .args(["index", ".", "--with-dependencies"])
+        .env("SYMTRAIL_SYSROOT", project.path("../root"));
+    Printed::by(&mut index).succeeds();
+
+    assert_eq!(project.fields("def main.cpp:2:14 --limit 1", "line certain"), ["1 true"]);
+    assert_eq!(project.fields("def main.cpp:2:30 --limit 1", "line certain"), ["8 false"]);
+}
+
+#[test]
 fn a_hidden_dependency_leaves_no_trace_in_its_users() {
     let answers = |hidden: &str| {
         let project = Project::unindexed(RING);

@@ -17,7 +17,8 @@ int checkout(void) { return total(); }
 //= vault/cart.c
 int total(void) { return puts(\"total is zirconium\"); }
 int zirconium(void) { return total() + total(); }
-int total_reserves;
+#define RESERVES(name) int name##_reserves
+RESERVES(total);
 //= vault/kinds.cpp
 struct tot {};
 struct heir : tot {};
@@ -106,7 +107,7 @@ fn arguments(required: &[String]) -> Vec<Value> {
         }
         fields
     };
-    let anywhere = WORDS.iter().chain(&PATHS[..3]).chain(&["vault/cart.c:1:5", ""]);
+    let anywhere = WORDS.iter().chain(&PATHS[..3]).chain(&["vault/cart.c:1:5", "vault/cart.c:4:1", ""]);
     let scoped = ["total", "cart.c"].iter().map(|value| (value, &["vault"][..]));
     anywhere.map(|value| (value, &[][..])).chain(scoped).map(fill).collect()
 }

@@ -221,3 +221,56 @@ int pick(int it) { return it == NEON::BI__builtin_neon_vaddvq_u8 ? X86::ADD32rr 
         ["lib/Target/X86/select.cpp"]
     );
 }
+
+#[test]
+fn a_namespace_has_the_name_that_its_macro_stands_for() {
+    let project = Project::with(
+        "//= config.h
+#define LIBRARY acme::v2
+//= a.cpp
+#include \"config.h\"
+namespace LIBRARY { struct Lamp { int watts; }; }
+namespace other { struct Lamp { int watts; }; }
+namespace acme::v2 { struct Plug { int volts; }; }
+namespace LIBRARY { int load(Plug plug) { return plug.volts; } }
+int power(acme::v2::Lamp lamp) { return lamp.watts; }
+",
+    );
+    assert_eq!(project.fields("def a.cpp:6:46", "line certain"), ["2 true"]);
+    assert_eq!(project.fields("def a.cpp:5:55", "line certain"), ["4 true"]);
+}
+
+#[test]
+fn a_header_declares_its_names_in_the_namespace_that_includes_it() {
+    let project = Project::with(
+        "//= lamp.h
+#pragma once
+struct Lamp { int watts; };
+//= a.cpp
+namespace acme { namespace parts {
+#include \"lamp.h\"
+} }
+namespace other { struct Lamp { int watts; }; }
+int power(acme::parts::Lamp lamp) { return lamp.watts; }
+",
+    );
+    assert_eq!(
+        project.fields("def a.cpp:5:49", "path symbol certain"),
+        ["lamp.h acme::parts::Lamp::watts true"]
+    );
+}
+
+#[test]
+fn a_function_is_found_by_the_name_that_a_macro_gives_it() {
+    let project = Project::with(
+        "//= prefix.h
+#define inflate z_inflate
+//= a.c
+int inflate(void) { return 0; }
+//= b.c
+#include \"prefix.h\"
+int inflate(void) { return 1; }
+",
+    );
+    assert_eq!(project.fields("def z_inflate", "path line"), ["b.c 2"]);
+}
