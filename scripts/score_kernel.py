@@ -28,6 +28,7 @@ Record = dict[str, Any]
 USES_PER_FILE = 10
 TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+|\S""")
 COUNTED = re.compile(r"(__UNIQUE_ID_\w*?|__compiletime_assert_)\d+")
+INCLUDED_SOURCE = re.compile(r'#\s*include\s*"(.*?\.c)"')
 LINE_MARKER = re.compile(r'# (\d+) "(.*?)"')
 
 
@@ -133,10 +134,15 @@ def score_macros(options: argparse.Namespace, commands: dict[str, list[str]]) ->
 
 
 def score_conditions(options: argparse.Namespace, commands: dict[str, list[str]]) -> Iterator[tuple[str, bool]]:
-    """Half of the sample is built, which a uniform one would hardly be."""
+    """Half of the sample is built, which a uniform one would hardly be.
+
+    A file that a built one includes is left out, since the build's log does not say if it is read.
+    """
     chance = random.Random(options.seed)
     sources = sorted(str(it.relative_to(options.tree)) for it in options.tree.rglob("*.c"))
-    others = [it for it in sources if it not in commands]
+    texts = {it: (options.tree / it).read_text(errors="replace") for it in sources if it in commands}
+    included = {Path(name).name for text in texts.values() for name in INCLUDED_SOURCE.findall(text)}
+    others = [it for it in sources if it not in commands and Path(it).name not in included]
     for path in chance.sample(sorted(commands), options.files // 2) + chance.sample(others, options.files // 2):
         _, notes = ask(options, "conditions", path, "--dot-config", str(options.build / ".config"))
         is_right = f"it is {'' if path in commands else 'not '}built" in notes.replace("whether it is built", "")

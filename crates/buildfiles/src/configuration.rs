@@ -14,8 +14,13 @@ pub struct Configuration {
 }
 
 impl Configuration {
-    /// The error names the first line that no `.config` file can have.
-    pub fn new(defines: &[String], dot_config: Option<&str>) -> Result<Configuration, String> {
+    /// A `.config` file replaces the options among the project's defines, and the given defines
+    /// override both. The error names the first line that no `.config` file can have.
+    pub fn new(
+        of_project: &[String],
+        dot_config: Option<&str>,
+        given: &[String],
+    ) -> Result<Configuration, String> {
         let mut values = FxHashMap::default();
         for (line, number) in dot_config.unwrap_or_default().lines().map(str::trim).zip(1..) {
             // The third line names the architecture: `# Linux/x86 6.1.0 Kernel Configuration`.
@@ -35,8 +40,11 @@ impl Configuration {
                 values.insert(name.to_owned(), value.trim_matches('"').to_owned());
             }
         }
-        for define in defines {
+        let kept = of_project.iter().filter(|it| dot_config.is_none() || !it.starts_with(PREFIX));
+        for define in kept.chain(given) {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+            // C spells an option that is on as 1.
+            let value = if name.starts_with(PREFIX) && value == "1" { "y" } else { value };
             values.insert(name.to_owned(), value.to_owned());
         }
         Ok(Configuration { values, is_complete: dot_config.is_some() })
@@ -51,8 +59,6 @@ impl Configuration {
         let is_option = name.starts_with(PREFIX);
         match self.values.get(name).map(String::as_str) {
             Some("n") if is_option => Some(""),
-            // C spells an option that is on as 1.
-            Some("1") if is_option && !self.is_complete => Some("y"),
             None if is_option && self.is_complete => Some(""),
             value => value,
         }

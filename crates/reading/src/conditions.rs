@@ -64,9 +64,9 @@ impl Question for Conditions {
         let Some((file, position)) = self.place(view)? else {
             return Page::default().serve(Vec::new(), sink);
         };
-        let defines = [&file.snapshot.preferences().defines[..], &self.defines].concat();
-        let configuration =
-            Configuration::new(&defines, self.dot_config.as_deref()).map_err(Error::BadRequest)?;
+        let of_project = &file.snapshot.preferences().defines;
+        let configuration = Configuration::new(of_project, self.dot_config.as_deref(), &self.defines)
+            .map_err(Error::BadRequest)?;
         let (mut found, is_named) = build_lines(&file, &configuration)?;
         let built = any(found
             .iter()

@@ -42,6 +42,7 @@ impl<'a> Makefiles<'a> {
             paths
                 .into_iter()
                 .filter_map(|path| Some(Makefile::parse(&(self.files)(&path)?, path)))
+                .map(|it| if directory.is_empty() { it.without_modes() } else { it })
                 .collect()
         };
         self.by_directory.borrow_mut().entry(directory.to_owned()).or_insert_with(read).clone()
@@ -69,8 +70,20 @@ impl<'a> Makefiles<'a> {
         let routes = self.routes_to(&format!("{directory}/"));
         match directory.rsplit_once('/') {
             _ if !routes.is_empty() => routes,
-            // Its makefile may be included by one above it.
-            Some((parent, _)) => self.routes_into(parent),
+            Some((parent, _)) => {
+                // A makefile elsewhere may include this one, or list its directory.
+                let is_kbuild = self.in_directory("").iter().any(Makefile::is_kbuild);
+                let own = self.in_directory(directory);
+                let unlisted = own.first().filter(|_| is_kbuild).map(|it| Requirement {
+                    path: it.path.clone(),
+                    line: 1,
+                    condition: format!("some makefile brings in {directory}/"),
+                    holds: None,
+                });
+                let mut routes = self.routes_into(parent);
+                routes.iter_mut().for_each(|route| route.extend(unlisted.clone()));
+                routes
+            }
             None => {
                 let root = self.in_directory("");
                 let unlisted = root.iter().find(|it| it.is_kbuild()).map(|it| Requirement {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::configuration::PREFIX;
+
 pub(super) struct Makefile {
     pub path: String,
     pub assignments: Vec<Assignment>,
@@ -83,6 +85,17 @@ impl Makefile {
             }
         }
         Makefile { path, assignments }
+    }
+
+    /// Drops the conditionals by which Kbuild's top makefile tells how it was called, such as for an
+    /// external module. They say nothing about a configuration.
+    pub fn without_modes(mut self) -> Makefile {
+        if self.is_kbuild() {
+            let is_of_configuration =
+                |it: &Guard| it.operand.contains(PREFIX) || it.operand.contains("ARCH");
+            self.assignments.iter_mut().for_each(|it| it.guards.retain(is_of_configuration));
+        }
+        self
     }
 
     pub fn is_kbuild(&self) -> bool {

@@ -151,6 +151,23 @@ fn conditions_follow_makefiles_arms_and_kconfig() {
 }
 
 #[test]
+fn a_configuration_file_settles_what_it_can_and_no_more() {
+    let project = Project::unindexed(
+        "//= Makefile\nifeq ($(EXTERNAL),)\nlibs-y := lib/\nendif\n\
+         //= lib/Makefile\nobj-$(CONFIG_GLOB) += glob.o\nobj-$(CONFIG_SORT) += sort.o\n\
+         //= lib/glob.c\n//= lib/sort.c\n//= lib/odd/Makefile\nobj-y += odd.o\n//= lib/odd/odd.c\n",
+    );
+    project.run("index . --define CONFIG_GLOB=1 --define CONFIG_SORT=1").succeeds();
+    project.write("../config", "CONFIG_GLOB=y\n");
+    let verdict = |path: &str| {
+        project.run(&format!("conditions {path} --dot-config ../config")).succeeds().stderr
+    };
+    assert_eq!(verdict("lib/glob.c"), "with these options it is built\n");
+    assert_eq!(verdict("lib/sort.c"), "with these options it is not built\n");
+    assert_eq!(verdict("lib/odd/odd.c"), "these options do not settle whether it is built\n");
+}
+
+#[test]
 fn conditions_follow_cmake() {
     let project = Project::with(
         "//= CMakeLists.txt\nIF(NOT WITH_NET) # no (net\nelse()\n  add_subdirectory(net)\nendif()\n\
