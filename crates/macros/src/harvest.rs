@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_cxx::{Level, Site, SiteKind, analyse_expansion};
 use symtrail_facts::text::{LineIndex, Span};
 use symtrail_facts::{
-    Declaration, DerivedRecord, FileId, Flags, Function, Import, ImportKind, Kind, Name, Program, Root,
+    Declaration, DerivedRecord, FileId, Flags, Function, Import, ImportKind, Kind, Name, Program,
+    Root,
 };
 
 use crate::expansion::{Expansion, Word};

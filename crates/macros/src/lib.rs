@@ -100,7 +100,9 @@ impl Deriver {
                 // The declarations of a table have been made in the namespace already.
                 match written.filter(|_| self.library.table(program, header).is_none()) {
                     Some(around) => harvest.enclose(header, around.iter()),
-                    None if by_macros.clone().next().is_some() => harvest.enclose(header, by_macros),
+                    None if by_macros.clone().next().is_some() => {
+                        harvest.enclose(header, by_macros)
+                    }
                     None => {}
                 }
             }

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 
 use symtrail_api::Result;
-use symtrail_facts::{FileId, Kind, Language, Name, Program, Relation, Role};
+use symtrail_facts::{FileId, Flags, Kind, Language, Name, Program, Relation, Role};
 use symtrail_macros::expand_at;
 
 use crate::Selection;
@@ -43,8 +43,7 @@ impl<'a> Selection<'a> {
             (self.snapshot.program(), class.rsplit([':', '.']).next().unwrap_or(class));
         let classes = Selection::new(self.snapshot, name, Choice::Qualified(class.to_owned()));
         let types = classes.candidates()?.iter().filter(|it| {
-            it.declaration().kind.is_type()
-                && it.declaration().role() == Role::Definition
+            it.declaration().kind.is_type() && it.declaration().role() == Role::Definition
         });
         let mut open: VecDeque<_> = types.map(|it| it.declared.clone()).collect();
         for _ in 0..MAX_CLASSES {
@@ -113,8 +112,15 @@ impl<'a> Selection<'a> {
                 let Some(offset) = definition.file.text()?.line_index().offset(position) else {
                     continue;
                 };
-                let expansion = expand_at(snapshot.program(), definition.file.id, offset, &[], false);
-                if expansion.is_ok_and(|it| it.tokens == [self.name.clone()]) {
+                let expansion =
+                    expand_at(snapshot.program(), definition.file.id, offset, &[], false);
+                // A macro that may not be in force there is taken to rename only what is linked.
+                let is_linked = !definition.declaration().flags.contains(Flags::INTERNAL);
+                let is_renamed = expansion.is_ok_and(|it| {
+                    it.tokens == [self.name.clone()]
+                        && (is_linked || it.macros.iter().all(|used| used.is_sure))
+                });
+                if is_renamed {
                     return Ok(Selection::declared_by(snapshot, definition.declared.clone()));
                 }
             }

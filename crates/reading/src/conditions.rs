@@ -65,8 +65,9 @@ impl Question for Conditions {
             return Page::default().serve(Vec::new(), sink);
         };
         let of_project = &file.snapshot.preferences().defines;
-        let configuration = Configuration::new(of_project, self.dot_config.as_deref(), &self.defines)
-            .map_err(Error::BadRequest)?;
+        let configuration =
+            Configuration::new(of_project, self.dot_config.as_deref(), &self.defines)
+                .map_err(Error::BadRequest)?;
         let (mut found, is_named) = build_lines(&file, &configuration)?;
         let built = any(found
             .iter()

@@ -66,20 +66,28 @@ impl Session<'_> {
         let choice = self.prefer_own_typedef(choice, name);
         let mut resolution = self.conclude(&choice)?;
         self.narrow_by_arms(unit, at, name, &mut resolution);
-        if resolution.certain && self.may_be_the_systems(unit, at, &choice.found[0]) {
+        if resolution.certain && choice.found.iter().all(|it| self.may_be_the_systems(unit, at, it))
+        {
             (resolution.certain, resolution.symbol_is_certain) = (false, false);
         }
         Some(resolution)
     }
 
-    /// A header's macro for an unusual platform, such as its own `isnan`, leaves the name to the
-    /// system's headers in other builds, unless the use stands under a condition too.
+    /// A function or a header's macro for an unusual platform, such as its own `isnan`, leaves the
+    /// name to the system's headers in other builds, unless the use stands under a condition too.
     fn may_be_the_systems(&mut self, unit: &Frame<'_>, at: u32, found: &Found) -> bool {
         const UNUSUAL: f32 = 0.25;
         let mut around = unit.analysis.regions.iter().filter(|it| it.span.contains(at));
-        found.kind() == Kind::Macro
-            && found.file != self.file
-            && self.odds(found) < UNUSUAL
+        let is_unusual = match found.kind() {
+            Kind::Macro => found.file != self.file && self.odds(found) < UNUSUAL,
+            Kind::Function => {
+                found.declaration.container.is_empty()
+                    && found.has(Flags::INTERNAL)
+                    && self.condition_odds(found) < UNUSUAL
+            }
+            _ => false,
+        };
+        is_unusual
             && self.view().has_system_headers
             && !around.any(|it| matches!(it.kind, symtrail_facts::RegionKind::Conditional { .. }))
             && !unit.text[..at as usize]

@@ -32,7 +32,7 @@ impl Session<'_> {
         conditions::both(reach.map_or(1.0, |reach| reach.odds), self.condition_odds(found))
     }
 
-    fn condition_odds(&mut self, found: &Found) -> f32 {
+    pub fn condition_odds(&mut self, found: &Found) -> f32 {
         let condition = &found.detail().condition;
         if condition.is_empty() {
             return 1.0;

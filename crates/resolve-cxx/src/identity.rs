@@ -218,6 +218,13 @@ impl Session<'_> {
                 own.into()
             }
             _ if paths::publisher(&path).is_some() => Name::default(),
+            // An empty name would make a static function at the root the same as a global one.
+            _ if self.ids == IdScheme::Current
+                && target.has(Flags::INTERNAL)
+                && paths::directory(&path).is_empty() =>
+            {
+                ".".into()
+            }
             _ => paths::directory(&path).into(),
         }
     }

@@ -6,7 +6,7 @@ use axum::http::HeaderMap;
 use itertools::Itertools;
 use symtrail_engine::search::Form;
 use symtrail_facts::Language;
-use symtrail_server::{Banner, Group, RequestContext};
+use symtrail_server::{Account, Banner, Group, RequestContext};
 
 use crate::links::Link;
 use crate::request::cookie;
@@ -28,6 +28,7 @@ pub struct Layout {
     /// Whether there are more. The picker then fetches the list when its filter is used.
     pub has_more_projects: bool,
     pub groups: Vec<Group>,
+    pub account: Account,
     pub title: String,
 
     /// What the search form starts with. With no projects, it searches all.
@@ -63,6 +64,7 @@ impl Layout {
         Layout {
             base: context.base.clone(),
             site_title: site.title.clone(),
+            account: site.account.clone(),
             groups: site.groups.clone(),
             theme: theme.unwrap_or("system"),
             all_banners: site.banners.iter().cloned().chain(indexing).collect(),

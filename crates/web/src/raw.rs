@@ -43,13 +43,13 @@ fn send(request: &Request, disposition: &str) -> Result<Response> {
         let past = place.past()?;
         let bytes = past.bytes()?.ok_or_else(|| past.missing())?;
         let has_text = !text::is_binary(&text::decode(&bytes));
-        return Ok((headers(&place, has_text, disposition), bytes).into_response());
+        return Ok((headers(&place, has_text, disposition)?, bytes).into_response());
     }
     let file = place.file()?;
     let modified = jiff::Timestamp::from_second(file.header.modified).unwrap_or_default();
     let modified =
         DateTimePrinter::new().timestamp_to_rfc9110_string(&modified).unwrap_or_default();
-    let headers = headers(&place, file.header.has_text, disposition);
+    let headers = headers(&place, file.header.has_text, disposition)?;
     // A browser that has an SVG file as text must not be told that this is still the picture.
     let [(_, media_type), ..] = &headers;
     let form = media_type.split('/').next().unwrap_or_default();
@@ -66,20 +66,26 @@ fn send(request: &Request, disposition: &str) -> Result<Response> {
     Ok((validators, headers, file.bytes()?).into_response())
 }
 
-fn headers(place: &BrowsedPath, has_text: bool, disposition: &str) -> [(HeaderName, String); 4] {
+fn headers(
+    place: &BrowsedPath,
+    has_text: bool,
+    disposition: &str,
+) -> Result<[(HeaderName, String); 4]> {
     // An SVG file can hold script, so it is a picture only within an `img`, where none runs.
     let accepted = place.request.headers.get(axum::http::header::ACCEPT);
     let accepted = accepted.and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let charset = place.snapshot().settings().encodings()?.of(&place.path).name().to_lowercase();
+    let plain_text = format!("text/plain; charset={charset}");
     let media_type = match image_type(&place.path) {
         Some(image) if !has_text || accepted.starts_with("image/") => image,
         _ if disposition == "attachment" => "application/octet-stream",
-        _ => "text/plain; charset=utf-8",
+        _ => &plain_text,
     };
     let name = encoded(place.path.rsplit('/').next().unwrap_or_default());
-    [
+    Ok([
         (CONTENT_TYPE, media_type.to_owned()),
         (CONTENT_DISPOSITION, format!("{disposition}; filename*=UTF-8''{name}")),
         (CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox".into()),
         (axum::http::header::VARY, "accept".into()),
-    ]
+    ])
 }

@@ -107,7 +107,8 @@ fn arguments(required: &[String]) -> Vec<Value> {
         }
         fields
     };
-    let anywhere = WORDS.iter().chain(&PATHS[..3]).chain(&["vault/cart.c:1:5", "vault/cart.c:4:1", ""]);
+    let anywhere =
+        WORDS.iter().chain(&PATHS[..3]).chain(&["vault/cart.c:1:5", "vault/cart.c:4:1", ""]);
     let scoped = ["total", "cart.c"].iter().map(|value| (value, &["vault"][..]));
     anywhere.map(|value| (value, &[][..])).chain(scoped).map(fill).collect()
 }

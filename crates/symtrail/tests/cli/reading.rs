@@ -283,11 +283,36 @@ fn a_function_is_found_by_the_name_that_a_macro_gives_it() {
         "//= prefix.h
 #define inflate z_inflate
 //= a.c
-int inflate(void) { return 0; }
+static int inflate(void) { return 0; }
 //= b.c
 #include \"prefix.h\"
 int inflate(void) { return 1; }
 ",
     );
     assert_eq!(project.fields("def z_inflate", "path line"), ["b.c 2"]);
+}
+
+#[test]
+fn a_function_for_another_platform_is_certain_only_under_its_condition() {
+    let project = Project::with(
+        "//= a.c
+#include <stdlib.h>
+#ifdef _WIN32
+static int setenv(void) { return 0; }
+int here(void) { return setenv(); }
+#endif
+int anywhere(void) { return setenv(); }
+",
+    );
+    assert_eq!(project.fields("callers setenv --certain", "line"), ["4"]);
+}
+
+#[test]
+fn a_static_function_in_a_header_is_not_the_global_one_of_its_name() {
+    let project = Project::with(
+        "//= a.h\nstatic int next(void) { return 0; }\nstatic int twice(void) { return next(); }\n\
+         //= b.c\nint next(void) { return 1; }\nint main(void) { return next(); }\n",
+    );
+    assert_eq!(project.fields("callers a.h:1:12", "path"), ["a.h"]);
+    assert_eq!(project.fields("callers b.c:1:5", "path"), ["b.c"]);
 }
