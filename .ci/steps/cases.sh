@@ -3,7 +3,7 @@
 set -euo pipefail
 
 if [ -d ../shared/cases ]; then
-  ../shared/check-cases "$SYMTRAIL" ../shared/cases/*.toml ../shared/cases/next/{symbols,finding,search,match}.toml
+  ../shared/check-cases "$SYMTRAIL" ../shared/cases/*.toml ../shared/cases/next/*.toml
 else
   echo "there is no ../shared/cases, so no acceptance case is run"
 fi

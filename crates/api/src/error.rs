@@ -45,10 +45,6 @@ pub enum Error {
         "the project {name} is already the index of {origin}; give this source another name with --name, or run `symtrail remove {name}`"
     )]
     NameTaken { name: String, origin: String },
-    #[error(
-        "another release made the index; it answers once `serve` or `index` has analysed it again"
-    )]
-    Outdated,
     #[error("cannot write: {0}")]
     Output(io::Error),
     #[error("indexing was stopped; the index is as it was")]

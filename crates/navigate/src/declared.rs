@@ -173,7 +173,9 @@ impl<'a> Selection<'a> {
         let is_native = matches!(language, Language::C | Language::Cxx);
         let owner = innermost(&declared.declaration.container);
         let may_be = match &self.choice {
-            Choice::Spelled => return true,
+            Choice::Spelled => {
+                return !(self.is_never_tag && crate::target::is_tag(declared.declaration.kind));
+            }
             // C may lead to a label that assembly, by itself, takes for another symbol.
             Choice::One(_, Some(own))
                 if own.file == declared.file && own.declaration == declared.declaration =>

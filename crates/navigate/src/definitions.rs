@@ -11,6 +11,7 @@ use symtrail_snapshot::{File, Question, Snapshot, View};
 use utoipa::ToSchema;
 
 use crate::declared::Candidate;
+use crate::text_only::text_only_notes;
 use crate::{Selection, select};
 
 /// The definitions of a target, best first; for a plain name, those of locals come last.
@@ -31,6 +32,12 @@ impl Question for Definitions {
 
     fn answer(&self, view: &View, sink: Sink<Record>) -> Result<Summary> {
         let selections = &select(view, &self.target)?;
+        Ok(self.list(view, selections, sink)?.with_notes(text_only_notes(selections)?))
+    }
+}
+
+impl Definitions {
+    fn list(&self, view: &View, selections: &[Selection], sink: Sink<Record>) -> Result<Summary> {
         let mut candidates = Vec::new();
         for selection in selections {
             match (selection.resolution(), selection.best()?) {

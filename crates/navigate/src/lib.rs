@@ -18,6 +18,7 @@ mod references;
 mod spellings;
 mod symbols;
 mod target;
+mod text_only;
 pub mod trail;
 
 pub use across::in_each_project;

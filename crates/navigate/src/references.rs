@@ -1,6 +1,8 @@
 //! Every place in code that names a target.
 
 use crate::calls::implicit_calls;
+use crate::target::{is_call_in_c, is_tag};
+use crate::text_only::text_only_notes;
 use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
@@ -51,7 +53,8 @@ impl Question for References {
         let is_library =
             |it: &&Selection| it.snapshot.settings().library && !view.covers(it.snapshot);
         selections.splice(0..0, selected.iter().filter(is_library).cloned());
-        let notes = selected.iter().find_map(Selection::unresolved_note);
+        let mut notes = text_only_notes(&selections)?;
+        notes.extend(selected.iter().find_map(Selection::unresolved_note));
         if self.skips_resolving(&selections) {
             return Ok(self.find(view, &selections, sink)?.with_notes(notes));
         }
@@ -424,9 +427,10 @@ impl<'a> Selection<'a> {
         let needs_member = is_native && (before.ends_with('.') || before.ends_with("->"));
         let can_be = |it: &Candidate| {
             let declaration = it.declaration();
-            !needs_member
-                || !declaration.container.is_empty()
-                || matches!(declaration.kind, Kind::Field | Kind::Macro)
+            let may_be_member = !declaration.container.is_empty()
+                || matches!(declaration.kind, Kind::Field | Kind::Macro);
+            (may_be_member || !needs_member)
+                && !(is_tag(declaration.kind) && is_call_in_c(opened, meaning.index))
         };
         Ok(if self.known_declarations()?.iter().any(can_be) { Fit::Possibly } else { Fit::No })
     }

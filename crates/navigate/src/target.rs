@@ -31,6 +31,8 @@ pub struct Selection<'a> {
     pub(super) is_tag: bool,
     /// Whether it stands for a place whose name was not resolved, so that each symbol is a guess.
     pub(super) is_unresolved: bool,
+    /// Whether it stands for a call in C, which never means a struct, union or enum.
+    pub(super) is_never_tag: bool,
     pub(super) candidates: OnceLock<Vec<Candidate<'a>>>,
     pub(super) used_candidates: OnceLock<Vec<Candidate<'a>>>,
 }
@@ -241,6 +243,7 @@ impl<'a> Selection<'a> {
             is_tag: false,
             choice,
             is_unresolved: false,
+            is_never_tag: false,
             candidates,
             used_candidates,
         }
@@ -255,9 +258,11 @@ impl<'a> Selection<'a> {
                 Selection::new(snapshot, name, Choice::One(resolution.into(), None))
             }
             Some(resolution) => Selection::resolved(snapshot, name, resolution),
-            None => {
-                Selection { is_unresolved: true, ..Selection::new(snapshot, name, Choice::Spelled) }
-            }
+            None => Selection {
+                is_unresolved: true,
+                is_never_tag: is_call_in_c(opened, index),
+                ..Selection::new(snapshot, name, Choice::Spelled)
+            },
         }
     }
 
@@ -348,9 +353,7 @@ impl<'a> Selection<'a> {
                     std::iter::from_fn(|| Some((*wanted.peek()?, symbol.next()?, wanted.next())))
                         .all(|(part, own, _)| part == own);
                 !resolution.kind.is_local()
-                    && (!self.is_tag
-                        || resolution.kind.is_record()
-                        || resolution.kind == Kind::Enum)
+                    && (!self.is_tag || is_tag(resolution.kind))
                     && is_alike
                     && (!written.starts_with("::") || symbol.next().is_none())
                     && (wanted.peek().is_none()
@@ -358,6 +361,16 @@ impl<'a> Selection<'a> {
             }
         }
     }
+}
+
+pub(super) fn is_call_in_c(opened: &Opened, index: usize) -> bool {
+    opened.file.header.language == Language::C
+        && !opened.analysis.is_cxx
+        && opened.analysis.occurrences[index].role == symtrail_facts::Role::Call
+}
+
+pub(super) fn is_tag(kind: Kind) -> bool {
+    kind.is_record() || kind == Kind::Enum
 }
 
 /// Whether a file's path names some modules, innermost first. It may name more, since a package

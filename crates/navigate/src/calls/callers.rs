@@ -14,6 +14,7 @@ use symtrail_snapshot::{File, Question, View};
 use utoipa::ToSchema;
 
 use super::{Call, Node, called_nodes, nodes_of, summary_of};
+use crate::text_only::text_only_notes;
 use crate::{Selection, checked_depth, in_each_project, select};
 
 /// The calls of a target: direct ones, those through wrapper macros, virtual calls, calls through
@@ -59,7 +60,7 @@ impl Question for Callers {
                 format!("no call of it is found, but see its assignments, as at {place}")
             }));
         }
-        Ok(summary)
+        Ok(summary.with_notes(text_only_notes(&selected)?))
     }
 }
 

@@ -316,3 +316,11 @@ fn a_static_function_in_a_header_is_not_the_global_one_of_its_name() {
     assert_eq!(project.fields("callers a.h:1:12", "path"), ["a.h"]);
     assert_eq!(project.fields("callers b.c:1:5", "path"), ["b.c"]);
 }
+
+#[test]
+fn a_call_in_c_never_means_a_struct() {
+    let project =
+        Project::with("//= a.c\nstruct stat { int size; };\nint f(void) { return stat(0, 0); }\n");
+    project.run("def a.c:2:22").prints(&[]);
+    assert_eq!(project.run_with(&["refs", "struct stat", "--json"]).fields("line"), ["1"]);
+}

@@ -186,6 +186,10 @@ fn a_huge_file_is_searched_as_text_only_and_status_says_so() {
     project.index();
     assert!(project.run("status").stdout.contains("huge.c: analysed in part: it has over 32 MiB"));
     assert_eq!(project.fields("grep needle", "path"), ["huge.c"]);
+    for command in ["def", "refs", "callers"] {
+        let notes = project.run(&format!("{command} needle")).stderr;
+        assert!(notes.contains("huge.c also spells needle, but it has over 32 MiB"), "{notes}");
+    }
 }
 
 #[test]
