@@ -116,7 +116,8 @@ pub fn tree_row(output: &mut Output, call: &Call) -> std::io::Result<()> {
     let indent = "  ".repeat(call.depth.saturating_sub(1) as usize);
     output.put(PLAIN, &format!("{indent}{caller} -> {}  ", call.callee.symbol))?;
     output.place(&call.record)?;
-    let guess = call.record.is_possible().then(|| "guess".to_owned());
+    let is_certain = for_display(call).named.is_some_and(|it| it.certain);
+    let guess = (!is_certain).then(|| "guess".to_owned());
     call.remarks()
         .into_iter()
         .chain(guess)

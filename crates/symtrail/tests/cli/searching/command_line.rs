@@ -64,11 +64,20 @@ fn the_help_has_examples_and_every_command_in_a_group() {
 #[test]
 fn callers_come_as_a_tree_in_a_pipe() {
     let project = Project::with(
-        "//= a.c\nvoid leaf(void) {}\nvoid middle(void) { leaf(); }\n//= b.c\nvoid top(void) { middle(); leaf(); }\n",
+        "//= a.h
+void leaf(void), middle(void);
+//= a.c
+#include \"a.h\"
+void leaf(void) {}
+void middle(void) { leaf(); }
+//= b.c
+#include \"a.h\"
+void top(void) { middle(); leaf(); }
+",
     );
     project.run("callers leaf --depth 2 --format tree").prints(&[
-        "middle -> leaf  a.c:2:21",
-        "  top -> middle  b.c:1:18",
-        "top -> leaf  b.c:1:28",
+        "middle -> leaf  a.c:3:21",
+        "  top -> middle  b.c:2:18",
+        "top -> leaf  b.c:2:28",
     ]);
 }
