@@ -62,7 +62,9 @@ impl Indexer {
         for derived in [interfaces::ATTACHMENT, library_macros::ATTACHMENT] {
             project.attachments.remove(derived);
         }
-        update.copy_commits(reader, &mut project)?;
+        // The call graph names the documents of its own index, and is made again when it is wanted.
+if from.is_some() { project.attachments.remove("graph"); }
+update.copy_commits(reader, &mut project)?;
         if let Some(from) = from {
             project.attachments.extend(copy_imports(from, &project, &*update.writer)?);
         }

@@ -257,6 +257,10 @@ impl Session<'_> {
             Kind::Function | Kind::Method | Kind::Variable => self.linked_definitions(declared),
             _ => self.ranked(declared.to_vec()),
         };
+        if let Some(prototype) = self.system_prototype(first) {
+            definitions.retain(|it| !self.is_system_header(it.file));
+            definitions.extend(definitions.is_empty().then_some(prototype));
+        }
         if first.is_tag() && definitions.iter().any(|it| !it.has(Flags::SPECIALISED)) {
             definitions.retain(|it| !it.has(Flags::SPECIALISED));
         }
@@ -281,6 +285,27 @@ impl Session<'_> {
             (resolution.id, resolution.kind) = (self.id(first, &resolution.symbol), first.kind());
         }
         Some(resolution)
+    }
+
+    /// The system's C library wraps some functions in inline ones that check their arguments. The
+    /// function itself is in the built library, so its prototype is the better target.
+    fn system_prototype(&mut self, function: &Found) -> Option<Found> {
+        let is_global = |it: &Found| it.kind() == Kind::Function && it.declaration.container.is_empty();
+        if !is_global(function)
+            || self.program.file(function.file).project().is_none()
+            || !self.is_system_header(function.file)
+        {
+            return None;
+        }
+        let visible = self.visible(&function.declaration.name);
+        let is_prototype = |it: &&Found| {
+            is_global(it)
+                && !it.has(Flags::DEFINITION)
+                && self.is_system_header(it.file)
+                && (it.has(Flags::C_LINKAGE) || signature(&it.declaration) == signature(&function.declaration))
+        };
+        let prototypes = visible.iter().filter(is_prototype).cloned().collect();
+        self.ranked(prototypes).into_iter().next()
     }
 
     fn definitions_out_of_view(&mut self, target: &Found) -> Vec<Found> {
@@ -339,11 +364,6 @@ impl Session<'_> {
                     found.push(next);
                 }
             }
-        }
-        // The system's C library wraps some functions in inline ones that check their arguments.
-        // The prototype is what documents them, and the function itself is in the built library.
-        if first.has(Flags::C_LINKAGE) && self.is_system_header(first.file) {
-            found.retain(|it| !self.is_system_header(it.file));
         }
         let mut found = self.ranked(found);
         // A stub in one arm of an `#if` leaves the prototype in the other to be defined elsewhere.

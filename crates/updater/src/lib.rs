@@ -4,6 +4,7 @@
 //! Invariant: events only say where to look first. Whenever one may have been lost, and after any
 //! failure, the whole source is compared with the index again.
 
+mod graphs;
 mod project_state;
 mod scheduler;
 mod watch;
@@ -105,6 +106,7 @@ struct Shared {
     /// Signalled whenever the scheduler changes.
     changed: Condvar,
     watches: Mutex<Watches>,
+graphs: graphs::Graphs,
 }
 
 impl Shared {
@@ -126,6 +128,7 @@ impl IndexUpdater {
             options,
             scheduler: Mutex::new(scheduler),
             changed: Condvar::new(),
+graphs: graphs::Graphs::default(),
             watches: Mutex::new(Watches::new(shared.clone())),
         }));
         for lane in LANES {
@@ -133,7 +136,10 @@ impl IndexUpdater {
             let thread = thread::Builder::new().name("updater".into()).stack_size(STACK_SIZE);
             thread.spawn(move || work::serve(&shared, lane))?;
         }
-        Ok(updater)
+        let shared = updater.0.clone();
+let thread = thread::Builder::new().name("graph".into()).stack_size(STACK_SIZE);
+thread.spawn(move || shared.graphs.serve(&shared.engine))?;
+Ok(updater)
     }
 
     /// Replaces the list of projects. Those that are new or differ are updated at once; those that
@@ -185,6 +191,7 @@ impl IndexUpdater {
     /// first, as it may during a fetch; the index is whole all the same.
     pub fn stop(&self, timeout: Duration) -> bool {
         self.0.change(Scheduler::stop);
+self.0.graphs.stop();
         self.wait_for(timeout, |scheduler| scheduler.active_jobs == 0)
     }
 

@@ -1,5 +1,7 @@
 //! `index` and `remove`.
 
+mod graph;
+
 use std::io::IsTerminal;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -29,6 +31,9 @@ pub struct Index {
     sources: Sources,
     #[command(flatten)]
     indexer: IndexerFlags,
+/// Also store the call graph, which makes callers, call-paths and impact faster; later runs keep it up to date
+#[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+graph: Option<bool>,
 }
 
 impl Index {
@@ -58,7 +63,7 @@ impl Index {
         };
         let mut outcome = if problems.is_empty() { Outcome::Done } else { Outcome::Failed };
         let mut has_succeeded = false;
-        let mut first_runs = Vec::new();
+        let (mut first_runs, mut indexed) = (Vec::new(), Vec::new());
         for (source, number) in sources.into_iter().zip(1..) {
             let found = source.and_then(|source| {
                 source.found_again().with_context(|| format!("{} is kept as it was", source.name))
@@ -69,6 +74,7 @@ impl Index {
                 Ok(report) => {
                     has_succeeded = true;
                     tell(context, &report)?;
+indexed.push(report.project.clone());
                     first_runs.extend(
                         (report.added == report.files && report.libraries.is_empty())
                             .then_some(report.project),
@@ -87,7 +93,9 @@ impl Index {
                     .unwrap_or_else(|error| output::complain(&error.into()));
             }
         }
-        if context.output.layout != Layout::Json {
+        // A graph depends on the projects that its project uses, so it comes after all of them.
+indexed.iter().try_for_each(|project| graph::update(&engine, project, self.graph))?;
+if context.output.layout != Layout::Json {
             suggest_dependencies(context, &engine, &first_runs)?;
         }
         // Even with nothing new, since a run that was killed may have left its sweep undone.

@@ -272,3 +272,21 @@ fn a_test_calls_its_fixtures_method_and_not_a_free_namesake() {
     );
     assert_eq!(project.fields("def a.cpp:3:23", "symbol"), ["Disk::repair"]);
 }
+
+#[test]
+fn a_stored_graph_is_kept_until_it_is_turned_off() {
+    let project = Project::with(DRIVERS);
+    let has_graph = || {
+        let store = symtrail_store::embedded::EmbeddedStore::new(project.path("../index"));
+        let reader = symtrail_store::Store::read(&store).unwrap();
+        reader.catalogue().projects.get("tree").unwrap().attachments.contains_key("graph")
+    };
+    let answer = || project.fields("callers tape_read", "line stored_at/line");
+    let computed = answer();
+    project.run("index . --graph").succeeds();
+    project.index();
+    assert!(has_graph() && answer() == computed);
+    project.run("verify").succeeds();
+    project.run("index . --graph=false").succeeds();
+    assert!(!has_graph() && answer() == computed);
+}
