@@ -8,6 +8,7 @@ use std::ops::{Range, RangeInclusive};
 use std::str::FromStr;
 
 use symtrail_client::Result;
+use symtrail_engine::search::Diagnose;
 use symtrail_engine::status::Projects;
 use symtrail_engine::{Coverage, Page, Question, Summary};
 
@@ -106,9 +107,9 @@ impl<'a> Listing<'a> {
             let offset = wanted.start + cursor.offset;
             let page =
                 Page { offset, limit: Some(page_size.min(wanted.end.saturating_sub(offset))) };
-            let (items, summary) = self.client.collect(&question(page))?;
-            let notes: String =
-                summary.notes.iter().map(|note| format!("Note: {note}\n")).collect();
+            let question = question(page);
+            let (items, summary) = self.client.collect(&question)?;
+            let notes: String = summary.notes.iter().map(|note| for_agents(note)).collect();
             let (notes, is_whole_page) = (within(&notes, NOTES), items.len() == page_size);
             let room = self.most_bytes - LAST_LINE - notes.len();
             let finish = |text: String, last: String| {
@@ -134,7 +135,7 @@ impl<'a> Listing<'a> {
                     cursor = Cursor { offset: cursor.offset + page_size, rows: 0 }
                 }
                 Coverage::Complete if text.is_empty() => {
-                    return finish(text, "Nothing found.".into());
+                    return finish(text, self.nothing_found(&question));
                 }
                 Coverage::Complete => return finish(text, String::new()),
                 Coverage::Capped => {
@@ -146,6 +147,18 @@ impl<'a> Listing<'a> {
             }
         }
     }
+
+    /// Tells an unknown name from one that has, say, no callers.
+    fn nothing_found(&self, question: &impl Question) -> String {
+        let diagnose = Diagnose::of(question).filter(|_| self.cursor == Cursor::default());
+        let reason = diagnose.and_then(|it| self.client.collect(&it).ok()?.0.pop());
+        reason.map_or("Nothing found.".into(), |it| within(&format!("Nothing found: {}.", it.text), NOTES))
+    }
+}
+
+/// A note that names a command of the command line names the tool instead.
+fn for_agents(note: &str) -> String {
+    format!("Note: {}\n", note.replace("see its assignments", "call `hierarchy` with the relation `assigned`"))
 }
 
 fn more(summary: &Summary, unit: &str, cursor: Cursor) -> String {

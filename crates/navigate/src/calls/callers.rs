@@ -10,7 +10,7 @@ use symtrail_documents::keys::Usage;
 use symtrail_facts::text::Position;
 use symtrail_facts::{Kind, Role};
 use symtrail_graph::{self as graph, CONTINUE, CallGraph, Called, Flow, NodeKey};
-use symtrail_snapshot::{File, Question, View};
+use symtrail_snapshot::{File, PathGlobs, Question, View};
 use utoipa::ToSchema;
 
 use super::{Call, Node, called_nodes, nodes_of, summary_of};
@@ -28,6 +28,8 @@ pub struct Callers {
     pub depth: Option<u32>,
     /// Keeps only the direct calls whose symbol the language's rules settle.
     pub certain: bool,
+    /// If there are any, only the calls in files that fit one of these globs are given and followed.
+    pub paths: Vec<String>,
     #[serde(flatten)]
     pub page: Page,
 }
@@ -36,6 +38,7 @@ struct Walk<'g, 'v, 's> {
     graph: &'g CallGraph<'v>,
     max_depth: u32,
     certain: bool,
+    paths: PathGlobs,
     pager: Pager<'s, Call>,
     expanded: FxHashSet<NodeKey>,
 }
@@ -50,6 +53,7 @@ impl Question for Callers {
             graph: &graph,
             max_depth: checked_depth(self.depth)?,
             certain: self.certain,
+            paths: PathGlobs::new(&self.paths)?,
             pager: Pager::new(self.page, sink),
             expanded: FxHashSet::default(),
         };
@@ -149,11 +153,18 @@ impl<'v> Walk<'_, 'v, '_> {
     fn callers(&mut self, called: &Called<'v>, depth: u32) -> Flow {
         let graph = self.graph;
         graph.callers(called, self.certain, &mut |call| {
+            if !self.admits(&call.site.file) {
+                return CONTINUE;
+            }
             if self.pager.push(Call::new(&call, depth)?).is_break() {
                 return Ok(ControlFlow::Break(()));
             }
             self.expand(call.site.caller().filter(|_| !call.link.is_guess), depth)
         })
+    }
+
+    fn admits(&self, file: &File) -> bool {
+        self.paths.admits(file.path()) || self.paths.admits(&format!("{}/{}", file.snapshot.project, file.path()))
     }
 
     fn expand(&mut self, caller: Option<graph::Node<'v>>, depth: u32) -> Flow {
@@ -169,6 +180,9 @@ impl<'v> Walk<'_, 'v, '_> {
         for selection in selections {
             let Some(finder) = selection.other_spellings()? else { continue };
             for file in finder.files()?.into_iter().sorted_by_key(|it| it.header.category) {
+                if !self.admits(&file) {
+                    continue;
+                }
                 for record in selection.spelled_otherwise(&finder, &file, true)? {
                     let Some(named) = record.named.as_ref().filter(|it| it.role == Role::Call)
                     else {

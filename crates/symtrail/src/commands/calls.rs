@@ -44,12 +44,15 @@ pub enum Format {
 pub struct Callers {
     #[command(flatten)]
     graph: Graph,
+    /// Only the calls in files that fit this glob; it may be repeated
+    #[arg(long = "path", value_name = "GLOB")]
+    paths: Vec<String>,
 }
 
 impl Callers {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
         let Graph { target: Target { target }, depth, certain, format } = self.graph;
-        let question = navigate::Callers { target, depth, certain, page: context.page() };
+        let question = navigate::Callers { target, depth, certain, paths: self.paths, page: context.page() };
         print(context, &question, depth, format)
     }
 }

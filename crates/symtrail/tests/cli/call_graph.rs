@@ -290,3 +290,12 @@ fn a_stored_graph_is_kept_until_it_is_turned_off() {
     project.run("index . --graph=false").succeeds();
     assert!(!has_graph() && answer() == computed);
 }
+
+#[test]
+fn callers_are_kept_to_the_paths_that_are_asked_for() {
+    let project = Project::with(
+        "//= src/a.c\nvoid leaf(void) {}\nvoid top(void) { leaf(); }\n\
+         //= demo/b.c\nvoid leaf(void);\nvoid show(void) { leaf(); }\n",
+    );
+    assert_eq!(project.fields("callers leaf --path demo/**", "path"), ["demo/b.c"]);
+}
