@@ -16,6 +16,12 @@ CALLS = {
     "read": ({"target": "checkout"}, "4   order.add(2);"),
     "trail": ({"target": "CONFIG_DISCOUNT"}, "config DISCOUNT"),
     "history": ({"path": "cart.h"}, "Open the shop"),
+    "match": ({"pattern": "$X.add(2)"}, "order.add(2);"),
+    "message": ({"text": "the till holds 7 coins today"}, "in forgotten"),
+    "explain": ({"what": "expansion", "target": "cart.cpp:2:1"}, "get_total"),
+    "call_paths": ({"from": "checkout", "to": "Order::add"}, "checkout calls Order::add"),
+    "impact": ({"revisions": "HEAD"}, "checkout"),
+    "unused": ({}, "forgotten"),
 }
 
 

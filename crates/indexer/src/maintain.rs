@@ -63,8 +63,10 @@ impl Indexer {
             project.attachments.remove(derived);
         }
         // The call graph names the documents of its own index, and is made again when it is wanted.
-if from.is_some() { project.attachments.remove("graph"); }
-update.copy_commits(reader, &mut project)?;
+        if from.is_some() {
+            project.attachments.remove("graph");
+        }
+        update.copy_commits(reader, &mut project)?;
         if let Some(from) = from {
             project.attachments.extend(copy_imports(from, &project, &*update.writer)?);
         }

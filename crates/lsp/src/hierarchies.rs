@@ -107,8 +107,7 @@ fn with_reached(mut call: Call) -> Vec<Call> {
 
 pub fn incoming_calls(request: &LspRequest, params: &Value) -> Result<Value> {
     let cursor = cursor_on(request, params)?;
-    let mut calls =
-        cursor.ask(|target, page| Callers { target, page, ..Callers::default() })?;
+    let mut calls = cursor.ask(|target, page| Callers { target, page, ..Callers::default() })?;
     calls.retain(|call| request.capabilities.wants_guesses || !is_guess(call));
     let groups = grouped(&calls, |call| (call.record.path.clone(), call.caller.clone()));
     let incoming = |calls: &Vec<&Call>| {

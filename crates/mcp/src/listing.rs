@@ -152,13 +152,18 @@ impl<'a> Listing<'a> {
     fn nothing_found(&self, question: &impl Question) -> String {
         let diagnose = Diagnose::of(question).filter(|_| self.cursor == Cursor::default());
         let reason = diagnose.and_then(|it| self.client.collect(&it).ok()?.0.pop());
-        reason.map_or("Nothing found.".into(), |it| within(&format!("Nothing found: {}.", it.text), NOTES))
+        reason.map_or("Nothing found.".into(), |it| {
+            within(&format!("Nothing found: {}.", it.text), NOTES)
+        })
     }
 }
 
 /// A note that names a command of the command line names the tool instead.
 fn for_agents(note: &str) -> String {
-    format!("Note: {}\n", note.replace("see its assignments", "call `hierarchy` with the relation `assigned`"))
+    format!(
+        "Note: {}\n",
+        note.replace("see its assignments", "call `hierarchy` with the relation `assigned`")
+    )
 }
 
 fn more(summary: &Summary, unit: &str, cursor: Cursor) -> String {

@@ -290,7 +290,8 @@ impl Session<'_> {
     /// The system's C library wraps some functions in inline ones that check their arguments. The
     /// function itself is in the built library, so its prototype is the better target.
     fn system_prototype(&mut self, function: &Found) -> Option<Found> {
-        let is_global = |it: &Found| it.kind() == Kind::Function && it.declaration.container.is_empty();
+        let is_global =
+            |it: &Found| it.kind() == Kind::Function && it.declaration.container.is_empty();
         if !is_global(function)
             || self.program.file(function.file).project().is_none()
             || !self.is_system_header(function.file)
@@ -302,7 +303,8 @@ impl Session<'_> {
             is_global(it)
                 && !it.has(Flags::DEFINITION)
                 && self.is_system_header(it.file)
-                && (it.has(Flags::C_LINKAGE) || signature(&it.declaration) == signature(&function.declaration))
+                && (it.has(Flags::C_LINKAGE)
+                    || signature(&it.declaration) == signature(&function.declaration))
         };
         let prototypes = visible.iter().filter(is_prototype).cloned().collect();
         self.ranked(prototypes).into_iter().next()

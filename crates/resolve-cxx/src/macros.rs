@@ -174,7 +174,7 @@ impl Session<'_> {
         others.found.retain(|it| found.is_empty() || it.file != super::standard::FILE);
         if !others.found.is_empty() {
             // `#define f f` only says that `f` exists, and one that calls `f` stands in for it.
-            found.retain(|it| !self.names_itself(it));
+            found.retain(|it| !self.names_itself(it) && !self.renames(it, &others.found[0]));
             let site = frame.site(at);
             found.retain(|it| it.file != self.file || it.declaration.span.start <= site);
         }
@@ -187,6 +187,24 @@ impl Session<'_> {
         }
         let is_guess = rival.is_some_and(|rival| rival > 0.0 && odds < 1.0);
         Some(Choice { found: found.into(), is_guess, ..Choice::default() })
+    }
+
+    /// Whether a macro gives a function a name that nothing declares, as `#define open open_v2` may.
+    /// It has then renamed the function's own declarations too, so the written name means those.
+    fn renames(&mut self, definition: &Found, function: &Found) -> bool {
+        if definition.detail().parameters.is_some()
+            || function.kind() != Kind::Function
+            || self.is_system_header(function.file)
+        {
+            return false;
+        }
+        self.macro_body(definition).is_some_and(|code| {
+            let name = code.replacement().trim();
+            // A name that starts with `_` may be the compiler's own.
+            name.starts_with(char::is_alphabetic)
+                && name.chars().all(|it| it.is_alphanumeric() || it == '_')
+                && self.program.declarers(name).all.is_empty()
+        })
     }
 
     pub fn names_itself(&mut self, definition: &Found) -> bool {

@@ -46,19 +46,27 @@ impl Graphs {
         let mut queue = self.queue.lock();
         self.budget.cancel();
         self.changed.notify_all();
-        self.changed.wait_while_for(&mut queue, |it| it.is_working, std::time::Duration::from_secs(1));
+        self.changed.wait_while_for(
+            &mut queue,
+            |it| it.is_working,
+            std::time::Duration::from_secs(1),
+        );
     }
 
     pub fn serve(&self, engine: &Engine) {
         while let Some(project) = self.next() {
-            let open = || engine.view(&Scope::of(&project, None), Access::Everything, self.budget.clone());
+            let open =
+                || engine.view(&Scope::of(&project, None), Access::Everything, self.budget.clone());
             let mut was_interrupted = false;
             let on_file = |_| {
                 was_interrupted = self.queue.lock().has_news || self.budget.is_spent();
                 if was_interrupted { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
-            let update = AssertUnwindSafe(|| stored_graph::update(&**engine.store(), open, true, on_file));
-            if let Ok(Err(error)) = catch_unwind(update) && !self.budget.is_spent() {
+            let update =
+                AssertUnwindSafe(|| stored_graph::update(&**engine.store(), open, true, on_file));
+            if let Ok(Err(error)) = catch_unwind(update)
+                && !self.budget.is_spent()
+            {
                 tracing::warn!(project, "the call graph was not stored: {error}");
             }
             if was_interrupted {

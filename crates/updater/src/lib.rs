@@ -106,7 +106,7 @@ struct Shared {
     /// Signalled whenever the scheduler changes.
     changed: Condvar,
     watches: Mutex<Watches>,
-graphs: graphs::Graphs,
+    graphs: graphs::Graphs,
 }
 
 impl Shared {
@@ -128,7 +128,7 @@ impl IndexUpdater {
             options,
             scheduler: Mutex::new(scheduler),
             changed: Condvar::new(),
-graphs: graphs::Graphs::default(),
+            graphs: graphs::Graphs::default(),
             watches: Mutex::new(Watches::new(shared.clone())),
         }));
         for lane in LANES {
@@ -137,9 +137,9 @@ graphs: graphs::Graphs::default(),
             thread.spawn(move || work::serve(&shared, lane))?;
         }
         let shared = updater.0.clone();
-let thread = thread::Builder::new().name("graph".into()).stack_size(STACK_SIZE);
-thread.spawn(move || shared.graphs.serve(&shared.engine))?;
-Ok(updater)
+        let thread = thread::Builder::new().name("graph".into()).stack_size(STACK_SIZE);
+        thread.spawn(move || shared.graphs.serve(&shared.engine))?;
+        Ok(updater)
     }
 
     /// Replaces the list of projects. Those that are new or differ are updated at once; those that
@@ -191,7 +191,7 @@ Ok(updater)
     /// first, as it may during a fetch; the index is whole all the same.
     pub fn stop(&self, timeout: Duration) -> bool {
         self.0.change(Scheduler::stop);
-self.0.graphs.stop();
+        self.0.graphs.stop();
         self.wait_for(timeout, |scheduler| scheduler.active_jobs == 0)
     }
 

@@ -77,8 +77,10 @@ fn attempt(shared: &Shared, update: &Update) {
         Err(error) if !update.run.budget.is_spent() => tracing::error!(project, "{error}"),
         _ => {}
     }
-    if let Some(report) = outcome.as_ref().ok().filter(|_| !update.spec.source.settings.library) { shared.graphs.request(project, report.changed); }
-if let Some(observer) = &shared.options.observer {
+    if let Some(report) = outcome.as_ref().ok().filter(|_| !update.spec.source.settings.library) {
+        shared.graphs.request(project, report.changed);
+    }
+    if let Some(observer) = &shared.options.observer {
         observer(project, outcome.as_ref().map_err(String::as_str));
     }
     shared.change(|scheduler| scheduler.finish(update, outcome.map(|report| report.changed)));

@@ -167,7 +167,13 @@ impl Tool for Callers {
                 },
             );
         }
-        let question = |page| navigate::Callers { target: target.clone(), depth, certain, paths: Vec::new(), page };
+        let question = |page| navigate::Callers {
+            target: target.clone(),
+            depth,
+            certain,
+            paths: Vec::new(),
+            page,
+        };
         listing.answer(
             (200, "calls"),
             question,

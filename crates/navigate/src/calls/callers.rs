@@ -164,7 +164,8 @@ impl<'v> Walk<'_, 'v, '_> {
     }
 
     fn admits(&self, file: &File) -> bool {
-        self.paths.admits(file.path()) || self.paths.admits(&format!("{}/{}", file.snapshot.project, file.path()))
+        self.paths.admits(file.path())
+            || self.paths.admits(&format!("{}/{}", file.snapshot.project, file.path()))
     }
 
     fn expand(&mut self, caller: Option<graph::Node<'v>>, depth: u32) -> Flow {

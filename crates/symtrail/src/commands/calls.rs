@@ -52,7 +52,8 @@ pub struct Callers {
 impl Callers {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
         let Graph { target: Target { target }, depth, certain, format } = self.graph;
-        let question = navigate::Callers { target, depth, certain, paths: self.paths, page: context.page() };
+        let question =
+            navigate::Callers { target, depth, certain, paths: self.paths, page: context.page() };
         print(context, &question, depth, format)
     }
 }

@@ -31,9 +31,9 @@ pub struct Index {
     sources: Sources,
     #[command(flatten)]
     indexer: IndexerFlags,
-/// Also store the call graph, which makes callers, call-paths and impact faster; later runs keep it up to date
-#[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-graph: Option<bool>,
+    /// Also store the call graph, which makes callers, call-paths and impact faster; later runs keep it up to date
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    graph: Option<bool>,
 }
 
 impl Index {
@@ -74,7 +74,7 @@ impl Index {
                 Ok(report) => {
                     has_succeeded = true;
                     tell(context, &report)?;
-indexed.push(report.project.clone());
+                    indexed.push(report.project.clone());
                     first_runs.extend(
                         (report.added == report.files && report.libraries.is_empty())
                             .then_some(report.project),
@@ -94,8 +94,8 @@ indexed.push(report.project.clone());
             }
         }
         // A graph depends on the projects that its project uses, so it comes after all of them.
-indexed.iter().try_for_each(|project| graph::update(&engine, project, self.graph))?;
-if context.output.layout != Layout::Json {
+        indexed.iter().try_for_each(|project| graph::update(&engine, project, self.graph))?;
+        if context.output.layout != Layout::Json {
             suggest_dependencies(context, &engine, &first_runs)?;
         }
         // Even with nothing new, since a run that was killed may have left its sweep undone.

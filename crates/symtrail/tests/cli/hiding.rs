@@ -110,14 +110,9 @@ fn arguments(required: &[String]) -> Vec<Value> {
     let anywhere =
         WORDS.iter().chain(&PATHS[..3]).chain(&["vault/cart.c:1:5", "vault/cart.c:4:1", ""]);
     let scoped = ["total", "cart.c"].iter().map(|value| (value, &["vault"][..]));
-    let mut all: Vec<_> = anywhere.map(|value| (value, &[][..])).chain(scoped).map(fill).collect();
-    // These are revisions to most questions, and functions to one.
-    if required.contains(&"from".into()) {
-        let mut functions = all[0].clone();
-        (functions["from"], functions["to"]) = (json!("zirconium"), json!("total"));
-        all.push(functions);
-    }
-    all
+    let between_functions = json!({ "projects": [], "from": "zirconium", "to": "total" });
+    let filled = anywhere.map(|value| (value, &[][..])).chain(scoped).map(fill);
+    filled.chain([between_functions]).collect()
 }
 
 /// The names of the required fields in a schema, and those of its fields that name what is asked.

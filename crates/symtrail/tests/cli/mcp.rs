@@ -111,7 +111,10 @@ fn a_named_tree_is_indexed_and_answers_carry_scope_and_certainty() {
         "cart.cpp method Cart::add\n2 void Cart::add(int count) {\n3 }"
     );
     assert_eq!(agent.call("outline", json!({})).unwrap(), "cart.cpp 8 lines\ncart.h 5 lines");
-    assert_eq!(agent.call("references", json!({ "target": "absent" })).unwrap(), "Nothing found: nothing is called absent.");
+    assert_eq!(
+        agent.call("references", json!({ "target": "absent" })).unwrap(),
+        "Nothing found: nothing is called absent."
+    );
 }
 
 #[test]

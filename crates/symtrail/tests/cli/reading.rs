@@ -287,8 +287,10 @@ static int inflate(void) { return 0; }
 //= b.c
 #include \"prefix.h\"
 int inflate(void) { return 1; }
+int unzip(void) { return inflate(); }
 ",
     );
+    assert_eq!(project.fields("callers z_inflate", "path line"), ["b.c 3"]);
     assert_eq!(project.fields("def z_inflate", "path line"), ["b.c 2"]);
 }
 

@@ -71,7 +71,8 @@ impl Graph {
         depth: u32,
     ) -> Result<(Option<Graph>, Summary)> {
         let (target, page) = (target.to_owned(), Page::first(MAX_CALLS));
-        let callers = Callers { target: target.clone(), depth: Some(depth), page, ..Callers::default() };
+        let callers =
+            Callers { target: target.clone(), depth: Some(depth), page, ..Callers::default() };
         let callees = Callees { target, depth: Some(depth), certain: false, page };
         let sides = [(-1, view.collect(&callers)?), (1, view.collect(&callees)?)];
 
