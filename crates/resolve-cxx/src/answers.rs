@@ -258,7 +258,12 @@ impl Session<'_> {
             _ => self.ranked(declared.to_vec()),
         };
         if let Some(prototype) = self.system_prototype(first) {
-            definitions.retain(|it| !self.is_system_header(it.file));
+            // A definition that is compiled whenever the prototype is, is the function itself.
+            let odds = self.odds(&prototype);
+            definitions.retain(|it| {
+                !self.is_system_header(it.file)
+                    || self.view().reach(it.file).is_some() && self.odds(it) >= odds
+            });
             definitions.extend(definitions.is_empty().then_some(prototype));
         }
         if first.is_tag() && definitions.iter().any(|it| !it.has(Flags::SPECIALISED)) {

@@ -59,11 +59,27 @@ impl Session<'_> {
             });
             let odds = odds.reduce(|all, next| (all + next).min(1.0));
             // The system's headers come configured, so an option that none defines is off.
-            let is_off = is_system && conditions::is_option(name);
+            let is_off = is_system && definitions.is_empty() && conditions::is_option(name);
             odds.map(|odds| odds.clamp(UNLIKELY, 1.0 - UNLIKELY)).or(is_off.then_some(UNLIKELY))
         });
         self.memo.odds.insert(key, odds);
         odds
+    }
+
+    /// Drops the functions that the system's headers declare only for unusual systems.
+    pub fn drop_unusual(&mut self, found: &mut Vec<Found>) {
+        let is_systems = |it: &Found| {
+            it.kind() == Kind::Function
+                && self.program.file(it.file).project().is_some()
+                && self.is_system_header(it.file)
+        };
+        if found.len() > 1 && found.iter().all(is_systems) {
+            let mut usual = found.clone();
+            usual.retain(|it| self.condition_odds(it) > 2.0 * UNLIKELY);
+            if !usual.is_empty() {
+                *found = usual;
+            }
+        }
     }
 
     /// Puts the likeliest first, and drops those that the site's settings rule out.

@@ -189,6 +189,7 @@ impl Session<'_> {
             candidates.found = self.guess(frame, id, name, usage);
             candidates.is_guess = true;
         }
+        self.drop_unusual(&mut candidates.found);
         let is_function = candidates.found.iter().any(|it| it.kind().is_callable());
         let call = is_function.then(|| self.call_of(frame, at, usage, &candidates));
         self.pick(candidates, &call.unwrap_or_default())

@@ -144,7 +144,7 @@ fn installed_headers_are_resolved_into_but_not_searched() {
 #[test]
 fn a_system_function_leads_to_its_prototype_and_a_name_to_the_usual_version() {
     let project = Project::unindexed(
-        "//= main.cpp\n#include <string.h>\nint main() { wipe(0); return relaxed; }\n",
+        "//= main.cpp\n#include <string.h>\nint main() { wipe(0); return relaxed + run() + modern; }\n",
     );
     let header = "void wipe(void *to);
 #if _FORTIFY_SOURCE > 0
@@ -154,6 +154,16 @@ extern inline void wipe(void *to) { check(to); }
 const int relaxed = 0;
 #else
 enum { relaxed };
+#endif
+int run();
+inline int run() { return 0; }
+#ifndef _LIB_USE_NEW_ABI
+#define _LIB_USE_NEW_ABI 1
+#endif
+#if !_LIB_USE_NEW_ABI
+const int modern = 0;
+#else
+const int modern = 1;
 #endif
 ";
     project.write("../root/usr/include/string.h", header);
@@ -165,6 +175,8 @@ enum { relaxed };
 
     assert_eq!(project.fields("def main.cpp:2:14 --limit 1", "line certain"), ["1 true"]);
     assert_eq!(project.fields("def main.cpp:2:30 --limit 1", "line certain"), ["8 false"]);
+    assert_eq!(project.fields("def main.cpp:2:40 --limit 1", "line"), ["11"]);
+    assert_eq!(project.fields("def main.cpp:2:48 --limit 1", "line"), ["18"]);
 }
 
 #[test]
