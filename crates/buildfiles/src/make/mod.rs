@@ -227,5 +227,26 @@ fn requirements(makefile: &Makefile, scope: &Scope, assignment: &Assignment, wor
     });
     let condition =
         selector.map(str::to_owned).into_iter().chain(variable).collect::<Vec<_>>().join(", and ");
-    guards.chain([requirement(assignment.line, condition, all([is_selected, is_listed]))]).collect()
+    let own = requirement(assignment.line, condition, all([is_selected, is_listed]));
+    let replaced = replacement(makefile, scope, assignment).map(|it| {
+        requirement(it.line, format!("{} is not replaced here", assignment.name), Some(false))
+    });
+    guards.chain([own]).chain(replaced).collect()
+}
+
+/// A later line that gives an assignment's variable a new value, as `file-$(CONFIG_A) := a.o` may
+/// after `file-y := b.o`.
+fn replacement<'m>(
+    makefile: &'m Makefile,
+    scope: &Scope,
+    earlier: &Assignment,
+) -> Option<&'m Assignment> {
+    let name = scope.text(&earlier.name)?;
+    makefile.assignments.iter().find(|it| {
+        it.line > earlier.line
+            && matches!(it.operator.as_str(), ":=" | "=")
+            && !it.value.contains('$')
+            && scope.text(&it.name).as_ref() == Some(&name)
+            && all(it.guards.iter().map(|guard| scope.passes(guard))) == Some(true)
+    })
 }

@@ -155,6 +155,7 @@ fn a_configuration_file_settles_what_it_can_and_no_more() {
     let project = Project::unindexed(
         "//= Makefile\nifeq ($(EXTERNAL),)\nlibs-y := lib/\nendif\n\
          //= lib/Makefile\nobj-$(CONFIG_GLOB) += glob.o\nobj-$(CONFIG_SORT) += sort.o\n\
+         io-y := slow.o\nio-$(CONFIG_GLOB) := fast.o\nobj-y += io.o\n//= lib/slow.c\n\
          //= lib/glob.c\n//= lib/sort.c\n//= lib/odd/Makefile\nobj-y += odd.o\n//= lib/odd/odd.c\n",
     );
     project.run("index . --define CONFIG_GLOB=1 --define CONFIG_SORT=1").succeeds();
@@ -164,6 +165,7 @@ fn a_configuration_file_settles_what_it_can_and_no_more() {
     };
     assert_eq!(verdict("lib/glob.c"), "with these options it is built\n");
     assert_eq!(verdict("lib/sort.c"), "with these options it is not built\n");
+    assert_eq!(verdict("lib/slow.c"), "with these options it is not built\n");
     assert_eq!(verdict("lib/odd/odd.c"), "these options do not settle whether it is built\n");
 }
 
