@@ -21,7 +21,7 @@ mod overriding;
 mod pointers;
 mod reading;
 pub mod stored;
-mod tests;
+mod test_names;
 pub mod touched;
 pub mod unused;
 
@@ -33,4 +33,4 @@ pub use guesses::is_c_family;
 pub use model::{Call, Context, Indirect, Link, Node, NodeKey, Place, Site};
 pub use pointers::Stored;
 pub use symtrail_resolve_cxx::edges::Symbol;
-pub use tests::test_name;
+pub use test_names::test_name;

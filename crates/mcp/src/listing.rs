@@ -54,7 +54,7 @@ pub struct Row {
 pub struct Listing<'a> {
     pub client: &'a QueryClient<'a>,
     cursor: Cursor,
-    most_bytes: usize,
+    max_bytes: usize,
     /// If one project is in scope, its name.
     only_project: Option<String>,
 }
@@ -63,12 +63,12 @@ impl<'a> Listing<'a> {
     pub fn new(
         client: &'a QueryClient<'a>,
         cursor: Cursor,
-        most_bytes: usize,
+        max_bytes: usize,
     ) -> Result<Listing<'a>> {
         let projects = client.collect(&Projects {})?.0;
         let only_project =
             projects.first().filter(|_| projects.len() == 1).map(|it| it.project.clone());
-        Ok(Listing { client, cursor, most_bytes, only_project })
+        Ok(Listing { client, cursor, max_bytes, only_project })
     }
 
     /// As the next call would have to write it.
@@ -111,7 +111,7 @@ impl<'a> Listing<'a> {
             let (items, summary) = self.client.collect(&question)?;
             let notes: String = summary.notes.iter().map(|note| for_agents(note)).collect();
             let (notes, is_whole_page) = (within(&notes, NOTES), items.len() == page_size);
-            let room = self.most_bytes - LAST_LINE - notes.len();
+            let room = self.max_bytes - LAST_LINE - notes.len();
             let finish = |text: String, last: String| {
                 // A later page's notes may be longer than the room that was left for them.
                 let notes = if text.len() <= room { &*notes } else { "" };

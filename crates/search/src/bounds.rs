@@ -9,9 +9,9 @@ use symtrail_navigate::{Selection, select};
 use symtrail_query::{Field, Occur, Plan, Region};
 use symtrail_snapshot::{Snapshot, View};
 
-use crate::clauses::{Clauses, Leaf, Narrowing, Tree, What, usage};
+use crate::clauses::{Clauses, Leaf, MatchFilter, Tree, What, usage};
+use crate::file_filters::{files_in_language, files_within};
 use crate::history;
-use crate::narrowing::{files_in_language, files_within};
 use crate::token_search::Word;
 use crate::words::{MAX_EXPANSION, Postings};
 
@@ -35,7 +35,7 @@ pub struct LeafBounds<'a> {
 }
 
 /// A query's bounds in one snapshot, and those of each of its leaves.
-pub struct Survey<'a> {
+pub struct QueryBounds<'a> {
     pub snapshot: &'a Snapshot,
     pub clauses: &'a Clauses,
     pub leaves: Vec<LeafBounds<'a>>,
@@ -56,24 +56,25 @@ impl Bounds {
     }
 }
 
-impl<'a> Survey<'a> {
+impl<'a> QueryBounds<'a> {
     /// One for each snapshot. It refuses a query that would read too much.
-    pub fn all(view: &'a View, clauses: &'a Clauses) -> Result<Vec<Survey<'a>>> {
+    pub fn all(view: &'a View, clauses: &'a Clauses) -> Result<Vec<QueryBounds<'a>>> {
         let mut selections = qualified_selections(view, clauses)?;
-        let all = view.snapshots().iter().map(|it| Survey::new(view, it, clauses, &mut selections));
-        let mut all: Vec<Survey> = all.try_collect()?;
+        let all =
+            view.snapshots().iter().map(|it| QueryBounds::new(view, it, clauses, &mut selections));
+        let mut all: Vec<QueryBounds> = all.try_collect()?;
         for revisions in all.chunk_by_mut(|a, b| a.snapshot.project == b.snapshot.project) {
             let mut seen = RoaringBitmap::new();
-            for survey in revisions {
-                survey.repeated = &survey.bounds.possible & &seen;
-                survey.bounds.possible -= &seen;
-                survey.bounds.sure -= &seen;
-                seen |= &survey.bounds.possible;
+            for query_bounds in revisions {
+                query_bounds.repeated = &query_bounds.bounds.possible & &seen;
+                query_bounds.bounds.possible -= &seen;
+                query_bounds.bounds.sure -= &seen;
+                seen |= &query_bounds.bounds.possible;
             }
         }
-        for survey in &all {
-            let Bounds { sure, possible } = &survey.bounds;
-            if let Some(index) = survey.leaves.iter().position(|it| it.is_too_wide)
+        for query_bounds in &all {
+            let Bounds { sure, possible } = &query_bounds.bounds;
+            if let Some(index) = query_bounds.leaves.iter().position(|it| it.is_too_wide)
                 && possible.difference_len(sure) > MAX_UNINDEXED_FILES
             {
                 return Err(Error::BadRequest(format!(
@@ -90,8 +91,8 @@ impl<'a> Survey<'a> {
         view: &'a View,
         snapshot: &'a Snapshot,
         clauses: &'a Clauses,
-    ) -> Result<Survey<'a>> {
-        Survey::new(view, snapshot, clauses, &mut qualified_selections(view, clauses)?)
+    ) -> Result<QueryBounds<'a>> {
+        QueryBounds::new(view, snapshot, clauses, &mut qualified_selections(view, clauses)?)
     }
 
     fn new(
@@ -99,29 +100,31 @@ impl<'a> Survey<'a> {
         snapshot: &'a Snapshot,
         clauses: &'a Clauses,
         selections: &mut [Vec<Selection<'a>>],
-    ) -> Result<Survey<'a>> {
+    ) -> Result<QueryBounds<'a>> {
         let (leaves, bounds, repeated) = Default::default();
-        let mut survey = Survey { snapshot, clauses, leaves, bounds, is_late: false, repeated };
+        let mut query_bounds =
+            QueryBounds { snapshot, clauses, leaves, bounds, is_late: false, repeated };
         for (leaf, selections) in clauses.leaves.iter().zip(selections) {
             // With nothing known, every file is left to be read, which the deadline then reports.
             let is_late = view.budget.is_spent() && matches!(leaf.what, What::Word(..));
             let own = selections.iter().position(|it| std::ptr::eq(it.snapshot, snapshot));
-            survey.is_late |= is_late;
-            survey.leaves.push(match is_late {
+            query_bounds.is_late |= is_late;
+            query_bounds.leaves.push(match is_late {
                 true => LeafBounds {
                     bounds: Bounds::at_most(snapshot.files().clone()),
                     ..Default::default()
                 },
-                false => survey.leaf(view, leaf, own.map(|at| selections.swap_remove(at)))?,
+                false => query_bounds.leaf(view, leaf, own.map(|at| selections.swap_remove(at)))?,
             });
         }
-        survey.bounds = survey.of(&clauses.root, &|index| survey.leaves[index].bounds.clone());
-        Ok(survey)
+        query_bounds.bounds =
+            query_bounds.of(&clauses.root, &|index| query_bounds.leaves[index].bounds.clone());
+        Ok(query_bounds)
     }
 
     /// The files that may still match once some filters apply to all that the query looks for.
-    pub fn possible_with(&self, filters: &[Narrowing]) -> Result<RoaringBitmap> {
-        let declares = filters.iter().any(|filter| matches!(filter, Narrowing::Declares));
+    pub fn possible_with(&self, filters: &[MatchFilter]) -> Result<RoaringBitmap> {
+        let declares = filters.iter().any(|filter| matches!(filter, MatchFilter::Declares));
         let mut narrowed = Vec::new();
         for (leaf, known) in self.clauses.leaves.iter().zip(&self.leaves) {
             let mut bounds = known.bounds.clone();
@@ -250,7 +253,7 @@ impl<'a> Survey<'a> {
     /// place that `declares` its name.
     fn passing(
         &self,
-        filter: &Tree<Narrowing>,
+        filter: &Tree<MatchFilter>,
         leaf: &Leaf,
         found: &LeafBounds,
         declares: bool,
@@ -264,21 +267,21 @@ impl<'a> Survey<'a> {
         };
         let is_name = matches!(leaf.what, What::Word(Field::Defs | Field::Refs, _));
         Ok(match filter {
-            Narrowing::In(_) if is_name => None,
-            Narrowing::In(Region::Code) => using(&|it| it.contains(Usage::CODE)),
-            Narrowing::In(Region::Comment) => using(&|it| it.contains(Usage::COMMENT)),
-            Narrowing::In(Region::String) => using(&|it| it.contains(Usage::STRING)),
-            Narrowing::Role(role) => using(&|it| it.contains(Usage::role(*role))),
-            Narrowing::Declares => {
+            MatchFilter::In(_) if is_name => None,
+            MatchFilter::In(Region::Code) => using(&|it| it.contains(Usage::CODE)),
+            MatchFilter::In(Region::Comment) => using(&|it| it.contains(Usage::COMMENT)),
+            MatchFilter::In(Region::String) => using(&|it| it.contains(Usage::STRING)),
+            MatchFilter::Role(role) => using(&|it| it.contains(Usage::role(*role))),
+            MatchFilter::Declares => {
                 using(&|it| it.intersects(Usage::DEFINITION | Usage::DECLARATION))
             }
-            Narrowing::Kind(kind)
+            MatchFilter::Kind(kind)
                 if matches!(leaf.what, What::Word(Field::Defs, _)) || declares =>
             {
                 using(&|it| it.may_declare(*kind))
             }
-            Narrowing::Kind(_) => using(&|it| it.intersects(Usage::NAME)),
-            Narrowing::Scope(name) => {
+            MatchFilter::Kind(_) => using(&|it| it.intersects(Usage::NAME)),
+            MatchFilter::Scope(name) => {
                 Some(LeafBounds::default().look_up(self.snapshot, name, Usage::NAME)?.possible)
             }
         })

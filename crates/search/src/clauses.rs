@@ -18,7 +18,7 @@ pub struct Clauses {
     pub root: Tree<usize>,
     pub leaves: Vec<Leaf>,
     /// The filters from outside the query, which apply to the leaves that are under no negation.
-    outer_filters: Vec<(Occur, Tree<Narrowing>)>,
+    outer_filters: Vec<(Occur, Tree<MatchFilter>)>,
 }
 
 #[derive(Clone)]
@@ -33,7 +33,7 @@ pub enum Tree<T> {
 pub struct Leaf {
     pub what: What,
     /// A place must pass all of them.
-    pub filters: Vec<(Occur, Tree<Narrowing>)>,
+    pub filters: Vec<(Occur, Tree<MatchFilter>)>,
     pub boost: f32,
     /// Whether it is under no negation.
     pub is_wanted: bool,
@@ -65,7 +65,7 @@ pub enum What {
 }
 
 #[derive(Clone)]
-pub enum Narrowing {
+pub enum MatchFilter {
     In(Region),
     Scope(Word),
     Kind(Kind),
@@ -122,7 +122,7 @@ impl<T> Tree<T> {
 #[derive(Clone)]
 struct Setting {
     keeps_case: Option<bool>,
-    filters: Vec<(Occur, Tree<Narrowing>)>,
+    filters: Vec<(Occur, Tree<MatchFilter>)>,
     commits: Vec<Clause>,
     boost: f32,
     is_wanted: bool,
@@ -180,7 +180,7 @@ impl Clauses {
         let setting = Setting { keeps_case: None, filters, commits, boost: 1.0, is_wanted: true };
         let (on_places, on_files): (Vec<&Clause>, Vec<_>) =
             query.filters.iter().partition(|clause| clause.node.is_filter());
-        let outer = on_places.iter().map(|it| Ok((it.occur, narrowing(&it.node, &setting)?)));
+        let outer = on_places.iter().map(|it| Ok((it.occur, match_filter(&it.node, &setting)?)));
         let outer_filters = outer.collect::<Result<_>>()?;
         let mut clauses =
             Clauses { root: Tree::Group(Vec::new()), leaves: Vec::new(), outer_filters };
@@ -293,7 +293,7 @@ impl Clauses {
                 rest.push(clause);
             } else if clause.node.is_filter() {
                 narrows |= clause.occur == Occur::Required;
-                setting.filters.push((clause.occur, narrowing(&clause.node, &setting)?));
+                setting.filters.push((clause.occur, match_filter(&clause.node, &setting)?));
             } else if clause.node.is_commit_filter() {
                 setting.commits.push(clause.clone());
             } else {
@@ -315,12 +315,12 @@ impl Clauses {
         let lacks_history = lacks(|what| matches!(what, What::History(_)));
         let mut added = Vec::new();
         if lacks_places {
-            let has = |test: fn(&Narrowing) -> bool| {
+            let has = |test: fn(&MatchFilter) -> bool| {
                 setting.filters.iter().any(|it| it.1.any_leaf(&test))
             };
-            let field = if has(|it| matches!(it, Narrowing::Role(_))) {
+            let field = if has(|it| matches!(it, MatchFilter::Role(_))) {
                 Field::Refs
-            } else if has(|it| matches!(it, Narrowing::Kind(_))) {
+            } else if has(|it| matches!(it, MatchFilter::Kind(_))) {
                 Field::Defs
             } else {
                 Field::Full
@@ -350,18 +350,18 @@ impl Clauses {
     }
 }
 
-fn narrowing(node: &Node, setting: &Setting) -> Result<Tree<Narrowing>> {
+fn match_filter(node: &Node, setting: &Setting) -> Result<Tree<MatchFilter>> {
     Ok(match node {
-        Node::Boost(node, _) => narrowing(node, setting)?,
+        Node::Boost(node, _) => match_filter(node, setting)?,
         Node::Group(clauses) => {
-            let parts = clauses.iter().map(|it| Ok((it.occur, narrowing(&it.node, setting)?)));
+            let parts = clauses.iter().map(|it| Ok((it.occur, match_filter(&it.node, setting)?)));
             Tree::Group(parts.collect::<Result<_>>()?)
         }
-        Node::Filter(Filter::In(region)) => Tree::Leaf(Narrowing::In(*region)),
-        Node::Filter(Filter::Kind(kind)) => Tree::Leaf(Narrowing::Kind(*kind)),
-        Node::Filter(Filter::Role(role)) => Tree::Leaf(Narrowing::Role(*role)),
+        Node::Filter(Filter::In(region)) => Tree::Leaf(MatchFilter::In(*region)),
+        Node::Filter(Filter::Kind(kind)) => Tree::Leaf(MatchFilter::Kind(*kind)),
+        Node::Filter(Filter::Role(role)) => Tree::Leaf(MatchFilter::Role(*role)),
         Node::Filter(Filter::Scope(term)) => {
-            Tree::Leaf(Narrowing::Scope(Word::new(term, setting.folds(Field::Defs))?))
+            Tree::Leaf(MatchFilter::Scope(Word::new(term, setting.folds(Field::Defs))?))
         }
         _ => Tree::Group(Vec::new()),
     })

@@ -15,8 +15,8 @@ use symtrail_query::{Field, Occur, quote};
 use symtrail_snapshot::{Question, View};
 use utoipa::ToSchema;
 
-use crate::bounds::Survey;
-use crate::clauses::{Clauses, Narrowing, Tree, What};
+use crate::bounds::QueryBounds;
+use crate::clauses::{Clauses, MatchFilter, Tree, What};
 use crate::hits::FileScan;
 use crate::paths::StoredPath;
 use crate::{Form, files_in_language};
@@ -72,12 +72,12 @@ impl Question for Facets {
         let has_projects = !view.projects_in_scope().all_equal();
         let view = clauses.narrowed(&view);
         let mut tallies: Vec<Tally> =
-            Survey::all(&view, &clauses)?.into_iter().map(Tally::new).collect();
+            QueryBounds::all(&view, &clauses)?.into_iter().map(Tally::new).collect();
         read_open_files(&view, &mut tallies)?;
         tallies.retain(|tally| !tally.files.possible.is_empty());
 
         let mut counts = BTreeMap::<(FacetField, String), Count>::new();
-        let is_one_project = tallies.iter().map(|it| &it.survey.snapshot.project).all_equal();
+        let is_one_project = tallies.iter().map(|it| &it.query_bounds.snapshot.project).all_equal();
         for (directory, count) in directories(&tallies, is_one_project)? {
             counts.insert((FacetField::Directory, directory), count);
         }
@@ -85,7 +85,7 @@ impl Question for Facets {
             let mut add = |field, name: &str, files: &Files, within: &RoaringBitmap| {
                 counts.entry((field, name.to_owned())).or_default().add(files, within);
             };
-            for (language, files) in languages(&tally.survey)? {
+            for (language, files) in languages(&tally.query_bounds)? {
                 add(FacetField::Language, language.name(), &tally.files, &files);
             }
             for (value, files) in &tally.values {
@@ -141,10 +141,10 @@ impl Value {
         }
     }
 
-    fn filters(self) -> Vec<Narrowing> {
+    fn filters(self) -> Vec<MatchFilter> {
         match self {
-            Value::Role(role) => vec![Narrowing::Role(role)],
-            Value::Kind(kind) => vec![Narrowing::Declares, Narrowing::Kind(kind)],
+            Value::Role(role) => vec![MatchFilter::Role(role)],
+            Value::Kind(kind) => vec![MatchFilter::Declares, MatchFilter::Kind(kind)],
         }
     }
 }
@@ -171,7 +171,7 @@ impl Count {
 
 /// What is known of the files of one snapshot.
 struct Tally<'a> {
-    survey: Survey<'a>,
+    query_bounds: QueryBounds<'a>,
     files: Files,
     /// Only those that some file is known to have, since a click on another might lead to nothing.
     values: BTreeMap<Value, Files>,
@@ -181,13 +181,14 @@ struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     /// If the query looks for one word and nothing else, its postings say how each file uses it.
-    fn new(survey: Survey<'a>) -> Tally<'a> {
-        let (sure, possible) = (survey.bounds.sure.clone(), survey.bounds.possible.clone());
+    fn new(query_bounds: QueryBounds<'a>) -> Tally<'a> {
+        let (sure, possible) =
+            (query_bounds.bounds.sure.clone(), query_bounds.bounds.possible.clone());
         let (mut values, mut open) = (BTreeMap::<Value, Files>::new(), possible.clone());
-        let leaves = survey.clauses.leaves.iter().zip(&survey.leaves);
+        let leaves = query_bounds.clauses.leaves.iter().zip(&query_bounds.leaves);
         match leaves.filter(|(leaf, _)| leaf.is_wanted_place()).collect_vec()[..] {
             [] => open -= &sure,
-            [(leaf, known)] if !has_choice(&survey.clauses.root) => {
+            [(leaf, known)] if !has_choice(&query_bounds.clauses.root) => {
                 if let What::Word(field, _) = leaf.what {
                     open -= &sure - &known.postings.made_in;
                     let postings = known.postings.files.iter();
@@ -210,14 +211,15 @@ impl<'a> Tally<'a> {
         for files in values.values_mut() {
             files.sure -= &open;
         }
-        Tally { survey, files: Files { sure, possible }, values, open }
+        Tally { query_bounds, files: Files { sure, possible }, values, open }
     }
 
     /// The values that a file has, or `None` if it does not match.
     fn read(&self, id: u32) -> Result<Option<Vec<Value>>> {
-        let (file, root) = (self.survey.snapshot.document(FileId(id))?, &self.survey.clauses.root);
+        let (file, root) =
+            (self.query_bounds.snapshot.document(FileId(id))?, &self.query_bounds.clauses.root);
         let text = file.text()?;
-        let mut scan = FileScan::new(&self.survey, &file, &text);
+        let mut scan = FileScan::new(&self.query_bounds, &file, &text);
         scan.wants_names = true;
         if scan.matches(root)?.is_none() {
             return Ok(None);
@@ -252,12 +254,12 @@ impl<'a> Tally<'a> {
 
     /// Gives each value the unread files that may have it, and the files that match whatever it is.
     fn bound(&mut self, values: &[Value]) -> Result<()> {
-        let regardless = self.survey.possible_without_places();
+        let regardless = self.query_bounds.possible_without_places();
         for value in values {
             let files = self.values.entry(*value).or_default();
             let unread = match self.open.is_empty() {
                 true => RoaringBitmap::new(),
-                false => self.survey.possible_with(&value.filters())? & &self.open,
+                false => self.query_bounds.possible_with(&value.filters())? & &self.open,
             };
             files.possible = &files.sure | unread | &regardless;
         }
@@ -295,13 +297,13 @@ fn read_open_files(view: &View, tallies: &mut [Tally]) -> Result<()> {
     matching.try_for_each(|tally| tally.bound(&values))
 }
 
-fn languages(survey: &Survey) -> Result<Vec<(Language, RoaringBitmap)>> {
+fn languages(query_bounds: &QueryBounds) -> Result<Vec<(Language, RoaringBitmap)>> {
     let keys = Language::ALL.iter().map(|language| keys::language(*language)).collect_vec();
     let keys = keys.iter().map(Vec::as_slice).collect_vec();
-    let postings = survey.snapshot.reader.postings(&keys, &survey.bounds.possible)?;
+    let postings = query_bounds.snapshot.reader.postings(&keys, &query_bounds.bounds.possible)?;
     let each = Language::ALL.iter().zip(postings).map(|(&language, postings)| match language {
         Language::C | Language::Cxx => {
-            Ok((language, files_in_language(survey.snapshot, language)?))
+            Ok((language, files_in_language(query_bounds.snapshot, language)?))
         }
         _ => Ok((language, postings.iter().map(|posting| posting.id).collect())),
     });
@@ -311,12 +313,15 @@ fn languages(survey: &Survey) -> Result<Vec<(Language, RoaringBitmap)>> {
 /// The projects; or within one, the directories one level below that which all files share.
 fn directories(tallies: &[Tally], is_one_project: bool) -> Result<BTreeMap<String, Count>> {
     let (mut counts, mut paths) = (BTreeMap::<String, Count>::new(), Vec::new());
-    for Tally { survey, files, .. } in tallies {
+    for Tally { query_bounds, files, .. } in tallies {
         if is_one_project {
-            let own = StoredPath::all(survey.snapshot, files.possible.iter())?;
+            let own = StoredPath::all(query_bounds.snapshot, files.possible.iter())?;
             paths.extend(own.into_iter().map(|path| (files.sure.contains(path.id), path)));
         } else {
-            counts.entry(survey.snapshot.project.clone()).or_default().add(files, &files.possible);
+            counts
+                .entry(query_bounds.snapshot.project.clone())
+                .or_default()
+                .add(files, &files.possible);
         }
     }
     let ends = paths.iter().map(|(_, path)| path.bytes()).minmax();
@@ -330,7 +335,7 @@ fn directories(tallies: &[Tally], is_one_project: bool) -> Result<BTreeMap<Strin
         |_, _| Count::default(),
         |count, _, sure| Count { sure: count.sure + sure, possible: count.possible + 1 },
     );
-    let project = &tallies[0].survey.snapshot.project;
+    let project = &tallies[0].query_bounds.snapshot.project;
     let named = |(path, count)| (format!("{project}/{}", String::from_utf8_lossy(path)), count);
     Ok(sums.into_iter().map(named).collect())
 }

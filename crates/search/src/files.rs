@@ -12,7 +12,7 @@ use symtrail_snapshot::{Question, View};
 use symtrail_store::Part;
 use utoipa::ToSchema;
 
-use crate::bounds::Survey;
+use crate::bounds::QueryBounds;
 use crate::clauses::{Clauses, Tree, What};
 use crate::history::Excerpts;
 use crate::hits::{FileScan, resolve};
@@ -62,18 +62,18 @@ impl Question for Search {
         let (query, view) = self.form.read(view)?;
         let clauses = Clauses::new(&query, &view)?;
         let (whole, view) = (&view, clauses.narrowed(&view));
-        let surveys = Survey::all(&view, &clauses)?;
-        let excerpts: Vec<_> = surveys.iter().map(Excerpts::of).collect::<Result<_>>()?;
+        let all_bounds = QueryBounds::all(&view, &clauses)?;
+        let excerpts: Vec<_> = all_bounds.iter().map(Excerpts::of).collect::<Result<_>>()?;
         let unread = excerpts.iter().flatten().filter_map(|it| it.index.note()).collect_vec();
         let names_revisions = query.revision.as_deref().is_some_and(crate::form::is_glob);
-        let (view, surveys, files_read) = (&view, &surveys, 0.into());
-        let run = Run { search: self, excerpts, view, surveys, names_revisions, files_read };
+        let (view, all_bounds, files_read) = (&view, &all_bounds, 0.into());
+        let run = Run { search: self, excerpts, view, all_bounds, names_revisions, files_read };
         let summary = run.answer(sink)?;
         view.snapshots().iter().try_for_each(symtrail_snapshot::Snapshot::check)?;
         let explanation = if self.explain { run.explanation(&query) } else { Vec::new() };
         let has_limits = clauses.leaves.iter().any(|it| it.is_wanted && !it.what.has_places());
         let empty = match summary.total {
-            Some(0) if has_limits => empty_limits(&Survey::all(whole, &clauses)?),
+            Some(0) if has_limits => empty_limits(&QueryBounds::all(whole, &clauses)?),
             _ => Vec::new(),
         };
         Ok(summary
@@ -85,12 +85,12 @@ impl Question for Search {
 }
 
 /// A note on each `path:`, `project:` or their like that leaves no file at all.
-fn empty_limits(surveys: &[Survey]) -> Vec<String> {
-    let leaves = surveys.iter().take(1).flat_map(|it| it.clauses.leaves.iter().enumerate());
+fn empty_limits(all_bounds: &[QueryBounds]) -> Vec<String> {
+    let leaves = all_bounds.iter().take(1).flat_map(|it| it.clauses.leaves.iter().enumerate());
     let empty = leaves.filter(|(index, leaf)| {
         leaf.is_wanted
             && !leaf.what.has_places()
-            && surveys.iter().all(|it| it.leaves[*index].bounds.possible.is_empty())
+            && all_bounds.iter().all(|it| it.leaves[*index].bounds.possible.is_empty())
     });
     empty.map(|(_, leaf)| format!("No file matches `{}`.", leaf.label)).collect()
 }
@@ -98,8 +98,8 @@ fn empty_limits(surveys: &[Survey]) -> Vec<String> {
 struct Run<'a> {
     search: &'a Search,
     view: &'a View,
-    surveys: &'a [Survey<'a>],
-    /// One for each survey.
+    all_bounds: &'a [QueryBounds<'a>],
+    /// One for each snapshot that is searched.
     excerpts: Vec<Option<Excerpts<'a>>>,
     /// Whether several revisions are searched, so that each file says which of them have it.
     names_revisions: bool,
@@ -131,10 +131,10 @@ struct Tally {
 impl Run<'_> {
     fn answer(&self, sink: Sink<FileMatch>) -> Result<Summary> {
         let Search { page, sort, .. } = *self.search;
-        let mut order = Order::new(self.view, self.surveys, sort)?;
+        let mut order = Order::new(self.view, self.all_bounds, sort)?;
         let (mut pager, mut tally) = (Pager::new(page, sink), Tally::default());
         let has_rounds = sort == Sort::Relevance
-            && self.surveys.first().is_some_and(|it| !together(&it.clauses.root).is_empty());
+            && self.all_bounds.first().is_some_and(|it| !together(&it.clauses.root).is_empty());
         let round = if has_rounds { Round::Exact } else { Round::Rest };
         let (mut flow, mut size) =
             (ControlFlow::Continue(()), page.end().saturating_add(1).min(1024));
@@ -173,7 +173,7 @@ impl Run<'_> {
     }
 
     fn is_sure(&self, candidate: &Candidate) -> bool {
-        self.surveys[candidate.survey].bounds.sure.contains(candidate.id)
+        self.all_bounds[candidate.query_bounds].bounds.sure.contains(candidate.id)
     }
 
     /// Reads some candidates in order and pages those that match.
@@ -194,10 +194,14 @@ impl Run<'_> {
             (candidate, is_shown)
         });
         let steps = steps.collect_vec();
-        for (number, survey) in self.surveys.iter().enumerate() {
+        for (number, query_bounds) in self.all_bounds.iter().enumerate() {
             let read = steps.iter().filter(|(it, is_shown)| *is_shown || !self.is_sure(it));
-            let ids = read.filter(|(it, _)| it.survey == number).map(|(it, _)| it.id).collect_vec();
-            survey.snapshot.reader.prefetch(&ids, &[Part::Header, Part::Contents, Part::Facts])?;
+            let ids =
+                read.filter(|(it, _)| it.query_bounds == number).map(|(it, _)| it.id).collect_vec();
+            query_bounds
+                .snapshot
+                .reader
+                .prefetch(&ids, &[Part::Header, Part::Contents, Part::Facts])?;
         }
         let mut judged = 0;
         let read =
@@ -219,38 +223,41 @@ impl Run<'_> {
     }
 
     fn read(&self, candidate: &Candidate, round: Round, is_shown: bool) -> Result<Verdict> {
-        let (search, survey) = (self.search, &self.surveys[candidate.survey]);
-        let root = &survey.clauses.root;
+        let (search, query_bounds) = (self.search, &self.all_bounds[candidate.query_bounds]);
+        let root = &query_bounds.clauses.root;
         let may_be_exact =
-            |leaf: &usize| survey.leaves[*leaf].bounds.possible.contains(candidate.id);
+            |leaf: &usize| query_bounds.leaves[*leaf].bounds.possible.contains(candidate.id);
         if round == Round::Exact
             && !candidate.is_pasted()
             && !together(root).iter().any(may_be_exact)
         {
             return Ok(Verdict::Waits(*candidate));
         }
-        let file = survey.snapshot.document(FileId(candidate.id))?;
+        let file = query_bounds.snapshot.document(FileId(candidate.id))?;
         let mut found = FileMatch::of(&file)?;
         if self.names_revisions {
-            let later = self.surveys[candidate.survey + 1..].iter();
-            let later = later.take_while(|it| it.snapshot.project == survey.snapshot.project);
-            let having =
-                [survey].into_iter().chain(later.filter(|it| it.repeated.contains(candidate.id)));
+            let later = self.all_bounds[candidate.query_bounds + 1..].iter();
+            let later = later.take_while(|it| it.snapshot.project == query_bounds.snapshot.project);
+            let having = [query_bounds]
+                .into_iter()
+                .chain(later.filter(|it| it.repeated.contains(candidate.id)));
             found.revs = having.map(|it| it.snapshot.revision.name.clone()).collect();
         }
         let most = search.lines_per_file.unwrap_or(usize::MAX);
         let wants_lines = is_shown && most > 0;
-        if let Some(excerpts) = self.excerpts[candidate.survey].as_ref().filter(|_| wants_lines) {
+        if let Some(excerpts) =
+            self.excerpts[candidate.query_bounds].as_ref().filter(|_| wants_lines)
+        {
             found.commits = excerpts.of_file(file.path())?;
         }
-        let has_lines = survey.clauses.leaves.iter().any(|it| it.is_wanted_place());
+        let has_lines = query_bounds.clauses.leaves.iter().any(|it| it.is_wanted_place());
         if round == Round::Rest && self.is_sure(candidate) && !(wants_lines && has_lines) {
             found.matching_lines = wants_lines.then_some(0);
             return Ok(Verdict::Matches(found));
         }
         self.files_read.fetch_add(1, Ordering::Relaxed);
         let text = file.text()?;
-        let mut reading = FileScan::new(survey, &file, &text);
+        let mut reading = FileScan::new(query_bounds, &file, &text);
         let Some(mut hits) = reading.matches(root)? else { return Ok(Verdict::Fails) };
         if round == Round::Exact && !reading.has_exact_match {
             return Ok(Verdict::Waits(*candidate));
@@ -267,13 +274,14 @@ impl Run<'_> {
 
     fn explanation(&self, query: &Query) -> Vec<String> {
         let mut notes = vec![format!("query: {query}")];
-        for survey in self.surveys {
+        for query_bounds in self.all_bounds {
             let counts = |it: &super::bounds::Bounds| {
                 format!("{} candidates, {} of them certain", it.possible.len(), it.sure.len())
             };
-            let (project, files) = (&survey.snapshot.project, survey.snapshot.files().len());
-            notes.push(format!("{project}: {files} files, {}", counts(&survey.bounds)));
-            for (leaf, known) in survey.clauses.leaves.iter().zip(&survey.leaves) {
+            let (project, files) =
+                (&query_bounds.snapshot.project, query_bounds.snapshot.files().len());
+            notes.push(format!("{project}: {files} files, {}", counts(&query_bounds.bounds)));
+            for (leaf, known) in query_bounds.clauses.leaves.iter().zip(&query_bounds.leaves) {
                 let plan = match &leaf.what {
                     What::Pattern(pattern) => format!(", from {}", pattern.plan),
                     _ => String::new(),

@@ -5,7 +5,7 @@ use symtrail_api::{CommitRecord, Result};
 use symtrail_query::Node;
 use symtrail_snapshot::Snapshot;
 
-use crate::bounds::Survey;
+use crate::bounds::QueryBounds;
 use crate::clauses::What;
 use crate::commits::CommitIndex;
 
@@ -25,8 +25,8 @@ pub struct Excerpts<'a> {
 
 impl<'a> Excerpts<'a> {
     /// None if it asks nothing of history.
-    pub fn of(survey: &Survey<'a>) -> Result<Option<Excerpts<'a>>> {
-        let wanted = survey.clauses.leaves.iter().filter_map(|leaf| match &leaf.what {
+    pub fn of(query_bounds: &QueryBounds<'a>) -> Result<Option<Excerpts<'a>>> {
+        let wanted = query_bounds.clauses.leaves.iter().filter_map(|leaf| match &leaf.what {
             What::History(node) if leaf.is_wanted => Some(node.clone()),
             _ => None,
         });
@@ -34,7 +34,7 @@ impl<'a> Excerpts<'a> {
         if wanted.is_empty() {
             return Ok(None);
         }
-        let index = CommitIndex::of(survey.snapshot)?;
+        let index = CommitIndex::of(query_bounds.snapshot)?;
         Ok(Some(Excerpts { commits: index.matching(&Node::any_of(wanted))?, index }))
     }
 

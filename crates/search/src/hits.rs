@@ -13,8 +13,8 @@ use symtrail_query::{Field, Occur, Region};
 use symtrail_semantics::OpenFile;
 use symtrail_snapshot::{File, Text};
 
-use crate::bounds::Survey;
-use crate::clauses::{Narrowing, Tree, What, group_holds};
+use crate::bounds::QueryBounds;
+use crate::clauses::{MatchFilter, Tree, What, group_holds};
 use crate::token_search::{Haystack, Word};
 
 #[derive(Clone)]
@@ -76,7 +76,7 @@ impl Hit {
 
 /// Evaluates a query on one file.
 pub struct FileScan<'a, 's> {
-    survey: &'a Survey<'s>,
+    query_bounds: &'a QueryBounds<'s>,
     file: &'a File<'a>,
     text: &'a Text,
     haystack: Haystack<'a>,
@@ -85,16 +85,16 @@ pub struct FileScan<'a, 's> {
     /// Whether hits of plain text get the names that they start in.
     pub wants_names: bool,
     /// Further filters on all that the query looks for.
-    pub filters: Vec<Narrowing>,
+    pub filters: Vec<MatchFilter>,
     /// The hits of each leaf, which are kept only where a file is evaluated several times.
     known: FxHashMap<usize, Vec<Hit>>,
 }
 
 impl<'a, 's> FileScan<'a, 's> {
-    pub fn new(survey: &'a Survey<'s>, file: &'a File, text: &'a Text) -> Self {
+    pub fn new(query_bounds: &'a QueryBounds<'s>, file: &'a File, text: &'a Text) -> Self {
         let (haystack, known) = (Haystack::new(text), FxHashMap::default());
         FileScan {
-            survey,
+            query_bounds,
             file,
             text,
             haystack,
@@ -109,8 +109,10 @@ impl<'a, 's> FileScan<'a, 's> {
     pub fn matches(&mut self, tree: &Tree<usize>) -> Result<Option<Vec<Hit>>> {
         match tree {
             Tree::Leaf(index) => {
-                let (leaf, bounds) =
-                    (&self.survey.clauses.leaves[*index], &self.survey.leaves[*index].bounds);
+                let (leaf, bounds) = (
+                    &self.query_bounds.clauses.leaves[*index],
+                    &self.query_bounds.leaves[*index].bounds,
+                );
                 let is_shown = leaf.is_wanted && leaf.is_shown;
                 let is_narrowed = leaf.is_wanted_place() && !self.filters.is_empty();
                 let is_sure = bounds.sure.contains(self.file.id.0) && !is_narrowed;
@@ -123,7 +125,7 @@ impl<'a, 's> FileScan<'a, 's> {
             // A filter must hold for each token, and not only where the phrase starts.
             Tree::Tokens(all, together)
                 if (!self.filters.is_empty()
-                    || !self.survey.clauses.leaves[*together].filters.is_empty())
+                    || !self.query_bounds.clauses.leaves[*together].filters.is_empty())
                     && self.matches(all)?.is_none() =>
             {
                 Ok(None)
@@ -168,7 +170,9 @@ impl<'a, 's> FileScan<'a, 's> {
         if self.wants_names {
             self.known.entry(index).or_insert_with(|| hits.clone());
         }
-        for filter in self.filters.iter().filter(|_| self.survey.clauses.leaves[index].is_wanted) {
+        for filter in
+            self.filters.iter().filter(|_| self.query_bounds.clauses.leaves[index].is_wanted)
+        {
             self.narrow(&mut hits, &Tree::Leaf(filter.clone()), true)?;
         }
         self.has_exact_match |= hits.iter().any(|hit| hit.pasted_rank.is_some());
@@ -176,7 +180,8 @@ impl<'a, 's> FileScan<'a, 's> {
     }
 
     fn find(&self, index: usize) -> Result<Vec<Hit>> {
-        let (leaf, known) = (&self.survey.clauses.leaves[index], &self.survey.leaves[index]);
+        let (leaf, known) =
+            (&self.query_bounds.clauses.leaves[index], &self.query_bounds.leaves[index]);
         if !known.bounds.possible.contains(self.file.id.0) {
             return Ok(Vec::new());
         }
@@ -222,8 +227,9 @@ impl<'a, 's> FileScan<'a, 's> {
 
     /// Text gets the name that it starts in only where a filter asks about that.
     fn spans(&self, spans: Vec<Span>, leaf: usize) -> Result<Vec<Hit>> {
-        let is_about_names = |it: &Narrowing| matches!(it, Narrowing::Kind(_) | Narrowing::Role(_));
-        let filters = &self.survey.clauses.leaves[leaf].filters;
+        let is_about_names =
+            |it: &MatchFilter| matches!(it, MatchFilter::Kind(_) | MatchFilter::Role(_));
+        let filters = &self.query_bounds.clauses.leaves[leaf].filters;
         let wants_names =
             self.wants_names || filters.iter().any(|it| it.1.any_leaf(&is_about_names));
         if spans.is_empty() || !wants_names {
@@ -293,15 +299,15 @@ impl<'a, 's> FileScan<'a, 's> {
         Ok(hits.collect())
     }
 
-    fn narrow(&self, hits: &mut Vec<Hit>, filter: &Tree<Narrowing>, keeps: bool) -> Result<()> {
-        if filter.any_leaf(&|it| matches!(it, Narrowing::Kind(_))) {
+    fn narrow(&self, hits: &mut Vec<Hit>, filter: &Tree<MatchFilter>, keeps: bool) -> Result<()> {
+        if filter.any_leaf(&|it| matches!(it, MatchFilter::Kind(_))) {
             resolve(self.file, hits, |_, named| named.kind.is_none())?;
         }
         let (marks, functions) = (self.file.marks()?, self.file.functions()?);
         hits.retain(|hit| {
             keeps
-                == passes(filter, &|narrowing| match narrowing {
-                    Narrowing::In(region) => {
+                == passes(filter, &|it| match it {
+                    MatchFilter::In(region) => {
                         *region
                             == match marks.class_at(hit.span.start) {
                                 Some(Class::Comment) => Region::Comment,
@@ -309,11 +315,11 @@ impl<'a, 's> FileScan<'a, 's> {
                                 _ => Region::Code,
                             }
                     }
-                    Narrowing::Scope(name) => function_at(&functions, hit.span.start)
+                    MatchFilter::Scope(name) => function_at(&functions, hit.span.start)
                         .is_some_and(|function| name.matcher.matches(&function.name)),
-                    Narrowing::Kind(kind) => hit.kind() == Some(*kind),
-                    Narrowing::Role(role) => hit.role() == Some(*role),
-                    Narrowing::Declares => hit.role().is_some_and(Role::declares),
+                    MatchFilter::Kind(kind) => hit.kind() == Some(*kind),
+                    MatchFilter::Role(role) => hit.role() == Some(*role),
+                    MatchFilter::Declares => hit.role().is_some_and(Role::declares),
                 })
         });
         Ok(())
@@ -324,7 +330,7 @@ fn admits(field: Field, role: Role) -> bool {
     field != Field::Defs || role == Role::Definition
 }
 
-fn passes(filter: &Tree<Narrowing>, test: &impl Fn(&Narrowing) -> bool) -> bool {
+fn passes(filter: &Tree<MatchFilter>, test: &impl Fn(&MatchFilter) -> bool) -> bool {
     match filter {
         Tree::Leaf(leaf) | Tree::Tokens(_, leaf) => test(leaf),
         Tree::Group(parts) => group_holds(parts, |part| passes(part, test)),

@@ -9,11 +9,11 @@ use symtrail_query::Field;
 use symtrail_snapshot::{File, Question, Text, View};
 use utoipa::ToSchema;
 
-use crate::bounds::Survey;
+use crate::bounds::QueryBounds;
 use crate::clauses::Clauses;
 use crate::form::is_glob;
 use crate::hits::{FileScan, Hit, resolve};
-use crate::matches::{Passage, Surroundings};
+use crate::matches::{ContextLines, Passage};
 use crate::words::importance;
 use crate::{Form, Line};
 
@@ -41,12 +41,13 @@ impl Question for Lines {
         // Of several revisions, the one in scope is meant.
         let view = if query.revision.as_deref().is_some_and(is_glob) { view } else { &revisions };
         let (file, clauses) = (view.file(&self.file)?, Clauses::new(&query, view)?);
-        let (survey, text) = (Survey::of_one(view, file.snapshot, &clauses)?, file.text()?);
-        if survey.is_late {
+        let (query_bounds, text) =
+            (QueryBounds::of_one(view, file.snapshot, &clauses)?, file.text()?);
+        if query_bounds.is_late {
             return Err(Error::TimedOut);
         }
         // A file that matches has the lines that a search counts for it.
-        let mut scan = FileScan::new(&survey, &file, &text);
+        let mut scan = FileScan::new(&query_bounds, &file, &text);
         let mut hits =
             scan.matches(&clauses.root)?.map_or_else(|| scan.wanted(&clauses.root), Ok)?;
         resolve(&file, &mut hits, |_, _| true)?;
@@ -126,7 +127,7 @@ impl<'a> Matched<'a> {
         let functions = &file.functions()?;
         let passage = Passage { file, functions, text, index, bytes_before: 0, lines_before: 0 };
         let spans = self.hits.iter().map(|(_, hit)| hit.span).collect_vec();
-        let around = Surroundings { before: context, after: context, whole_matches: false };
+        let around = ContextLines { before: context, after: context, whole_matches: false };
         let lines = passage.lines(&spans, |line| shown.contains(&line), around).into_iter();
         let lines = lines.map(|mut line| {
             let first = self.hits.partition_point(|it| it.0 < line.record.line);

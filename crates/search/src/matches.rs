@@ -65,7 +65,7 @@ impl FileMatch {
             project: file.snapshot.project.clone(),
             rev: file.snapshot.rev().map(str::to_owned),
             path: file.path().to_owned(),
-            language: crate::narrowing::language_of(file)?.name().to_owned(),
+            language: crate::file_filters::language_of(file)?.name().to_owned(),
             modified: file.header.modified,
             ..FileMatch::default()
         })
@@ -85,7 +85,7 @@ pub(crate) struct Passage<'a> {
 
 /// Which lines are shown beside those on which matches start.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Surroundings {
+pub(crate) struct ContextLines {
     pub before: u32,
     pub after: u32,
     /// Those that a match goes on over.
@@ -98,7 +98,7 @@ impl Passage<'_> {
         &self,
         matches: &[Span],
         is_shown: impl Fn(u32) -> bool,
-        around: Surroundings,
+        around: ContextLines,
     ) -> Vec<Line> {
         let number = |offset| self.index.position(offset).line;
         let mut lines = Vec::new();

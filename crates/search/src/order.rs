@@ -14,7 +14,7 @@ use symtrail_facts::FileId;
 use symtrail_snapshot::{Snapshot, View};
 
 use crate::Sort;
-use crate::bounds::Survey;
+use crate::bounds::QueryBounds;
 use crate::clauses::What;
 use crate::commits::last_changes;
 use crate::paths::StoredPath;
@@ -31,7 +31,7 @@ const PASTED: i64 = 1 << 50;
 #[derive(Clone, Copy)]
 pub struct Candidate {
     /// The index of its snapshot's bounds.
-    pub survey: usize,
+    pub query_bounds: usize,
     pub id: u32,
     /// Higher comes first.
     score: i64,
@@ -47,7 +47,7 @@ impl Candidate {
 
 /// Finding paths to break ties is the costly part, so it is done only for as many as are taken.
 pub struct Order<'a> {
-    surveys: &'a [Survey<'a>],
+    all_bounds: &'a [QueryBounds<'a>],
     /// By score. Those before `settled` are in their final order.
     candidates: Vec<Candidate>,
     settled: usize,
@@ -55,13 +55,13 @@ pub struct Order<'a> {
 }
 
 impl<'a> Order<'a> {
-    pub fn new(view: &View, surveys: &'a [Survey<'a>], sort: Sort) -> Result<Order<'a>> {
+    pub fn new(view: &View, all_bounds: &'a [QueryBounds<'a>], sort: Sort) -> Result<Order<'a>> {
         let mut candidates = Vec::new();
-        for (number, survey) in surveys.iter().enumerate() {
-            let (snapshot, files) = (survey.snapshot, &survey.bounds.possible);
+        for (number, query_bounds) in all_bounds.iter().enumerate() {
+            let (snapshot, files) = (query_bounds.snapshot, &query_bounds.bounds.possible);
             let first = candidates.len();
             candidates.extend(files.iter().map(|id| Candidate {
-                survey: number,
+                query_bounds: number,
                 id,
                 score: 0,
                 defines: false,
@@ -70,7 +70,7 @@ impl<'a> Order<'a> {
             match sort {
                 Sort::Path => {}
                 Sort::Relevance if own.is_empty() => {}
-                Sort::Relevance => score(view, survey, own)?,
+                Sort::Relevance => score(view, query_bounds, own)?,
                 Sort::Modified => {
                     snapshot
                         .reader
@@ -86,7 +86,7 @@ impl<'a> Order<'a> {
             }
         }
         candidates.sort_by_key(|candidate| Reverse(candidate.score));
-        Ok(Order { surveys, candidates, settled: 0, taken: 0 })
+        Ok(Order { all_bounds, candidates, settled: 0, taken: 0 })
     }
 
     /// Returns the candidates that have not been taken yet, in no order.
@@ -100,7 +100,7 @@ impl<'a> Order<'a> {
         while self.settled < end {
             let rest = &mut self.candidates[self.settled..];
             let tied = rest.partition_point(|it| it.score == rest[0].score);
-            break_ties(self.surveys, &mut rest[..tied])?;
+            break_ties(self.all_bounds, &mut rest[..tied])?;
             self.settled += tied;
         }
         Ok(self.candidates[std::mem::replace(&mut self.taken, end)..end].to_vec())
@@ -108,17 +108,17 @@ impl<'a> Order<'a> {
 }
 
 /// The candidates are in order of id.
-fn score(view: &View, survey: &Survey, candidates: &mut [Candidate]) -> Result<()> {
-    let words = survey.clauses.leaves.iter().filter(|it| it.is_wanted_place()).count();
-    for (leaf, known) in survey.clauses.leaves.iter().zip(&survey.leaves) {
+fn score(view: &View, query_bounds: &QueryBounds, candidates: &mut [Candidate]) -> Result<()> {
+    let words = query_bounds.clauses.leaves.iter().filter(|it| it.is_wanted_place()).count();
+    for (leaf, known) in query_bounds.clauses.leaves.iter().zip(&query_bounds.leaves) {
         if !leaf.is_wanted || !leaf.is_shown {
             continue;
         }
-        let pasted = pasted_scores(survey.snapshot, &leaf.what, &known.bounds.possible)?;
+        let pasted = pasted_scores(query_bounds.snapshot, &leaf.what, &known.bounds.possible)?;
         let mut ranks = FxHashMap::default();
         if let Some(name) = known.postings.contested.as_ref().filter(|_| words <= MAX_RANKED_WORDS)
         {
-            let all = ranked(view, survey.snapshot, name)?;
+            let all = ranked(view, query_bounds.snapshot, name)?;
             ranks = first_ranks(all.iter().map(|it| it.file));
         }
         if let Some(selection) = &known.selection {
@@ -141,8 +141,9 @@ fn score(view: &View, survey: &Survey, candidates: &mut [Candidate]) -> Result<(
             }
         }
     }
-    let secondary =
-        survey.snapshot.memo(|| Ok(Secondary(survey.snapshot.having(&Trait::Secondary.key())?)))?;
+    let secondary = query_bounds
+        .snapshot
+        .memo(|| Ok(Secondary(query_bounds.snapshot.having(&Trait::Secondary.key())?)))?;
     for candidate in candidates.iter_mut().filter(|it| secondary.0.contains(it.id)) {
         candidate.score -= weights::SECONDARY as i64;
     }
@@ -191,10 +192,13 @@ impl PathRanks {
     }
 }
 
-/// The candidates are in order of survey.
-fn break_ties(surveys: &[Survey], tied: &mut [Candidate]) -> Result<()> {
-    for own in tied.chunk_by_mut(|a, b| a.survey == b.survey).filter(|own| own.len() > 1) {
-        let (snapshot, is_few) = (surveys[own[0].survey].snapshot, own.len() <= MAX_TO_WEIGH);
+/// The candidates are in the order of their snapshots.
+fn break_ties(all_bounds: &[QueryBounds], tied: &mut [Candidate]) -> Result<()> {
+    for own in
+        tied.chunk_by_mut(|a, b| a.query_bounds == b.query_bounds).filter(|own| own.len() > 1)
+    {
+        let (snapshot, is_few) =
+            (all_bounds[own[0].query_bounds].snapshot, own.len() <= MAX_TO_WEIGH);
         // For a word that much of the tree has, ranking every path once pays from the second query on.
         if !is_few && own.len() as u64 >= snapshot.files().len() / 8 {
             let ranks = snapshot.memo(|| PathRanks::of(snapshot))?;

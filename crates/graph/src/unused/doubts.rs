@@ -11,7 +11,7 @@ use crate::graph::CallGraph;
 use crate::guesses::{are_akin, private_home};
 use crate::model::Node;
 use crate::reading::is_native;
-use crate::tests::annotations;
+use crate::test_names::annotations;
 
 /// The functions that a loader, a runtime or a test runner starts.
 const ENTRY_POINTS: &[&str] = &[

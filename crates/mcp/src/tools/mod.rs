@@ -101,7 +101,7 @@ pub struct Invocation {
     project: Option<String>,
     rev: Option<String>,
     cursor: Cursor,
-    most_bytes: usize,
+    max_bytes: usize,
 }
 
 fn take<T: DeserializeOwned>(arguments: &mut JsonObject, name: &str) -> Result<Option<T>, String> {
@@ -113,8 +113,8 @@ impl Invocation {
     pub fn new(entry: &Entry, mut arguments: JsonObject) -> Result<Invocation, String> {
         // Some models fill in every argument.
         arguments.retain(|_, value| !value.is_null() && value != "");
-        let most_bytes = take(&mut arguments, "max_bytes")?.unwrap_or(DEFAULT_BYTES);
-        if !ALLOWED_BYTES.contains(&most_bytes) {
+        let max_bytes = take(&mut arguments, "max_bytes")?.unwrap_or(DEFAULT_BYTES);
+        if !ALLOWED_BYTES.contains(&max_bytes) {
             let (least, most) = ALLOWED_BYTES.into_inner();
             return Err(format!("max_bytes must be from {least} to {most}"));
         }
@@ -123,7 +123,7 @@ impl Invocation {
             project: take(&mut arguments, "project")?,
             rev: take(&mut arguments, "rev")?,
             cursor: cursor.as_deref().map(str::parse).transpose()?.unwrap_or_default(),
-            most_bytes,
+            max_bytes,
             tool: (entry.parse)(arguments.into())
                 .map_err(|error| format!("bad arguments: {error}"))?,
         })
@@ -139,7 +139,7 @@ impl Invocation {
     }
 
     pub fn answer(&self, client: &QueryClient) -> Result<String, String> {
-        let listing = Listing::new(client, self.cursor, self.most_bytes);
+        let listing = Listing::new(client, self.cursor, self.max_bytes);
         listing.and_then(|listing| self.tool.answer(&listing)).map_err(|error| error.to_string())
     }
 }

@@ -204,14 +204,14 @@ pub struct Hierarchy {
     /// A name, a qualified name, or PATH:LINE:COLUMN.
     target: String,
     /// `derived` also gives overrides, and `bases` what a method overrides.
-    relation: Kinship,
+    relation: HierarchyRelation,
     /// How many levels to follow; 1 by default.
     depth: Option<u32>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Kinship {
+enum HierarchyRelation {
     Bases,
     Derived,
     #[serde(alias = "assignments")]
@@ -222,9 +222,9 @@ impl Tool for Hierarchy {
     fn answer(&self, listing: &Listing) -> Result<String> {
         let Hierarchy { ref target, relation, depth } = *self;
         let relation = match relation {
-            Kinship::Bases => Relation::Bases,
-            Kinship::Derived => Relation::Derived,
-            Kinship::Assigned => {
+            HierarchyRelation::Bases => Relation::Bases,
+            HierarchyRelation::Derived => Relation::Derived,
+            HierarchyRelation::Assigned => {
                 let question = |page| navigate::Assignments { target: target.clone(), page };
                 return listing.answer((200, "assignments"), question, |record| {
                     let remarks: [&str; _] =

@@ -17,7 +17,7 @@ use symtrail_query::Plan;
 use symtrail_snapshot::{File, Question, View};
 use utoipa::ToSchema;
 
-use crate::matches::{FileMatch, Line, Passage, Surroundings};
+use crate::matches::{ContextLines, FileMatch, Line, Passage};
 
 pub(crate) use self::pattern::Pattern;
 
@@ -151,7 +151,7 @@ impl Grep {
 
     fn lines(&self, pattern: &Pattern, file: &File) -> Result<Vec<Line>> {
         let Grep { before, after, whole_matches, .. } = *self;
-        let around = Surroundings { before, after, whole_matches };
+        let around = ContextLines { before, after, whole_matches };
         let mut lines = Vec::new();
         // One more than the page holds tells that it is not the last.
         let most = self.page.end().saturating_add(1);

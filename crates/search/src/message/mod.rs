@@ -21,7 +21,7 @@ use utoipa::ToSchema;
 
 use self::template::{Fit, Template, joined, normalised};
 use crate::Line;
-use crate::matches::{Passage, Surroundings};
+use crate::matches::{ContextLines, Passage};
 use crate::words::spellings;
 
 const DEFAULT_LIMIT: usize = 20;
@@ -124,7 +124,7 @@ impl Literal<'_> {
         let (file, text, functions) = (&self.file, &self.file.text()?, &self.file.functions()?);
         let index = text.line_index();
         let passage = Passage { file, functions, text, index, bytes_before: 0, lines_before: 0 };
-        Ok(passage.lines(&[self.span], |_| true, Surroundings::default()).remove(0))
+        Ok(passage.lines(&[self.span], |_| true, ContextLines::default()).remove(0))
     }
 }
 

@@ -70,12 +70,12 @@ impl Agent {
     }
 
     /// The rows of all pages, without headings.
-    fn all(&mut self, tool: &str, mut arguments: Value, most_bytes: usize) -> Vec<String> {
-        arguments["max_bytes"] = most_bytes.into();
+    fn all(&mut self, tool: &str, mut arguments: Value, max_bytes: usize) -> Vec<String> {
+        arguments["max_bytes"] = max_bytes.into();
         let mut rows = Vec::new();
         loop {
             let page = self.call(tool, arguments.clone()).unwrap();
-            assert!(page.len() <= most_bytes);
+            assert!(page.len() <= max_bytes);
             rows.extend(
                 page.lines().filter(|it| it.starts_with(char::is_numeric)).map(str::to_owned),
             );
