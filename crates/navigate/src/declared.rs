@@ -1,12 +1,11 @@
 //! The stored declarations of a selection, best first, and their records.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
 
 use symtrail_api::{Extent, Named, Record, Result};
 use symtrail_facts::{
-    Declaration, Declared, FileId, FilePosition, Flags, Kind, Language, Program, Relation,
-    Resolution, function_at,
+    Declaration, Declared, FileId, FilePosition, Flags, Kind, Language, Program, Resolution,
+    function_at,
 };
 use symtrail_snapshot::{File, Snapshot};
 
@@ -191,44 +190,6 @@ impl<'a> Selection<'a> {
             Choice::One(own, _) => owner.is_none_or(|owner| own.symbol.contains(owner)),
         };
         may_be && self.snapshot.identify(declared).is_some_and(|it| self.holds(&it))
-    }
-
-    /// If a qualified name selects nothing, the member of that name which its class inherits.
-    pub(super) fn or_inherited(self) -> Result<Selection<'a>> {
-        /// The deepest hierarchies of LLVM have about ten levels.
-        const MAX_ANCESTORS: usize = 256;
-        let Choice::Qualified(written) = &self.choice else { return Ok(self) };
-        let class = written[..written.len() - self.name.len()].trim_end_matches([':', '.']);
-        let Some(name) =
-            innermost(class).filter(|_| !self.snapshot.declarers(&self.name).all.is_empty())
-        else {
-            return Ok(self);
-        };
-        if !self.candidates()?.is_empty() {
-            return Ok(self);
-        }
-        let program = self.snapshot.program();
-        let classes = Selection::new(self.snapshot, name, Choice::Qualified(class.to_owned()));
-        let classes = classes.candidates()?.iter().filter(|it| it.declaration().kind.is_type());
-        let mut open: VecDeque<_> = classes.map(|it| it.declared.clone()).collect();
-        for _ in 0..MAX_ANCESTORS {
-            let Some(class) = open.pop_front() else { break };
-            for base in program.resolver().related(program, &class, Relation::Bases) {
-                let Some(symbol) = self.snapshot.identify(&base).map(|it| it.symbol) else {
-                    continue;
-                };
-                let member = Selection::new(
-                    self.snapshot,
-                    &self.name,
-                    Choice::Qualified(format!("{symbol}::{}", self.name)),
-                );
-                if !member.candidates()?.is_empty() {
-                    return Ok(member);
-                }
-                open.push_back(base);
-            }
-        }
-        Ok(self)
     }
 
     /// The declaration that a place has been resolved to, or else the best one.

@@ -8,10 +8,11 @@ use symtrail_facts::{FileId, Flags, Kind, Language, Name, Program, Relation, Rol
 use symtrail_macros::expand_at;
 
 use crate::Selection;
+use crate::declared::innermost;
 use crate::target::Choice;
 
 /// How many classes are searched for an inherited member.
-const MAX_CLASSES: usize = 200;
+const MAX_CLASSES: usize = 256;
 /// How many files are read to learn the namespaces that a name lies in, or the macros that give it.
 const MAX_FILES: usize = 200;
 /// How many definitions are expanded to see if they are renamed. Each reads all that its file includes.
@@ -39,12 +40,9 @@ impl<'a> Selection<'a> {
 
     /// The member of the nearest base of a class, or of the class behind a typedef.
     fn inherited(&self, class: &str) -> Result<Option<Selection<'a>>> {
-        let (program, name) =
-            (self.snapshot.program(), class.rsplit([':', '.']).next().unwrap_or(class));
+        let (program, name) = (self.snapshot.program(), innermost(class).unwrap_or(class));
         let classes = Selection::new(self.snapshot, name, Choice::Qualified(class.to_owned()));
-        let types = classes.candidates()?.iter().filter(|it| {
-            it.declaration().kind.is_type() && it.declaration().role() == Role::Definition
-        });
+        let types = classes.candidates()?.iter().filter(|it| it.declaration().kind.is_type());
         let mut open: VecDeque<_> = types.map(|it| it.declared.clone()).collect();
         for _ in 0..MAX_CLASSES {
             let Some(class) = open.pop_front() else { break };

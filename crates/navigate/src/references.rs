@@ -101,6 +101,11 @@ impl Batch<'_> {
     }
 }
 
+/// Whether a file passes some globs, by its own path or by that with its project's name before it.
+pub(crate) fn is_admitted(paths: &PathGlobs, file: &File) -> bool {
+    paths.admits(file.path()) || paths.admits(&format!("{}/{}", file.snapshot.project, file.path()))
+}
+
 /// One step in finding references.
 enum Step<'s, 'a> {
     Declared(&'s Selection<'a>, &'s Candidate<'a>),
@@ -136,10 +141,7 @@ impl References {
         sink: Sink<Record>,
     ) -> Result<Summary> {
         let paths = PathGlobs::new(&self.paths)?;
-        let admits = |file: &File| {
-            paths.admits(file.path())
-                || paths.admits(&format!("{}/{}", file.snapshot.project, file.path()))
-        };
+        let admits = |file: &File| is_admitted(&paths, file);
         let roles = Role::ALL.iter().filter(|role| self.may_want(**role));
         let usage = roles.fold(Usage::empty(), |usage, role| usage | Usage::role(*role));
         let (mut steps, mut files, mut listed) = (Vec::new(), Vec::new(), FxHashSet::default());

@@ -148,7 +148,7 @@ fn named<'a>(view: &'a View, written: &str) -> Result<Vec<Selection<'a>>> {
             None => Selection::new(snapshot, written, Choice::Spelled),
         }
     });
-    selections.map(|it| it.or_by_rule()?.or_inherited()).collect()
+    selections.map(Selection::or_by_rule).collect()
 }
 
 fn at_place<'a>(file: &File<'a>, place: &PastedPlace) -> Result<Option<Selection<'a>>> {

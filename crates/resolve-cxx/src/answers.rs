@@ -297,10 +297,7 @@ impl Session<'_> {
     fn system_prototype(&mut self, function: &Found) -> Option<Found> {
         let is_global =
             |it: &Found| it.kind() == Kind::Function && it.declaration.container.is_empty();
-        if !is_global(function)
-            || self.program.file(function.file).project().is_none()
-            || !self.is_system_header(function.file)
-        {
+        if !is_global(function) || !self.is_from_system_library(function) {
             return None;
         }
         let visible = self.visible(&function.declaration.name);

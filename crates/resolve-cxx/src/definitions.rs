@@ -37,8 +37,7 @@ impl Session<'_> {
         if condition.is_empty() {
             return 1.0;
         }
-        let is_system =
-            self.program.file(found.file).project().is_some() && self.is_system_header(found.file);
+        let is_system = self.is_from_system_library(found);
         let key = (condition.clone(), is_system);
         if let Some(&known) = self.memo.odds.get(&key) {
             return known;
@@ -68,11 +67,8 @@ impl Session<'_> {
 
     /// Drops the functions that the system's headers declare only for unusual systems.
     pub fn drop_unusual(&mut self, found: &mut Vec<Found>) {
-        let is_systems = |it: &Found| {
-            it.kind() == Kind::Function
-                && self.program.file(it.file).project().is_some()
-                && self.is_system_header(it.file)
-        };
+        let is_systems =
+            |it: &Found| it.kind() == Kind::Function && self.is_from_system_library(it);
         if found.len() > 1 && found.iter().all(is_systems) {
             let mut usual = found.clone();
             usual.retain(|it| self.condition_odds(it) > 2.0 * UNLIKELY);
@@ -196,6 +192,11 @@ impl Session<'_> {
             }
         }
         self.search_in(nearest(program, &files, &home), declared, container)
+    }
+
+    /// Whether a declaration is in a system header of a project that this one uses.
+    pub fn is_from_system_library(&self, found: &Found) -> bool {
+        self.program.file(found.file).project().is_some() && self.is_system_header(found.file)
     }
 
     pub fn is_system_header(&self, file: FileId) -> bool {

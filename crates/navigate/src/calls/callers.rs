@@ -14,6 +14,7 @@ use symtrail_snapshot::{File, PathGlobs, Question, View};
 use utoipa::ToSchema;
 
 use super::{Call, Node, called_nodes, nodes_of, summary_of};
+use crate::references::is_admitted;
 use crate::text_only::text_only_notes;
 use crate::{Selection, checked_depth, in_each_project, select};
 
@@ -153,7 +154,7 @@ impl<'v> Walk<'_, 'v, '_> {
     fn callers(&mut self, called: &Called<'v>, depth: u32) -> Flow {
         let graph = self.graph;
         graph.callers(called, self.certain, &mut |call| {
-            if !self.admits(&call.site.file) {
+            if !is_admitted(&self.paths, &call.site.file) {
                 return CONTINUE;
             }
             if self.pager.push(Call::new(&call, depth)?).is_break() {
@@ -161,11 +162,6 @@ impl<'v> Walk<'_, 'v, '_> {
             }
             self.expand(call.site.caller().filter(|_| !call.link.is_guess), depth)
         })
-    }
-
-    fn admits(&self, file: &File) -> bool {
-        self.paths.admits(file.path())
-            || self.paths.admits(&format!("{}/{}", file.snapshot.project, file.path()))
     }
 
     fn expand(&mut self, caller: Option<graph::Node<'v>>, depth: u32) -> Flow {
@@ -181,7 +177,7 @@ impl<'v> Walk<'_, 'v, '_> {
         for selection in selections {
             let Some(finder) = selection.other_spellings()? else { continue };
             for file in finder.files()?.into_iter().sorted_by_key(|it| it.header.category) {
-                if !self.admits(&file) {
+                if !is_admitted(&self.paths, &file) {
                     continue;
                 }
                 for record in selection.spelled_otherwise(&finder, &file, true)? {

@@ -94,7 +94,7 @@ impl Index {
             }
         }
         // A graph depends on the projects that its project uses, so it comes after all of them.
-        indexed.iter().try_for_each(|project| graph::update(&engine, project, self.graph))?;
+        graph::update(&engine, &indexed, self.graph)?;
         if context.output.layout != Layout::Json {
             suggest_dependencies(context, &engine, &first_runs)?;
         }

@@ -9,18 +9,29 @@ use symtrail_engine::navigate::stored_graph;
 use symtrail_engine::{Access, Budget, Engine, Scope};
 
 /// With no flag, a project that has a graph keeps it up to date.
-pub fn update(engine: &Engine, project: &str, flag: Option<bool>) -> Result<()> {
-    let store = &**engine.store();
-    let has_graph = store
-        .read()?
-        .catalogue()
-        .projects
-        .get(project)
-        .is_some_and(|it| it.attachments.contains_key(stored_graph::ATTACHMENT));
-    if !flag.unwrap_or(has_graph) {
-        has_graph.then(|| stored_graph::remove(store, project)).transpose()?;
+pub fn update(engine: &Engine, projects: &[String], flag: Option<bool>) -> Result<()> {
+    if projects.is_empty() {
         return Ok(());
     }
+    let reader = engine.store().read()?;
+    let has_graph = |project: &String| {
+        let stored = reader.catalogue().projects.get(project);
+        stored.is_some_and(|it| it.attachments.contains_key(stored_graph::ATTACHMENT))
+    };
+    let have_graphs: Vec<bool> = projects.iter().map(has_graph).collect();
+    drop(reader);
+    for (project, has_graph) in projects.iter().zip(have_graphs) {
+        if flag.unwrap_or(has_graph) {
+            build(engine, project)?;
+        } else if has_graph {
+            stored_graph::remove(&**engine.store(), project)?;
+        }
+    }
+    Ok(())
+}
+
+fn build(engine: &Engine, project: &str) -> Result<()> {
+    let store = &**engine.store();
     let bar = if std::io::stderr().is_terminal() {
         ProgressBar::new_spinner()
     } else {
