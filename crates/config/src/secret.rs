@@ -3,8 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
-use ring::rand::{SecureRandom, SystemRandom};
-use ring::{digest, hmac};
+use aws_lc_rs::rand::{SecureRandom, SystemRandom};
+use aws_lc_rs::{digest, hmac};
 use serde::Deserialize;
 
 /// SHA-256. A token is long and random, so a slow hash would add nothing.

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use aws_lc_rs::{digest, hmac};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
-use ring::{digest, hmac};
 use serde_json::{Value, json};
 
 use crate::operating::{ADMIN, configure, defining, eventually, start};

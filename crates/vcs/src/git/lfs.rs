@@ -1,6 +1,6 @@
 //! Git LFS commits a small pointer in place of a file, and puts the file itself in the work tree.
 
-use ring::digest::{SHA256, digest};
+use aws_lc_rs::digest::{SHA256, digest};
 
 /// The specification keeps pointers below this size.
 const MAX_POINTER_BYTES: usize = 1024;

@@ -1,7 +1,7 @@
 //! Reads a commit's tree and its files straight from git's objects, with no checkout.
 
+use aws_lc_rs::digest;
 use parking_lot::Mutex;
-use ring::digest;
 
 use super::{GIT, Git};
 use crate::process::{Program, Running};
