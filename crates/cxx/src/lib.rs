@@ -10,8 +10,8 @@ mod lexer;
 mod parser;
 mod scan;
 
-use symtrail_facts::text::Span;
-use symtrail_facts::{Analysis, Depth, ExpressionId, Flags, Import, Language, Name, Type};
+use symtrail_facts::{Analysis, Depth, ExpressionId, Language};
+pub use symtrail_facts::{Level, Site, SiteKind};
 
 pub use lexer::{Lex, Lexeme, Lexer};
 use parser::Parser;
@@ -24,77 +24,16 @@ pub const OWN_MODULE: &str = "<module>";
 
 /// A text that arrives as [`Language::C`] is read as C++ if it shows that it is, as headers may.
 pub fn analyse(text: &str, language: Language, depth: Depth) -> Analysis {
-    parse(text, language, depth).0
-}
-
-/// A place outside functions where expanding a macro or including a file may declare names.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Site {
-    /// For an invocation, the whole declaration that it stands in, from any `static` before it to
-    /// the `)` of its arguments. For an include, the path as in [`symtrail_facts::Import::span`].
-    pub span: Span,
-    /// The macro's name, or the path.
-    pub name: Span,
-    pub kind: SiteKind,
-    /// In the form of [`symtrail_facts::Declaration::container`].
-    pub container: Name,
-    /// In the form of [`symtrail_facts::Detail::owner`].
-    pub owner: Option<u32>,
-    pub level: Level,
-    /// In the form of [`symtrail_facts::Detail::condition`].
-    pub condition: Name,
-    /// Whether the file was read as C++.
-    pub is_cxx: bool,
-    namespace_length: usize,
-    /// The flags that each declaration here inherits, such as C linkage.
-    flags: Flags,
-    /// The type of the enumerators here.
-    enumeration: Option<Type>,
-}
-
-impl Site {
-    /// Puts it in a namespace that a macro has opened.
-    pub fn enclose(&mut self, opened: &Import) {
-        self.namespace_length = opened.enclose(&self.container[..self.namespace_length]).len();
-        self.container = opened.enclose(&self.container);
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SiteKind {
-    /// With the braces that follow it, as after a macro that makes the head of a function.
-    Invocation { body: Option<Span> },
-    /// An include inside a declaration, or one of a table such as a `.def` file.
-    Include,
-    /// The name of a namespace, if it is spelled as macros are.
-    NamespaceName,
-}
-
-/// What a site stands directly in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
-    /// A namespace, or the top level of the file.
-    Namespace,
-    Record,
-    Enum,
-}
-
-/// The analysis at [`Depth::Index`], and the sites in order. It `generates` if there are any.
-pub fn analyse_with_sites(text: &str, language: Language) -> (Analysis, Vec<Site>) {
-    parse(text, language, Depth::Index)
-}
-
-fn parse(text: &str, language: Language, depth: Depth) -> (Analysis, Vec<Site>) {
     let mut scanned = scan::scan(text, language, depth);
     let arms = std::mem::take(&mut scanned.arms);
     let is_cxx = scanned.is_cxx;
-    let (mut analysis, mut sites) = Parser::new(text, scanned, depth).file();
+    let mut analysis = Parser::new(text, scanned, depth).file();
     analysis.is_cxx = is_cxx;
-    let conditions = sites.iter_mut().map(|site| (site.name.start, site));
+    let conditions = analysis.sites.iter_mut().map(|site| (site.name.start, site));
     finish::with_conditions(conditions, &arms, |site, condition| site.condition = condition.into());
-    analysis.generates = !sites.is_empty();
+    analysis.generates = !analysis.sites.is_empty();
     finish::finish(&mut analysis, text, &arms, depth);
-    (analysis, sites)
+    analysis
 }
 
 /// Reads what a site expands to, as if it stood there. Its unnamed records get numbers from

@@ -3,21 +3,27 @@
 //! First a run with two bytes for each declaration: a hash of its name. Then
 //! a packed run for each chunk. In it, each declaration is four varints that place it (the step in
 //! lines, the column, the step to its start, its length) and a run with the rest in postcard.
+//!
+//! A file with very many declarations is mostly a list of a device's registers, whose long names
+//! would be stored twice. There a macro has an empty name, and its run ends with two varints that
+//! find the name in the text: its offset from the declaration's start, and its length.
 
-use symtrail_facts::Declaration;
+use symtrail_facts::{Declaration, Kind, Name};
 use symtrail_facts::text::{Position, Span};
 use symtrail_store::packing::{pack, put, put_run, take, take_run, unpack};
 
 const CHUNK: usize = 128;
 
+/// With more declarations than this, the names of macros are left in the text. Reading one then
+/// unpacks a block of that.
+const MAX_WITH_ALL_NAMES: usize = 1024;
+
 fn hash(name: &str) -> [u8; 2] {
-    // FNV-1a: it is stored, so it must not change with a library or a machine.
-    let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-    let hash = name.bytes().fold(0x811c_9dc5, step);
-    ((hash ^ hash >> 16) as u16).to_le_bytes()
+    (xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u16).to_le_bytes()
 }
 
-pub fn encode(declarations: &[Declaration]) -> Vec<u8> {
+pub fn encode(declarations: &[Declaration], text: &str) -> Vec<u8> {
+    let has_many = declarations.len() > MAX_WITH_ALL_NAMES;
     let hashes: Vec<[u8; 2]> = declarations.iter().map(|it| hash(&it.name)).collect();
     let mut encoded = Vec::new();
     put_run(&mut encoded, hashes.as_flattened());
@@ -30,15 +36,30 @@ pub fn encode(declarations: &[Declaration]) -> Vec<u8> {
             for number in [lines, position.column, step, span.end.wrapping_sub(span.start)] {
                 put(&mut chunk, number as usize);
             }
+            let source = text.get(span.range()).filter(|_| has_many && *kind == Kind::Macro);
+            let in_text = source.and_then(|source| offset_of(name, source));
+            let stored = if in_text.is_some() { "" } else { name };
             rest.clear();
-            rest = postcard::to_extend(&(name, container, kind, flags, detail), rest)
+            rest = postcard::to_extend(&(stored, container, kind, flags, detail), rest)
                 .expect("a declaration is plain data");
+            if let Some(offset) = in_text {
+                put(&mut rest, offset);
+                put(&mut rest, name.len());
+            }
             put_run(&mut chunk, &rest);
         }
         put_run(&mut encoded, &pack(&chunk));
         chunk.clear();
     }
     encoded
+}
+
+/// Returns where a macro's name stands in its definition, which is near the start.
+fn offset_of(name: &str, source: &str) -> Option<usize> {
+    const MAX_OFFSET: usize = 32;
+    let (source, first) = (source.as_bytes(), name.as_bytes().first()?);
+    (0..source.len().min(MAX_OFFSET))
+        .find(|&at| source[at] == *first && source[at..].starts_with(name.as_bytes()))
 }
 
 /// Declarations are numbered in the order of the analysis.
@@ -55,9 +76,10 @@ impl<'a> Declarations<'a> {
 
     /// The chunk, and the place in it, of each declaration that may have a name.
     pub fn candidates(self, name: &str) -> impl Iterator<Item = (usize, usize)> {
-        let wanted = hash(name);
-        let matching = self.hashes.iter().enumerate().filter(move |(_, hash)| **hash == wanted);
-        matching.map(|(number, _)| (number / CHUNK, number % CHUNK))
+        let [first, second] = hash(name);
+        let starts = memchr::memchr_iter(first, self.hashes.as_flattened());
+        let matching = starts.filter(move |at| at % 2 == 0 && self.hashes[at / 2][1] == second);
+        matching.map(|at| (at / 2 / CHUNK, at / 2 % CHUNK))
     }
 
     pub fn chunk(mut self, number: usize) -> Option<Chunk> {
@@ -67,12 +89,13 @@ impl<'a> Declarations<'a> {
         Chunk::decode(take_run(&mut self.chunks)?)
     }
 
-    pub fn all(mut self) -> Option<Vec<Declaration>> {
+    /// For `text`, see [`Chunk::get`].
+    pub fn all(mut self, text: impl Fn(Span) -> Option<Name>) -> Option<Vec<Declaration>> {
         let mut all = Vec::with_capacity(self.hashes.len());
         while !self.chunks.is_empty() {
             let chunk = Chunk::decode(take_run(&mut self.chunks)?)?;
             for index in 0..chunk.entries.len() {
-                all.push(chunk.get(index)?);
+                all.push(chunk.get(index, &text)?);
             }
         }
         Some(all)
@@ -88,23 +111,30 @@ pub struct Chunk {
 impl Chunk {
     fn decode(packed: &[u8]) -> Option<Chunk> {
         let bytes = unpack(packed)?.into_owned();
-        let (mut rest, mut entries) = (bytes.as_slice(), Vec::new());
+        let (mut rest, mut entries) = (bytes.as_slice(), Vec::with_capacity(CHUNK));
         let (mut line, mut start) = (0u32, 0u32);
         while !rest.is_empty() {
             line = line.wrapping_add(take(&mut rest)?);
             let position = Position { line, column: take(&mut rest)? };
             start = start.wrapping_add(take(&mut rest)?);
             let span = Span { start, end: start.wrapping_add(take(&mut rest)?) };
-            let length = take_run(&mut rest)?.len();
-            entries.push((position, span, (bytes.len() - rest.len() - length) as u32));
+            entries.push((position, span, (bytes.len() - rest.len()) as u32));
+            take_run(&mut rest)?;
         }
+        entries.shrink_to_fit();
         Some(Chunk { bytes, entries })
     }
 
-    pub fn get(&self, index: usize) -> Option<Declaration> {
+    /// `text` reads a part of the file's text.
+    pub fn get(&self, index: usize, text: impl Fn(Span) -> Option<Name>) -> Option<Declaration> {
         let (position, span, at) = *self.entries.get(index)?;
-        let (name, container, kind, flags, detail) =
-            postcard::from_bytes(&self.bytes[at as usize..]).ok()?;
+        let run = take_run(&mut &self.bytes[at as usize..])?;
+        let ((mut name, container, kind, flags, detail), mut rest) =
+            postcard::take_from_bytes(run).ok()?;
+        if !rest.is_empty() {
+            let start = span.start.checked_add(take(&mut rest)?)?;
+            name = text(Span { start, end: start.checked_add(take(&mut rest)?)? })?;
+        }
         Some(Declaration { name, container, kind, flags, position, span, detail })
     }
 

@@ -1,12 +1,12 @@
 //! Makes the document of a file or of a derived record.
 //!
-//! The facts are five runs: the functions, the imports, the marks, the declarations, and the blocks
-//! of the text if that is other than the contents.
+//! The facts are six runs: the functions, the imports, the marks, the declarations, the blocks of
+//! the text if that is other than the contents, and the sites of macros.
 
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
-use symtrail_facts::{Analysis, Declaration, DerivedRecord, Function, Import, Language};
+use symtrail_facts::{Analysis, DerivedRecord, Function, Import, Language};
 use symtrail_store::packing::{pack_value, put_run};
 use symtrail_store::{Document, Terms};
 
@@ -56,7 +56,8 @@ pub fn encode_file(
 pub fn encode_facts(header: &Header, text: &str, analysis: &Analysis) -> Vec<u8> {
     let converted = header.is_converted.then(|| blocks::encode(text.as_bytes()));
     let Analysis { functions, imports, declarations, .. } = analysis;
-    facts(functions, imports, analysis, declarations, &converted.unwrap_or_default())
+    let declarations = declarations::encode(declarations, text);
+    facts(functions, imports, analysis, &declarations, &converted.unwrap_or_default())
 }
 
 /// The header is the subject's, with the provenance.
@@ -66,24 +67,25 @@ pub fn encode_derived(header: &Header, record: &DerivedRecord) -> Document {
     let mut vocabulary = Vocabulary::default();
     record.declarations.iter().for_each(|declaration| vocabulary.declare(declaration));
     vocabulary.post(&mut terms);
-    let facts =
-        facts(&record.functions, &record.imports, &Analysis::default(), &record.declarations, &[]);
+    let declarations = declarations::encode(&record.declarations, "");
+    let facts = facts(&record.functions, &record.imports, &Analysis::default(), &declarations, &[]);
     Document { header: header.encode(), facts, terms, ..Document::default() }
 }
 
 fn facts(
     functions: &[Function],
     imports: &[Import],
-    marked: &Analysis,
-    declarations: &[Declaration],
+    analysis: &Analysis,
+    declarations: &[u8],
     text: &[u8],
 ) -> Vec<u8> {
     let mut facts = Vec::new();
     put_run(&mut facts, &pack_value(functions));
     put_run(&mut facts, &pack_value(imports));
-    put_run(&mut facts, &Marks::encode(marked));
-    put_run(&mut facts, &declarations::encode(declarations));
+    put_run(&mut facts, &Marks::encode(analysis));
+    put_run(&mut facts, declarations);
     put_run(&mut facts, text);
+    put_run(&mut facts, &pack_value(&analysis.sites));
     facts
 }
 

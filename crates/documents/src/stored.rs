@@ -1,6 +1,6 @@
 //! Reads the parts of a stored document. Methods return None where the bytes are damaged.
 
-use symtrail_facts::{Function, Import};
+use symtrail_facts::{Function, Import, Site};
 use symtrail_store::Bytes;
 use symtrail_store::packing::{take_run, unpack_value};
 
@@ -49,6 +49,10 @@ impl Facts {
 
     pub fn declarations(&self) -> Option<Declarations<'_>> {
         Declarations::decode(self.run(3)?)
+    }
+
+    pub fn sites(&self) -> Option<Vec<Site>> {
+        unpack_value(self.run(5)?)
     }
 
     /// For a file whose header says that it is converted.

@@ -56,24 +56,40 @@ thread_local! {
     static SEEN: RefCell<Vec<u64>> = RefCell::new(vec![0; 1 << (TRIGRAM_BITS - 6)]);
 }
 
+/// How many bytes of a file are taken at a time. It is a power of two.
+const PIECE: usize = 1024;
+
 /// The same as [`of`] for a whole file, in no order.
-pub(crate) fn of_file(text: &str) -> Vec<u32> {
+///
+/// A processor would often guess wrong whether a byte is skipped, or a trigram new. So both loops
+/// write every value, and only move on from those that are kept.
+pub(crate) fn of_file(mut text: &str) -> Vec<u32> {
     SEEN.with_borrow_mut(|seen| {
         let seen = &mut seen[..1 << (TRIGRAM_BITS - 6)];
         let (mut trigrams, mut window) = (Vec::new(), 0u32);
-        let mut take = |symbol: u8| {
-            let moved = (window << SYMBOL_BITS | u32::from(symbol)) & MASK;
-            // A branch here would often be guessed wrong. The same window again does no harm.
-            window = std::hint::select_unpredictable(symbol != 0, moved, window);
-            let (word, bit) = (&mut seen[(window >> 6) as usize], 1 << (window & 63));
-            if *word & bit == 0 {
-                *word |= bit;
-                trigrams.push(window);
+        let (mut symbols, mut fresh) = ([0_u8; PIECE], [0_u32; PIECE]);
+        while !text.is_empty() {
+            let piece;
+            (piece, text) = text.split_at(text.floor_char_boundary(PIECE));
+            let mut length = 0;
+            let mut take = |symbol: u8| {
+                symbols[length % PIECE] = symbol;
+                length += usize::from(symbol != 0);
+            };
+            match piece.is_ascii() {
+                true => piece.bytes().for_each(|byte| take(SYMBOLS.0[usize::from(byte)])),
+                false => piece.chars().for_each(|c| take(symbol(c).unwrap_or(0))),
             }
-        };
-        match text.is_ascii() {
-            true => text.bytes().for_each(|byte| take(SYMBOLS.0[usize::from(byte)])),
-            false => text.chars().for_each(|c| take(symbol(c).unwrap_or(0))),
+            let mut count = 0;
+            for &symbol in &symbols[..length] {
+                window = window << SYMBOL_BITS | u32::from(symbol);
+                let trigram = window & MASK;
+                let (word, bit) = (&mut seen[(trigram >> 6) as usize], 1 << (trigram & 63));
+                fresh[count % PIECE] = trigram;
+                count += usize::from(*word & bit == 0);
+                *word |= bit;
+            }
+            trigrams.extend_from_slice(&fresh[..count]);
         }
         trigrams.iter().for_each(|&trigram| seen[(trigram >> 6) as usize] = 0);
         // The first windows are not full.

@@ -1,42 +1,55 @@
 //! Gathers each distinct word and name of a file, with all the ways in which it is used.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use symtrail_facts::{Analysis, Binding, Class, Declaration, Flags, Kind, Occurrence};
 use symtrail_store::Terms;
 
 use crate::keys::{self, LONGEST_WORD, Trait, Usage};
-use crate::words::{self, TokenKind};
+use crate::words::{self, MARKS, PUNCTUATION, TokenKind};
+
+const PLACES: [Usage; 3] = [Usage::CODE, Usage::COMMENT, Usage::STRING];
 
 #[derive(Default)]
 pub struct Vocabulary<'a> {
-    usages: FxHashMap<&'a str, Usage>,
+    /// In the order of the text, so that what follows reads its memory in order too.
+    usages: IndexMap<&'a str, Usage, FxBuildHasher>,
 }
 
 impl<'a> Vocabulary<'a> {
     pub fn of_file(text: &'a str, analysis: &'a Analysis) -> Vocabulary<'a> {
-        let mut usages = FxHashMap::<&str, Usage>::default();
+        let mut usages = IndexMap::<&str, Usage, FxBuildHasher>::default();
         usages.reserve(text.len() / 80);
-        let mut punctuation = [Usage::empty(); 128];
+        // The punctuation marks in each of the places.
+        let mut marks = [0; PLACES.len()];
         let mut classes = analysis.tokens.as_slice();
         let mut names = analysis.occurrences.as_slice();
         // Most names are exactly one word, and share its lookup.
         let mut other_names = Vec::new();
         let mut declared = vec![false; analysis.declarations.len()];
-        for (span, kind) in words::tokens(text) {
-            while classes.first().is_some_and(|token| token.span.end <= span.start) {
-                classes = &classes[1..];
+        let mut tokens = words::tokens(text);
+        let (mut place, mut place_end) = (0, 0);
+        loop {
+            marks[place] |= tokens.pass_marks(place_end);
+            let Some((span, kind)) = tokens.next() else { break };
+            if span.start >= place_end {
+                while classes.first().is_some_and(|token| token.span.end <= span.start) {
+                    classes = &classes[1..];
+                }
+                (place, place_end) = match classes.first() {
+                    None => (0, text.len() as u32),
+                    Some(token) if span.start < token.span.start => (0, token.span.start),
+                    Some(token) if token.class == Class::Comment => (1, token.span.end),
+                    Some(token) if token.class == Class::String => (2, token.span.end),
+                    Some(token) => (0, token.span.end),
+                };
             }
-            let place = match classes.first().filter(|token| token.span.start <= span.start) {
-                Some(token) if token.class == Class::Comment => Usage::COMMENT,
-                Some(token) if token.class == Class::String => Usage::STRING,
-                _ => Usage::CODE,
-            };
             if kind == TokenKind::Punctuation {
-                punctuation[usize::from(text.as_bytes()[span.start as usize] & 127)] |= place;
+                marks[place] |= MARKS[usize::from(text.as_bytes()[span.start as usize])];
                 continue;
             }
             let usage = usages.entry(span.of(text)).or_default();
-            *usage |= place;
+            *usage |= PLACES[place];
             while let [name, rest @ ..] = names
                 && name.span.start <= span.start
             {
@@ -58,8 +71,10 @@ impl<'a> Vocabulary<'a> {
         for name in other_names.into_iter().chain(names) {
             add_occurrence(usages.entry(name.span.of(text)).or_default(), name);
         }
-        for (byte, usage) in punctuation.into_iter().enumerate().filter(|(_, it)| !it.is_empty()) {
-            *usages.entry(&ASCII[byte..=byte]).or_default() |= usage;
+        for (place, marks) in PLACES.into_iter().zip(marks) {
+            for at in (0..PUNCTUATION.len()).filter(|at| marks >> at & 1 == 1) {
+                *usages.entry(&PUNCTUATION[at..=at]).or_default() |= place;
+            }
         }
         let mut vocabulary = Vocabulary { usages };
         for (declaration, _) in analysis.declarations.iter().zip(declared).filter(|(_, it)| !it) {
@@ -85,22 +100,6 @@ impl<'a> Vocabulary<'a> {
         }
     }
 }
-
-/// Each ASCII character at its own offset.
-const ASCII: &str = {
-    const BYTES: [u8; 128] = {
-        let (mut bytes, mut at) = ([0; 128], 0);
-        while at < 128 {
-            bytes[at] = at as u8;
-            at += 1;
-        }
-        bytes
-    };
-    match str::from_utf8(&BYTES) {
-        Ok(text) => text,
-        Err(_) => unreachable!(),
-    }
-};
 
 fn add_occurrence(usage: &mut Usage, occurrence: &Occurrence) {
     *usage |= Usage::role(occurrence.role);

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use symtrail_facts::text::Span;
 
-const PUNCTUATION: &[u8] = b"@$%^&-+=?.:![]{}*/|#<>(),;~";
+pub(crate) const PUNCTUATION: &str = "@$%^&-+=?.:![]{}*/|#<>(),;~";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
@@ -38,7 +38,27 @@ pub(crate) const BYTES: [Byte; 256] = {
     }
     at = 0;
     while at < PUNCTUATION.len() {
-        table[PUNCTUATION[at] as usize] = Byte::Punctuation;
+        table[PUNCTUATION.as_bytes()[at] as usize] = Byte::Punctuation;
+        at += 1;
+    }
+    table
+};
+
+/// In [`MARKS`], a byte that may start a word or a number.
+const NO_MARK: u32 = 1 << 31;
+
+/// For each punctuation mark, the bit of its place in [`PUNCTUATION`]. Dropped bytes have no bit.
+pub(crate) const MARKS: [u32; 256] = {
+    let (mut table, mut at) = ([NO_MARK; 256], 0);
+    while at < 128 {
+        if matches!(BYTES[at], Byte::Dropped) {
+            table[at] = 0;
+        }
+        at += 1;
+    }
+    at = 0;
+    while at < PUNCTUATION.len() {
+        table[PUNCTUATION.as_bytes()[at] as usize] = 1 << at;
         at += 1;
     }
     table
@@ -60,6 +80,20 @@ pub fn tokens_from(text: &str, offset: usize) -> Tokens<'_> {
 }
 
 impl Tokens<'_> {
+    /// Moves on to the next word or number, but not past an offset. Returns the [`MARKS`] on the way.
+    #[inline]
+    pub(crate) fn pass_marks(&mut self, end: u32) -> u32 {
+        let mut marks = 0;
+        for &byte in self.text.as_bytes().get(self.at..end as usize).unwrap_or_default() {
+            match MARKS[usize::from(byte)] {
+                NO_MARK => break,
+                mark => marks |= mark,
+            }
+            self.at += 1;
+        }
+        marks
+    }
+
     fn class(&self, at: usize) -> Option<Byte> {
         self.text.as_bytes().get(at).map(|&byte| BYTES[usize::from(byte)])
     }

@@ -6,7 +6,7 @@ pub use action::*;
 use serde::{Deserialize, Serialize};
 
 use crate::text::Span;
-use crate::{Bodies, Declaration, Import, Kind, Name, Role};
+use crate::{Bodies, Declaration, Import, Kind, Name, Role, Site};
 
 /// How much an analyser must find. Indexing reads every file, so it asks for the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +34,8 @@ pub struct Analysis {
     pub bodies: Bodies,
     /// In order of place. Only for C and C++, at [`Depth::Full`].
     pub actions: Vec<Action>,
+    /// In order. Only for C and C++.
+    pub sites: Vec<Site>,
     /// Whether macros or generators may make further names here; see [`crate::Derivation`].
     pub generates: bool,
     /// Whether the text was read as C++, which a header with the name of a C file may show itself to be.

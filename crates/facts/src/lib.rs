@@ -10,6 +10,7 @@ mod kind;
 mod language;
 mod program;
 mod resolution;
+mod site;
 mod term;
 pub mod text;
 
@@ -20,6 +21,7 @@ pub use kind::*;
 pub use language::*;
 pub use program::*;
 pub use resolution::*;
+pub use site::*;
 pub use term::*;
 
 /// A short string, held inline when it fits.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Declaration, Function, Import, Language, Name};
+use crate::{Declaration, Function, Import, Language, Name, Site};
 
 /// A file version, or a record derived from some. Ids are never reused.
 ///
@@ -129,6 +129,9 @@ pub trait Program: Sync {
     fn outline(&self, file: FileId) -> Vec<Arc<Declaration>>;
 
     fn imports(&self, file: FileId) -> Arc<[Import]>;
+
+    /// See [`crate::Analysis::sites`].
+    fn sites(&self, file: FileId) -> Vec<Site>;
 
     fn file(&self, file: FileId) -> Arc<SourceFile>;
 

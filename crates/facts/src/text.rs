@@ -1,4 +1,4 @@
-//! QueryLimiter a file's bytes into the text that is analysed, searched and shown.
+//! Turns a file's bytes into the text that is analysed, searched and shown.
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -25,7 +25,7 @@ pub struct Harvest<'a> {
     origin: FileId,
     text: &'a Arc<str>,
     /// What the origin declares by itself, in order of place.
-    own: &'a [Declaration],
+    own: &'a [Arc<Declaration>],
     reserved_names: OnceCell<FxHashSet<&'a str>>,
     subjects: FxHashMap<FileId, Subject>,
     next_number: u32,
@@ -42,7 +42,7 @@ impl<'a> Harvest<'a> {
         program: &'a dyn Program,
         origin: FileId,
         text: &'a Arc<str>,
-        own: &'a [Declaration],
+        own: &'a [Arc<Declaration>],
     ) -> Harvest<'a> {
         let (reserved_names, subjects) = Default::default();
         Harvest { program, origin, text, own, reserved_names, subjects, next_number: FIRST_NUMBER }
@@ -235,7 +235,7 @@ impl<'a> Harvest<'a> {
     }
 }
 
-fn repeats(own: &[Declaration], made: &Declaration) -> bool {
+fn repeats(own: &[Arc<Declaration>], made: &Declaration) -> bool {
     let from = own.partition_point(|declaration| declaration.position < made.position);
     let mut there = own[from..].iter().take_while(|it| it.position == made.position);
     there.any(|declaration| declaration.name == made.name)

@@ -40,18 +40,16 @@ pub struct Deriver {
 
 impl Deriver {
     pub fn derive(&self, program: &dyn Program, file: FileId) -> Derivation {
-        let text = program.text(file);
-        let (analysis, sites) =
-            symtrail_cxx::analyse_with_sites(&text, program.file(file).language);
+        let (text, declarations) = (program.text(file), program.outline(file));
         let mut expander = Expander::new(Environment::new(program, &self.library, file));
-        let mut harvest = Harvest::new(program, file, &text, &analysis.declarations);
+        let mut harvest = Harvest::new(program, file, &text, &declarations);
         let mut defines =
-            analysis.declarations.iter().filter(|it| it.kind == Kind::Macro).peekable();
+            declarations.iter().filter(|it| it.kind == Kind::Macro).peekable();
         let mut undefines = undefinitions(&text).peekable();
         let mut note = None;
         let mut namespaces = Namespaces::default();
         let mut inner_includes = Vec::new();
-        for mut site in sites {
+        for mut site in program.sites(file) {
             namespaces.enclose(&mut site);
             let site = &site;
             let environment = &mut expander.environment;
@@ -87,7 +85,7 @@ impl Deriver {
             }
         }
         let is_quoted = |it: &&Import| it.kind == ImportKind::Include { quoted: true };
-        for include in analysis.imports.iter().filter(is_quoted) {
+        for include in program.imports(file).iter().filter(is_quoted) {
             let by_macros = namespaces.all.iter().filter(|it| it.span.contains(include.span.start));
             let written = inner_includes.iter().find(|(span, _)| *span == include.span);
             let written = written.map(|(span, container)| nested("", container, *span));

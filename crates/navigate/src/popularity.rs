@@ -1,6 +1,6 @@
 //! How many files could be using each of the declarations of one name, from postings alone.
 
-use roaring::RoaringBitmap;
+use roaring::{MultiOps, RoaringBitmap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_documents::FileCategory;
 use symtrail_documents::keys::{self, Trait};
@@ -110,8 +110,8 @@ fn spelling_all_of(candidate: &Candidate) -> RoaringBitmap {
     let opened = imports.iter().find(|it| it.kind == ImportKind::Everything);
     let scopes = opened.map_or("", |it| &it.path).split(':').take(1);
     let scopes = scopes.chain(declaration.container.split([':', '.'])).filter(|it| !it.is_empty());
-    let own = RoaringBitmap::clone(&snapshot.mentioning(&declaration.name));
-    let files = scopes.fold(own, |files, scope| files & &*snapshot.mentioning(scope));
+    let all: Vec<_> = scopes.chain([&*declaration.name]).map(|it| snapshot.mentioning(it)).collect();
+    let files = all.iter().map(|it| &**it).intersection();
     // A stand-in may be used by more tests than the real class is by other code.
     let read = || Ok(SecondaryFiles(snapshot.having(&Trait::Secondary.key())?));
     match snapshot.record_error(snapshot.memo(read)) {

@@ -28,6 +28,7 @@ pub struct Candidates {
     own: Vec<Candidate>,
     /// Those in the projects that this one uses, best first.
     used: Vec<UsedCandidate>,
+    top_directories: u64,
 }
 
 struct Candidate {
@@ -112,6 +113,16 @@ impl Target {
         }
     }
 
+    /// Returns the union of [`top_directory_bit`] for the files that it could name. All roots whose
+    /// bits are not among these get the choice that a root outside every directory gets.
+    pub fn top_directories(&self) -> u64 {
+        match &self.files {
+            Files::Beside(_) => 0,
+            Files::Among(only) if only.len() == 1 && !self.is_standard => 0,
+            Files::Among(all) => all.top_directories,
+        }
+    }
+
     fn choose_own<'a>(
         &self,
         candidates: &'a Candidates,
@@ -175,7 +186,8 @@ impl Candidates {
         }
         used.sort_by_key(|(rank, _)| *rank);
         let used = used.into_iter().map(|(_, candidate)| candidate).collect();
-        Candidates { own, used }
+        let top_directories = own.iter().fold(0, |all, it| all | top_directory_bit(&it.path));
+        Candidates { own, used, top_directories }
     }
 
     pub fn len(&self) -> usize {
@@ -210,6 +222,12 @@ impl Candidates {
                 self.best_used(private).filter(|_| !is_standard)
             })
     }
+}
+
+/// Returns one bit, which is the same for all paths in one directory at the top of the tree.
+pub fn top_directory_bit(path: &str) -> u64 {
+    let top = path.bytes().take_while(|&byte| byte != b'/');
+    1 << (top.fold(0_u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into())) % 61)
 }
 
 /// The directory in which a path ends with a tail, without its final slash.

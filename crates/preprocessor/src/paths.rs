@@ -8,11 +8,16 @@ use symtrail_facts::Preferences;
 const USUAL_PLATFORM: [&str; 6] = ["x86", "x86_64", "x86-64", "amd64", "unix", "posix"];
 
 pub fn directory(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(directory, _)| directory)
+    &path[..last_slash(path).unwrap_or(0)]
 }
 
 pub fn base_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    &path[last_slash(path).map_or(0, |at| at + 1)..]
+}
+
+/// The last component is short, so a plain loop is quicker than `rfind`.
+fn last_slash(path: &str) -> Option<usize> {
+    path.bytes().rposition(|byte| byte == b'/')
 }
 
 pub fn stem(path: &str) -> &str {

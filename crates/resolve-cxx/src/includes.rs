@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use symtrail_facts::{FileId, Import, ImportKind, Name, Program};
-use symtrail_preprocessor::includes::{Candidates, Target};
+use symtrail_preprocessor::includes::{Candidates, Target, top_directory_bit};
 
 use crate::enclosing::enclose;
 use crate::{CxxResolver, conditions};
@@ -23,6 +23,9 @@ pub struct Include {
     pub odds: f32,
     pub is_standard: bool,
     target: Target,
+    /// See [`Target::top_directories`]. A view asks for thousands of choices, and most are this one.
+    top_directories: u64,
+    usual_choice: Option<(FileId, bool)>,
 }
 
 impl CxxResolver {
@@ -64,13 +67,27 @@ impl CxxResolver {
         };
         let target = Target::new(program, from, &import.path, quoted, candidates);
         let odds = conditions::odds(&import.condition, program.preferences(), &mut |_| None);
-        Some(Include { odds, is_standard: target.is_standard, target })
+        Some(Include {
+            odds,
+            is_standard: target.is_standard,
+            top_directories: target.top_directories(),
+            usual_choice: target.choose(from, ""),
+            target,
+        })
     }
 }
 
 impl Include {
     /// The file that `from` includes here while `root` is compiled, and whether that is sure.
     pub fn choose(&self, from: &str, root: &str) -> Option<(FileId, bool)> {
-        self.target.choose(from, root)
+        self.choose_for(from, root, top_directory_bit(root))
+    }
+
+    /// The same, given the root's [`top_directory_bit`].
+    pub fn choose_for(&self, from: &str, root: &str, root_bit: u64) -> Option<(FileId, bool)> {
+        match self.top_directories & root_bit {
+            0 => self.usual_choice,
+            _ => self.target.choose(from, root),
+        }
     }
 }

@@ -64,6 +64,8 @@ pub struct CxxResolver {
     nodes: SizedCache<FileId, Arc<includes::Node>>,
     /// By the path as it is written.
     candidates: SizedCache<Name, Arc<symtrail_preprocessor::includes::Candidates>>,
+    /// What one file declares under one name.
+    declarations: SizedCache<(FileId, Name), session::Declarations>,
     records: SizedCache<FileId, Arc<[FileId]>>,
     includers: SizedCache<FileId, Option<FileId>>,
     made_imports: SizedCache<FileId, Arc<[Import]>>,
@@ -86,6 +88,7 @@ impl Default for CxxResolver {
                     + size_of_val(&*it.derived)
             }),
             candidates: SizedCache::new(16, |it| ITEM * it.len()),
+            declarations: SizedCache::new(48, |it| ITEM * it.len()),
             records: SizedCache::new(4, |it| size_of_val(&**it)),
             includers: SizedCache::new(2, |_| 0),
             made_imports: SizedCache::new(8, |it| ITEM * it.len()),

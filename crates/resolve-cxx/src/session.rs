@@ -43,7 +43,7 @@ pub struct Found {
 /// Identifies a declaration within one program.
 pub type Key = (FileId, Position, Name);
 
-pub type Declarations = Rc<[Arc<Declaration>]>;
+pub type Declarations = Arc<[Arc<Declaration>]>;
 
 impl Found {
     pub fn kind(&self) -> Kind {
@@ -267,18 +267,19 @@ impl<'a> Session<'a> {
         if let Some(known) = self.declarations.borrow().get(&key) {
             return known.clone();
         }
-        let found: Declarations = self.read_declarations(file, name).into();
+        let found = self.read_declarations(file, name);
         self.declarations.borrow_mut().insert(key, found.clone());
         found
     }
 
-    fn read_declarations(&self, file: FileId, name: &str) -> Vec<Arc<Declaration>> {
+    fn read_declarations(&self, file: FileId, name: &str) -> Declarations {
         if file == standard::FILE {
-            return standard::declarations(name);
+            return standard::declarations(name).into();
         }
         let enclosed = |it| self.cxx.enclosed(self.program, file, it);
         let Some(unit) = self.unit.filter(|_| file == self.file) else {
-            return self.program.declarations(file, name).into_iter().map(enclosed).collect();
+            let read = || self.program.declarations(file, name).into_iter().map(enclosed).collect();
+            return self.cxx.declarations.get_or_make((file, name.into()), read);
         };
         let own = self.own.get_or_init(|| {
             let mut own: FxHashMap<_, Vec<_>> = FxHashMap::default();

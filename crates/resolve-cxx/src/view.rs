@@ -7,6 +7,7 @@ use std::sync::Arc;
 use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 use symtrail_facts::{FileId, Import, ImportKind, Name, Program};
+use symtrail_preprocessor::includes::top_directory_bit;
 
 use crate::includes::Node;
 use crate::{CxxResolver, conditions};
@@ -45,7 +46,7 @@ impl View {
         // Positive floats are ordered as their bits are.
         let mut queue = BinaryHeap::from([(1_f32.to_bits(), true, Reverse(0), file)]);
         let mut queued = FxHashMap::default();
-        let mut count = 0_u32;
+        let (mut count, root_bit) = (0_u32, top_directory_bit(&root.path));
         while let Some((odds, is_sure, _, next)) = queue.pop() {
             if view.reach.contains_key(&next) {
                 continue;
@@ -61,7 +62,7 @@ impl View {
                 queue.push((odds.to_bits(), is_sure, Reverse(count), module.file));
             }
             for include in &node.includes {
-                let Some((included, is_clear)) = include.choose(&node.path, &root.path) else {
+                let Some((included, is_clear)) = include.choose_for(&node.path, &root.path, root_bit) else {
                     view.has_system_headers |= include.is_standard;
                     continue;
                 };

@@ -7,7 +7,7 @@ use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 use symtrail_facts::{
     Analysis, Declaration, Declarers, Depth, Derivation, FileId, Flags, Import, Kind, Language,
-    Name, Preferences, Program, Provenance, SourceFile,
+    Name, Preferences, Program, Provenance, Site, SourceFile,
 };
 
 /// Files are numbered in the order in which they are added.
@@ -30,6 +30,7 @@ struct Record {
     outline: Vec<Arc<Declaration>>,
     by_name: FxHashMap<Name, Vec<Arc<Declaration>>>,
     imports: Arc<[Import]>,
+    sites: Vec<Site>,
     derived: Vec<FileId>,
 }
 
@@ -55,6 +56,7 @@ impl MemoryProgram {
     pub fn add(&mut self, path: &str, language: Language, text: &str, found: Analysis) -> FileId {
         let file = SourceFile { path: path.into(), language, derived: None };
         let id = self.push(file, text.into(), found.declarations, found.imports);
+        self.records[id.0 as usize].sites = found.sites;
         for occurrence in &found.occurrences {
             let files = self.mentioning.entry(occurrence.span.of(text).into()).or_default();
             Arc::make_mut(files).insert(id.0);
@@ -109,7 +111,7 @@ impl MemoryProgram {
             }
         }
         let (file, imports) = (Arc::new(file), imports.into());
-        self.records.push(Record { file, text, outline, by_name, imports, derived: Vec::new() });
+        self.records.push(Record { file, text, outline, by_name, imports, sites: Vec::new(), derived: Vec::new() });
         FileId(id)
     }
 
@@ -139,6 +141,10 @@ impl Program for MemoryProgram {
 
     fn outline(&self, file: FileId) -> Vec<Arc<Declaration>> {
         self.record(file).outline.clone()
+    }
+
+    fn sites(&self, file: FileId) -> Vec<Site> {
+        self.record(file).sites.clone()
     }
 
     fn imports(&self, file: FileId) -> Arc<[Import]> {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use symtrail_api::{Error, Record, Result};
 use symtrail_documents::{Block, Contents, Facts, Header, Marks};
 use symtrail_facts::text::{LineIndex, Position, Span};
-use symtrail_facts::{Declaration, FileId, Function, Import, Program, function_at};
+use symtrail_facts::{Declaration, FileId, Function, Import, Program, Site, function_at};
 use symtrail_store::Part;
 
 use crate::Snapshot;
@@ -178,7 +178,8 @@ impl File<'_> {
         for (number, index) in stored.candidates(name) {
             let read = || self.sound(stored.chunk(number)).map(Arc::new);
             let chunk = self.snapshot.caches.chunks.get_or((self.id, number), read)?;
-            let declaration = self.sound(chunk.get(index))?;
+            let text = |span| self.slice(span).ok().map(Into::into);
+            let declaration = self.sound(chunk.get(index, text))?;
             found.extend((declaration.name == name).then(|| Arc::new(declaration)));
         }
         Ok(found)
@@ -186,7 +187,13 @@ impl File<'_> {
 
     /// All that it declares outside function bodies, without what macros make in it.
     pub fn outline(&self) -> Result<Vec<Declaration>> {
-        self.sound(self.facts()?.declarations().and_then(|stored| stored.all()))
+        let whole = std::cell::LazyCell::new(|| self.text().ok());
+        let text = |span: Span| whole.as_ref()?.get(span.range()).map(Into::into);
+        self.sound(self.facts()?.declarations().and_then(|stored| stored.all(text)))
+    }
+
+    pub fn sites(&self) -> Result<Vec<Site>> {
+        self.sound(self.facts()?.sites())
     }
 
     /// The record of a place, with no text, scope or name yet.

@@ -13,7 +13,7 @@ use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 use symtrail_api::Result;
 use symtrail_facts::{
-    Declaration, Declarers, Dependency, FileId, Import, Preferences, Program, SourceFile,
+    Declaration, Declarers, Dependency, FileId, Import, Preferences, Program, Site, SourceFile,
 };
 use symtrail_resolve::Resolver;
 
@@ -222,6 +222,10 @@ impl Program for Linked {
 
     fn imports(&self, file: FileId) -> Arc<[Import]> {
         self.all.imports(file)
+    }
+
+    fn sites(&self, file: FileId) -> Vec<Site> {
+        self.all.sites(file)
     }
 
     fn importers(&self, base_name: &str) -> RoaringBitmap {

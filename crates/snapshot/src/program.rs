@@ -6,7 +6,7 @@ use roaring::RoaringBitmap;
 use symtrail_api::Result;
 use symtrail_documents::keys::{self, Field, Usage};
 use symtrail_facts::{
-    Declaration, Declarers, FileId, Import, Language, Name, Preferences, Program, SourceFile,
+    Declaration, Declarers, FileId, Import, Language, Name, Preferences, Program, Site, SourceFile,
 };
 use symtrail_store::Posting;
 
@@ -104,6 +104,10 @@ impl Program for Snapshot {
     fn imports(&self, file: FileId) -> Arc<[Import]> {
         let read = || self.record_error(self.document(file).and_then(|it| it.imports()));
         self.caches.imports.get(&file).or_else(read).unwrap_or_default()
+    }
+
+    fn sites(&self, file: FileId) -> Vec<Site> {
+        self.record_error(self.document(file).and_then(|it| it.sites())).unwrap_or_default()
     }
 
     fn file(&self, file: FileId) -> Arc<SourceFile> {

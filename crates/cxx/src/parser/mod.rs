@@ -121,11 +121,11 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub fn file(mut self) -> (Analysis, Vec<Site>) {
+    pub fn file(mut self) -> Analysis {
         self.declarations();
         self.analysis.imports.sort_by_key(|import| import.span.start);
         self.sites.sort_by_key(|site| site.span.start);
-        (self.analysis, self.sites)
+        Analysis { sites: self.sites, ..self.analysis }
     }
 
     #[inline]

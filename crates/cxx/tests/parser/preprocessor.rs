@@ -1,7 +1,7 @@
 //! Conditionals, includes and the sites where macros may declare names.
 
-use symtrail_cxx::analyse_with_sites;
-use symtrail_facts::{Language, RegionKind};
+use symtrail_cxx::analyse;
+use symtrail_facts::{Depth, Language, RegionKind};
 
 use crate::declarations::check;
 
@@ -50,9 +50,10 @@ fn sites() {
     let text =
         "#include <a.h>\nstatic LOCK(a);\nstruct s { BITS(b, 2); };\nenum e {\n#include \"t.h\"\n};
                 CALL0(c) { INNER(d); }";
-    let (analysis, sites) = analyse_with_sites(text, Language::C);
+    let analysis = analyse(text, Language::C, Depth::Index);
+    let sites = &analysis.sites;
     let found: Vec<_> = sites.iter().map(|it| (it.span.of(text), it.container.as_str())).collect();
     assert_eq!(found, [("static LOCK(a)", ""), ("BITS(b, 2)", "s"), ("t.h", ""), ("CALL0(c)", "")]);
     assert!(analysis.generates);
-    assert!(!analyse_with_sites("#include <a.h>\nint f(void) { G(1); }", Language::C).0.generates);
+    assert!(!analyse("#include <a.h>\nint f(void) { G(1); }", Language::C, Depth::Index).generates);
 }

@@ -8,7 +8,7 @@ use super::root::{SegmentEntry, random};
 use super::section::Checksums;
 use super::segment::Segment;
 use super::terms::PagesWriter;
-use super::trigrams::{self, ListsWriter};
+use super::trigrams::{ListsWriter, TrigramInverter};
 use crate::postings::{Inverter, MAX_DOCUMENTS};
 use crate::{Document, Result};
 
@@ -18,36 +18,32 @@ const BUFFER_BYTES: usize = 1 << 20;
 pub struct Builder {
     file: SegmentFile,
     inverter: Inverter,
-    trigrams: Vec<u32>,
-    trigram_ends: Vec<usize>,
+    trigrams: TrigramInverter,
 }
 
 impl Builder {
     pub fn create(directory: &Directory, name: String) -> Result<Builder> {
         let (file, inverter) = (SegmentFile::create(directory, name)?, Inverter::default());
-        Ok(Builder { file, inverter, trigrams: Vec::new(), trigram_ends: Vec::new() })
+        Ok(Builder { file, inverter, trigrams: TrigramInverter::default() })
     }
 
     /// Ids must ascend.
     pub fn add(&mut self, id: u32, document: &Document) -> Result<()> {
         let Document { header, contents, facts, same_data_as, terms, trigrams } = document;
         self.inverter.add(self.file.ids.len() as u16, terms);
-        self.trigrams.extend_from_slice(trigrams);
-        self.trigram_ends.push(self.trigrams.len());
+        self.trigrams.add(trigrams);
         self.file.add(id, [header, contents, facts].map(Vec::as_slice), same_data_as.unwrap_or(id))
     }
 
     /// Whether finishing it would take more than `memory` bytes, or it has no ordinals left.
     pub fn is_full(&self, memory: usize) -> bool {
-        // A trigram takes four bytes here, two when it is grouped, and about one when it is encoded.
-        let needed = self.file.headers.len() + self.inverter.memory() + self.trigrams.len() * 7;
+        let needed = self.file.headers.len() + self.inverter.memory() + self.trigrams.memory();
         needed >= memory || self.file.ids.len() == MAX_DOCUMENTS
     }
 
     pub fn finish(self) -> Result<Segment> {
-        let Builder { file, inverter, trigrams, trigram_ends } = self;
-        let lists = trigrams::invert(&trigrams, &trigram_ends);
-        drop(trigrams);
+        let Builder { file, inverter, trigrams } = self;
+        let lists = trigrams.finish();
         let mut pages = PagesWriter::default();
         inverter.finish(|key, postings| pages.add(key, postings));
         file.finish(pages, lists)
@@ -106,9 +102,10 @@ impl SegmentFile {
     pub fn finish(mut self, pages: PagesWriter, lists: ListsWriter) -> Result<Segment> {
         let documents =
             [Vec::new(), std::mem::take(&mut self.headers), self.ids.concat(), self.ends.concat()];
-        let postings = pages.finish().into_iter().chain(lists.finish());
+        let ([pages, table, prefixes, filter], [lists, list_table]) = (pages.finish(), lists.finish());
+        let others = [pages, table, lists, list_table, self.aliases.concat(), prefixes, filter];
         let mut footer = Vec::new();
-        for section in documents.into_iter().chain(postings).chain([self.aliases.concat()]) {
+        for section in documents.into_iter().chain(others) {
             self.end_section(&section)?;
             footer.extend(self.entry.size.to_le_bytes());
         }

@@ -10,6 +10,7 @@ use roaring::RoaringBitmap;
 
 use super::root::{Root, SegmentEntry, unreadable};
 use super::segment::{Sections, Segment};
+use super::terms::KeyHash;
 use super::trigrams;
 use crate::postings::decode_postings;
 use crate::{
@@ -138,9 +139,12 @@ impl Reader for EmbeddedReader {
     fn postings(&self, keys: &[&[u8]], within: &RoaringBitmap) -> Result<Vec<Vec<Posting>>> {
         let (mut all, segments) = (vec![Vec::new(); keys.len()], self.holding(within)?);
         for (&key, postings) in keys.iter().zip(&mut all) {
-            let next_key = [key, &[0]].concat();
+            let (next_key, hash) = ([key, &[0]].concat(), KeyHash::of(key));
             for segment in &segments {
                 segment.read(|sections| {
+                    if !sections.terms().may_have(hash)? {
+                        return Some(());
+                    }
                     let mut decoded = Some(());
                     sections.terms().scan((key, &next_key), |_, bytes| {
                         decoded = decode(sections, bytes, within, postings);

@@ -12,9 +12,10 @@
 //! | pages, page table | see [`super::terms`] |
 //! | lists, list table | see [`super::trigrams`] |
 //! | aliases | two u32 for each document that has no data of its own, ascending: its id, and the id of the document with its data |
+//! | prefixes, filter | see [`super::terms`] |
 //! | footer | a u64 for each section above: where it ends in the file |
 //!
-//! A segment of format 1 has no aliases and no checksums. Its entry in the root has a checksum of
+//! A segment of format 1 ends with the list table, and has no checksums. Its entry in the root has a checksum of
 //! the whole file, which is checked before anything is read.
 
 use std::fs::File;
@@ -30,7 +31,8 @@ use super::terms::Pages;
 use super::trigrams::Lists;
 use crate::{Error, Part, Result};
 
-const SECTIONS: usize = 9;
+const SECTIONS: usize = 11;
+const SECTIONS_IN_FORMAT_1: usize = 8;
 pub const EXTENSION: &str = "segment";
 
 pub struct Segment {
@@ -112,7 +114,7 @@ impl Sections {
             }
         };
         let footer_size = match entry.checksum {
-            Some(checksum) => (crc32fast::hash(bytes) == checksum).then_some((SECTIONS - 1) * 8)?,
+            Some(checksum) => (crc32fast::hash(bytes) == checksum).then_some(SECTIONS_IN_FORMAT_1 * 8)?,
             None => Section::stored_size(SECTIONS * 8),
         };
         let footer = section(bytes.len().checked_sub(footer_size)?..bytes.len())?;
@@ -167,7 +169,8 @@ impl Sections {
     }
 
     pub fn terms(&self) -> Pages<'_> {
-        Pages { pages: &self.all[4], table: &self.all[5] }
+        let (prefixes, filter) = (&self.all[9], &self.all[10]);
+        Pages { pages: &self.all[4], table: &self.all[5], prefixes, filter }
     }
 
     pub fn lists(&self) -> Lists<'_> {

@@ -4,38 +4,62 @@
 //! is a bit for each document if it is as long as that would be, and otherwise in the code of
 //! [`steps`].
 
+use rustc_hash::FxHashMap;
+
 use super::section::{Section, partition_point};
 use super::segment::pair;
 use super::steps;
-use crate::postings::Groups;
-use crate::{TRIGRAM_BITS, TrigramPlan};
+use crate::TrigramPlan;
 
-/// Each document's trigrams end at its entry of `ends`.
-pub fn invert(trigrams: &[u32], ends: &[usize]) -> ListsWriter {
-    let mut lists = ListsWriter::new(ends.len());
-    let starts = std::iter::once(&0).chain(ends);
-    let documents = starts.zip(ends).map(|(&start, &end)| &trigrams[start..end]).enumerate();
-    let pairs =
-        documents.flat_map(|(ordinal, all)| all.iter().map(move |&it| (it, ordinal as u16)));
-    // A counting sort pays for its large table only once there is much to sort.
-    if trigrams.len() < 1 << 18 {
-        let mut pairs: Vec<u64> = pairs.map(|(a, b)| u64::from(a) << 16 | u64::from(b)).collect();
-        pairs.sort_unstable();
-        let mut ordinals = Vec::new();
-        for list in pairs.chunk_by(|a, b| a >> 16 == b >> 16) {
-            ordinals.clear();
-            ordinals.extend(list.iter().map(|&pair| pair as u16));
-            lists.add((list[0] >> 16) as u32, &ordinals);
-        }
-    } else {
-        let grouped = Groups::new(1 << TRIGRAM_BITS, trigrams, pairs);
-        for trigram in 0..1 << TRIGRAM_BITS {
-            if let ordinals @ [_, ..] = grouped.get(trigram) {
-                lists.add(trigram, ordinals);
-            }
+/// Makes the lists from the trigrams of each document.
+///
+/// Neighbouring documents share most of their trigrams. So they are taken in groups of 64, and a
+/// trigram is held once for a group, with a bit for each document.
+#[derive(Default)]
+pub struct TrigramInverter {
+    documents: usize,
+    open_group: FxHashMap<u32, u64>,
+    /// A trigram, the first ordinal of a group, and the bits.
+    rows: Vec<(u32, u16, u64)>,
+}
+
+impl TrigramInverter {
+    /// Adds the next document.
+    pub fn add(&mut self, trigrams: &[u32]) {
+        let bit = 1 << (self.documents % 64);
+        trigrams.iter().for_each(|&trigram| *self.open_group.entry(trigram).or_default() |= bit);
+        self.documents += 1;
+        if self.documents.is_multiple_of(64) {
+            self.close_group();
         }
     }
-    lists
+
+    fn close_group(&mut self) {
+        let first = (self.documents.saturating_sub(1) / 64 * 64) as u16;
+        self.rows.extend(self.open_group.drain().map(|(trigram, bits)| (trigram, first, bits)));
+    }
+
+    /// Returns the bytes that finishing would take, with about four for each row in the lists.
+    pub fn memory(&self) -> usize {
+        (self.rows.len() + self.open_group.capacity()) * 20
+    }
+
+    pub fn finish(mut self) -> ListsWriter {
+        self.close_group();
+        self.rows.sort_unstable_by_key(|row| u64::from(row.0) << 16 | u64::from(row.1));
+        let (mut lists, mut ordinals) = (ListsWriter::new(self.documents), Vec::new());
+        for rows in self.rows.chunk_by(|a, b| a.0 == b.0) {
+            ordinals.clear();
+            for &(_, first, mut bits) in rows {
+                while bits != 0 {
+                    ordinals.push(first + bits.trailing_zeros() as u16);
+                    bits &= bits - 1;
+                }
+            }
+            lists.add(rows[0].0, &ordinals);
+        }
+        lists
+    }
 }
 
 pub struct ListsWriter {

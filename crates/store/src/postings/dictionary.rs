@@ -23,6 +23,12 @@ impl DictionaryWriter {
         !self.terms.is_empty() && self.terms.len() + postings.len() > page_bytes
     }
 
+    /// Starts a new dictionary in the same memory.
+    pub fn clear(&mut self) {
+        self.terms.clear();
+        self.previous.clear();
+    }
+
     /// Keys come in order, each with its ordinals and usages by ascending ordinal.
     pub fn add(&mut self, key: &[u8], postings: &[(u16, u16)]) {
         self.postings.clear();
@@ -92,7 +98,9 @@ impl<'a> Dictionary<'a> {
 }
 
 fn shared_length(first: &[u8], second: &[u8]) -> usize {
-    first.iter().zip(second).take_while(|(a, b)| a == b).count()
+    let eights = first.as_chunks::<8>().0.iter().zip(second.as_chunks().0);
+    let whole = 8 * eights.take_while(|(a, b)| a == b).count();
+    whole + first[whole..].iter().zip(&second[whole..]).take_while(|(a, b)| a == b).count()
 }
 
 /// Reads one term: how many bytes its key shares with the one before, the rest, and its postings.

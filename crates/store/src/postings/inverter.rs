@@ -2,7 +2,6 @@
 
 use std::hash::BuildHasher;
 
-use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::Terms;
@@ -11,8 +10,11 @@ use crate::Terms;
 pub const MAX_DOCUMENTS: usize = 1 << 16;
 
 /// What all batches together may take for postings, unless that leaves each less than the least.
-const MEMORY: usize = 400 << 20;
-const MIN_MEMORY: usize = 64 << 20;
+const MEMORY: usize = 256 << 20;
+const MIN_MEMORY: usize = 48 << 20;
+
+/// How many keys have their slots read together.
+const PREFETCHED: usize = 64;
 
 /// The memory that each of a writer's open batches may take. It sets the size of a group.
 pub fn memory_share(batches: usize) -> usize {
@@ -30,9 +32,16 @@ pub struct Inverter {
 impl Inverter {
     /// Ordinals must ascend.
     pub fn add(&mut self, ordinal: u16, terms: &Terms) {
-        for (key, usage) in terms.iter() {
-            self.posted.push(self.keys.number(key));
-            self.postings.push((ordinal, usage));
+        let hash = |(key, _)| (FxBuildHasher.hash_one::<&[u8]>(key) >> 16) as u32;
+        let hashes: Vec<u32> = terms.iter().map(hash).collect();
+        self.keys.reserve(hashes.len());
+        let mut terms = terms.iter();
+        for hashes in hashes.chunks(PREFETCHED) {
+            self.keys.prefetch(hashes);
+            for (&hash, (key, usage)) in hashes.iter().zip(&mut terms) {
+                self.posted.push(self.keys.number(key, hash));
+                self.postings.push((ordinal, usage));
+            }
         }
     }
 
@@ -44,7 +53,7 @@ impl Inverter {
     /// Visits the keys in order, each with its ordinals and usages.
     pub fn finish(self, mut visit: impl FnMut(&[u8], &[(u16, u16)])) {
         let Inverter { mut keys, posted, postings } = self;
-        keys.table = HashTable::new();
+        keys.slots = Vec::new();
         let grouped = Groups::new(keys.ends.len(), &posted, posted.iter().copied().zip(postings));
         for number in keys.in_order() {
             visit(keys.get(number), grouped.get(number));
@@ -53,12 +62,15 @@ impl Inverter {
 }
 
 /// Numbers distinct keys in the order in which they come.
+///
+/// Its table is far larger than the processor's cache. It is open addressing written out, since the
+/// library's tables cannot read the slots of many keys at once.
 #[derive(Default)]
 struct Keys {
     bytes: Vec<u8>,
     ends: Vec<u32>,
-    /// Each key's hash beside its number, so that growing the table reads no key.
-    table: HashTable<(u32, u32)>,
+    /// A key's hash and its number plus one, or zeros. Their count is a power of two.
+    slots: Vec<(u32, u32)>,
 }
 
 impl Keys {
@@ -67,18 +79,45 @@ impl Keys {
         &self.bytes[start as usize..self.ends[number as usize] as usize]
     }
 
-    fn number(&mut self, key: &[u8]) -> u32 {
-        let hash = (FxBuildHasher.hash_one(key) >> 16) as u32;
-        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let found = self.table.find(spread(hash), |it| it.0 == hash && self.get(it.1) == key);
-        if let Some(&(_, number)) = found {
-            return number;
+    /// Returns the first slot that a hash may lie in.
+    fn home(&self, hash: u32) -> usize {
+        ((u64::from(hash) * self.slots.len() as u64) >> 32) as usize
+    }
+
+    /// Returns the first slot from a hash's home on that is empty or passes a test.
+    fn probe(&self, hash: u32, is_it: impl Fn((u32, u32)) -> bool) -> usize {
+        let mut at = self.home(hash);
+        while self.slots[at].1 != 0 && !is_it(self.slots[at]) {
+            at = (at + 1) & (self.slots.len() - 1);
         }
-        let number = self.ends.len() as u32;
-        self.bytes.extend_from_slice(key);
-        self.ends.push(self.bytes.len() as u32);
-        self.table.insert_unique(spread(hash), (hash, number), |it| spread(it.0));
-        number
+        at
+    }
+
+    /// Keeps at least a quarter of the slots empty, even after so many more keys.
+    fn reserve(&mut self, more: usize) {
+        let needed = (self.ends.len() + more + 1) * 4 / 3;
+        if needed > self.slots.len() {
+            let old = std::mem::replace(&mut self.slots, vec![(0, 0); needed.next_power_of_two()]);
+            for slot in old.into_iter().filter(|slot| slot.1 != 0) {
+                let at = self.probe(slot.0, |_| false);
+                self.slots[at] = slot;
+            }
+        }
+    }
+
+    /// These reads do not depend on each other, so the processor waits for all of them at once.
+    fn prefetch(&self, hashes: &[u32]) {
+        std::hint::black_box(hashes.iter().fold(0, |all, &it| all ^ self.slots[self.home(it)].1));
+    }
+
+    fn number(&mut self, key: &[u8], hash: u32) -> u32 {
+        let at = self.probe(hash, |slot| slot.0 == hash && self.get(slot.1 - 1) == key);
+        if self.slots[at].1 == 0 {
+            self.bytes.extend_from_slice(key);
+            self.ends.push(self.bytes.len() as u32);
+            self.slots[at] = (hash, self.ends.len() as u32);
+        }
+        self.slots[at].1 - 1
     }
 
     fn in_order(&self) -> impl Iterator<Item = u32> {
@@ -95,10 +134,8 @@ impl Keys {
         }
         for (digit, number) in order.iter_mut() {
             let rest = self.get(*number).get(depth..).unwrap_or_default();
-            let mut bytes = [0; 8];
-            let length = rest.len().min(8);
-            bytes[..length].copy_from_slice(&rest[..length]);
-            *digit = u64::from_be_bytes(bytes);
+            let padded = || std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
+            *digit = u64::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded));
         }
         order.sort_unstable_by_key(|&(digit, _)| digit);
         for run in order.chunk_by_mut(|a, b| a.0 == b.0) {
@@ -108,14 +145,14 @@ impl Keys {
 }
 
 /// Values gathered by their keys, which are small numbers, each group in its first order.
-pub struct Groups<T> {
+struct Groups<T> {
     ends: Vec<u32>,
     values: Vec<T>,
 }
 
 impl<T: Copy + Default> Groups<T> {
     /// `keys` are those of the pairs, and all below `limit`.
-    pub fn new(limit: usize, keys: &[u32], pairs: impl Iterator<Item = (u32, T)>) -> Groups<T> {
+    fn new(limit: usize, keys: &[u32], pairs: impl Iterator<Item = (u32, T)>) -> Groups<T> {
         let mut ends = vec![0u32; limit];
         keys.iter().for_each(|&key| ends[key as usize] += 1);
         let mut total = 0;
@@ -130,7 +167,7 @@ impl<T: Copy + Default> Groups<T> {
         Groups { ends, values }
     }
 
-    pub fn get(&self, key: u32) -> &[T] {
+    fn get(&self, key: u32) -> &[T] {
         let start = key.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
         &self.values[start as usize..self.ends[key as usize] as usize]
     }

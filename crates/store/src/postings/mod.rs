@@ -7,7 +7,6 @@ pub mod merging;
 
 pub(crate) use dictionary::take_term;
 pub use dictionary::{Dictionary, DictionaryWriter, decode_postings};
-pub(crate) use inverter::Groups;
 pub use inverter::{Inverter, MAX_DOCUMENTS, memory_share};
 
 /// A writer reserves few ids at first, as most updates are small, and then four times as many each time.
