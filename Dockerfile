@@ -3,7 +3,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /build
 COPY . .
-RUN cargo build --release --locked
+RUN cargo build --profile packaged --locked
 
 FROM debian:bookworm-slim
 RUN apt-get update \
@@ -11,7 +11,7 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --system --create-home symtrail \
  && install -d -o symtrail /index
-COPY --from=build /build/target/release/symtrail /usr/local/bin/
+COPY --from=build /build/target/packaged/symtrail /usr/local/bin/
 USER symtrail
 ENV SYMTRAIL_INDEX=/index
 VOLUME /index

@@ -38,12 +38,12 @@ impl Dist {
             deb(&binary, &stage.path().join("package"), &out)?;
         }
         // Maturin runs Cargo itself, and cannot pack a binary from elsewhere.
-        if binary.starts_with(target_directory().join("release")) {
+        if binary.starts_with(target_directory().join("packaged")) {
             let mut maturin = Command::new("maturin");
-            maturin.args(["build", "--release", "--locked", "--out"]).arg(&out);
+            maturin.args(["build", "--profile", "packaged", "--locked", "--out"]).arg(&out);
             run(maturin.current_dir(repository()))?;
         } else {
-            eprintln!("no wheel is made from another binary than this checkout's release build");
+            eprintln!("no wheel is made from another binary than this checkout's own build");
         }
         Ok(())
     }

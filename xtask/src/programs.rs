@@ -19,7 +19,7 @@ pub fn target_directory() -> PathBuf {
 
 #[derive(Args)]
 pub struct Binary {
-    /// Use this symtrail instead of building one
+    /// Use this symtrail instead of building the one that is packaged
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
 }
@@ -32,8 +32,8 @@ impl Binary {
                 .with_context(|| format!("cannot find {}", given.display()));
         }
         let mut cargo = Command::new(env!("CARGO"));
-        run(cargo.args(["build", "--release", "--locked"]).current_dir(repository()))?;
-        Ok(target_directory().join(format!("release/symtrail{}", std::env::consts::EXE_SUFFIX)))
+        run(cargo.args(["build", "--profile", "packaged", "--locked"]).current_dir(repository()))?;
+        Ok(target_directory().join(format!("packaged/symtrail{}", std::env::consts::EXE_SUFFIX)))
     }
 }
 

@@ -30,6 +30,10 @@ impl Server {
         Ok(server)
     }
 
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
     /// Sends a GET, or with a body a POST of JSON. Returns the answer's body, and the seconds from
     /// sending to its end. Any status but 200 is an error.
     pub fn request(&self, path: &str, body: &str) -> Result<(String, f64)> {

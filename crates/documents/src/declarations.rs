@@ -8,8 +8,8 @@
 //! would be stored twice. There a macro has an empty name, and its run ends with two varints that
 //! find the name in the text: its offset from the declaration's start, and its length.
 
-use symtrail_facts::{Declaration, Kind, Name};
 use symtrail_facts::text::{Position, Span};
+use symtrail_facts::{Declaration, Kind, Name};
 use symtrail_store::packing::{pack, put, put_run, take, take_run, unpack};
 
 const CHUNK: usize = 128;

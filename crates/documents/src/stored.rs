@@ -22,7 +22,9 @@ impl Contents {
     }
 
     pub fn all_onto(&self, bytes: &mut Vec<u8>) -> Option<()> {
-        self.blocks()?.iter().try_for_each(|block| block.unpack_onto(bytes))
+        let blocks = self.blocks()?;
+        bytes.try_reserve(blocks.iter().map(|block| block.size as usize).sum()).ok()?;
+        blocks.iter().try_for_each(|block| block.unpack_onto(bytes))
     }
 }
 

@@ -47,6 +47,8 @@ pub fn each_question(service: &mut impl Service) {
     service.offer::<navigate::Describe>();
     service.offer::<navigate::Callers>();
     service.offer::<navigate::Callees>();
+    service.offer::<navigate::CallPaths>();
+    service.offer::<navigate::Unused>();
     service.offer::<navigate::Hierarchy>();
     service.offer::<navigate::Assignments>();
     service.offer::<navigate::Includes>();

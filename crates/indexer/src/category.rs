@@ -1,5 +1,6 @@
 //! Tells tests, and generated and vendored files, from the code that a reader most often wants.
 
+use memchr::memmem;
 use symtrail_documents::FileCategory;
 
 const TEST_DIRECTORIES: &[&str] = &[
@@ -49,7 +50,9 @@ pub fn category(path: &str, text: &str) -> FileCategory {
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| stem.ends_with(ending));
     let is_marked = || {
         let opening = text[..text.floor_char_boundary(OPENING)].to_ascii_lowercase();
-        GENERATED_MARKS.iter().any(|mark| opening.contains(mark))
+        GENERATED_MARKS
+            .iter()
+            .any(|mark| memmem::find(opening.as_bytes(), mark.as_bytes()).is_some())
     };
     if lies_in(TEST_DIRECTORIES) || ends_with(TEST_ENDINGS) || stem.starts_with("test_") {
         FileCategory::Test

@@ -129,3 +129,14 @@ pub(crate) fn store(
     }
     Ok(derived)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_leaves_a_note_in_the_place_of_the_names() {
+        let derivation = catching_panics(|| panic!("a fault of the expander"));
+        assert!(derivation.note.is_some_and(|note| note.contains("expanding its macros failed")));
+    }
+}

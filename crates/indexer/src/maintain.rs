@@ -64,7 +64,7 @@ impl Indexer {
         }
         // The call graph names the documents of its own index, and is made again when it is wanted.
         if from.is_some() {
-            project.attachments.remove("graph");
+            project.attachments.remove(symtrail_snapshot::GRAPH_ATTACHMENT);
         }
         update.copy_commits(reader, &mut project)?;
         if let Some(from) = from {

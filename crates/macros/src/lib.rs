@@ -43,8 +43,7 @@ impl Deriver {
         let (text, declarations) = (program.text(file), program.outline(file));
         let mut expander = Expander::new(Environment::new(program, &self.library, file));
         let mut harvest = Harvest::new(program, file, &text, &declarations);
-        let mut defines =
-            declarations.iter().filter(|it| it.kind == Kind::Macro).peekable();
+        let mut defines = declarations.iter().filter(|it| it.kind == Kind::Macro).peekable();
         let mut undefines = undefinitions(&text).peekable();
         let mut note = None;
         let mut namespaces = Namespaces::default();

@@ -127,7 +127,8 @@ impl<'a> Selection<'a> {
         }
         let mut found = Vec::new();
         let declarers = self.snapshot.declarers(&self.name);
-        let files: Vec<u32> = declarers.all.iter().filter(|_| self.home().is_none()).collect();
+        let declarers = self.declarers.as_ref().unwrap_or(&declarers.all);
+        let files: Vec<u32> = declarers.iter().filter(|_| self.home().is_none()).collect();
         self.snapshot
             .reader
             .prefetch(&files, &[symtrail_store::Part::Header, symtrail_store::Part::Facts])?;

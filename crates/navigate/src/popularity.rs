@@ -110,7 +110,8 @@ fn spelling_all_of(candidate: &Candidate) -> RoaringBitmap {
     let opened = imports.iter().find(|it| it.kind == ImportKind::Everything);
     let scopes = opened.map_or("", |it| &it.path).split(':').take(1);
     let scopes = scopes.chain(declaration.container.split([':', '.'])).filter(|it| !it.is_empty());
-    let all: Vec<_> = scopes.chain([&*declaration.name]).map(|it| snapshot.mentioning(it)).collect();
+    let all: Vec<_> =
+        scopes.chain([&*declaration.name]).map(|it| snapshot.mentioning(it)).collect();
     let files = all.iter().map(|it| &**it).intersection();
     // A stand-in may be used by more tests than the real class is by other code.
     let read = || Ok(SecondaryFiles(snapshot.having(&Trait::Secondary.key())?));

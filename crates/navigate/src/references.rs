@@ -7,13 +7,14 @@ use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
 use itertools::Itertools;
+use roaring::{MultiOps, RoaringBitmap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use symtrail_api::{Named, Page, Pager, Record, Result, Sink, Summary};
 use symtrail_documents::keys::Usage;
 use symtrail_facts::text::Position;
-use symtrail_facts::{Binding, Kind, Language, Name, Program, Role, function_at};
-use symtrail_resolve::shared_depth;
+use symtrail_facts::{Binding, Flags, Kind, Language, Name, Program, Role, function_at};
+use symtrail_resolve::{is_source, shared_depth};
 use symtrail_semantics::naming::Finder;
 use symtrail_semantics::{Meaning, OpenFile, Opened};
 use symtrail_snapshot::{File, PathGlobs, Question, View};
@@ -356,6 +357,23 @@ fn family(language: Language) -> Language {
     }
 }
 
+/// For a member of a record in a C or C++ source file that no file includes: that file, and those
+/// that it includes itself. No other file can name the member. Returns `None` for any other symbol.
+fn files_seeing_member(member: &Candidate) -> Option<RoaringBitmap> {
+    let (File { snapshot, id, header }, declaration) = (&member.file, member.declaration());
+    let is_private = matches!(header.language, Language::C | Language::Cxx)
+        && matches!(declaration.kind, Kind::Field | Kind::Method)
+        && !declaration.flags.contains(Flags::QUALIFIED)
+        && member.declared.file == *id
+        && is_source(&header.path)
+        && snapshot.importers(header.base_name()).is_empty();
+    is_private.then(|| {
+        let imports = snapshot.imports(*id);
+        let included = imports.iter().filter_map(|it| member.file.imported(it));
+        included.chain([*id]).map(|it| it.0).collect()
+    })
+}
+
 impl<'a> Selection<'a> {
     fn unresolved_note(&self) -> Option<String> {
         let name = &self.name;
@@ -369,14 +387,17 @@ impl<'a> Selection<'a> {
         if let Some(home) = self.home() {
             return Ok(vec![self.snapshot.document(home)?]);
         }
-        let mut files = self
-            .snapshot
-            .sorted(&(self.snapshot.using(&self.name, ways)? & self.snapshot.files()))?;
-        if files.is_empty() {
-            return Ok(files);
+        let mut ids = self.snapshot.using(&self.name, ways)? & self.snapshot.files();
+        if ids.is_empty() {
+            return Ok(Vec::new());
         }
         let candidates =
             if self.is_plain() { self.candidates()? } else { self.known_declarations()? };
+        if !self.is_plain() && !candidates.is_empty() {
+            let seeing: Option<Vec<_>> = candidates.iter().map(files_seeing_member).collect();
+            seeing.into_iter().for_each(|each| ids &= each.union());
+        }
+        let mut files = self.snapshot.sorted(&ids)?;
         if !self.is_plain() {
             let mut families: FxHashSet<_> =
                 candidates.iter().map(|it| family(it.file.header.language)).collect();

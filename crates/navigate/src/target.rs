@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use roaring::RoaringBitmap;
 use symtrail_api::{Error, Result};
 use symtrail_documents::keys::LONGEST_WORD;
 use symtrail_facts::text::Position;
@@ -33,6 +34,8 @@ pub struct Selection<'a> {
     pub(super) is_unresolved: bool,
     /// Whether it stands for a call in C, which never means a struct, union or enum.
     pub(super) is_never_tag: bool,
+    /// If it is set, only the declarations in these files and derived records count.
+    pub(super) declarers: Option<RoaringBitmap>,
     pub(super) candidates: OnceLock<Vec<Candidate<'a>>>,
     pub(super) used_candidates: OnceLock<Vec<Candidate<'a>>>,
 }
@@ -233,6 +236,11 @@ impl<'a> Selection<'a> {
         Selection::new(snapshot, name, Choice::Spelled)
     }
 
+    /// Leaves out all declarations but those in some files and derived records.
+    pub fn declared_in(self, declarers: RoaringBitmap) -> Selection<'a> {
+        Selection { declarers: Some(declarers), candidates: OnceLock::new(), ..self }
+    }
+
     pub(super) fn new(snapshot: &'a Snapshot, name: &str, choice: Choice) -> Selection<'a> {
         let (name, candidates, used_candidates) = (name.into(), OnceLock::new(), OnceLock::new());
         Selection {
@@ -244,6 +252,7 @@ impl<'a> Selection<'a> {
             choice,
             is_unresolved: false,
             is_never_tag: false,
+            declarers: None,
             candidates,
             used_candidates,
         }

@@ -22,7 +22,7 @@ fn last_slash(path: &str) -> Option<usize> {
 
 pub fn stem(path: &str) -> &str {
     let name = base_name(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+    &name[..name.bytes().rposition(|byte| byte == b'.').unwrap_or(name.len())]
 }
 
 /// Whether a file is compiled by itself, so that what it declares is its own.
@@ -44,7 +44,14 @@ pub fn shared_depth(first: &str, second: &str) -> usize {
 
 /// The directory whose `include` directory holds a path.
 pub fn publisher(path: &str) -> Option<&str> {
-    if is_under(path, "include") { Some("") } else { path.find("/include/").map(|at| &path[..at]) }
+    let mut start = 0_usize;
+    for part in directories(path) {
+        if part == b"include" {
+            return Some(&path[..start.saturating_sub(1)]);
+        }
+        start += part.len() + 1;
+    }
+    None
 }
 
 /// A relative path as seen from a directory, unless it leaves the tree.
@@ -70,8 +77,8 @@ pub fn preference(preferences: &Preferences, path: &str) -> usize {
 /// The directory that holds the variants, if a path lies in the usual platform's: `arch`.
 pub fn usual_among(path: &str) -> Option<&str> {
     let mut start = 0_usize;
-    for part in directory(path).split('/') {
-        if USUAL_PLATFORM.iter().any(|usual| usual.eq_ignore_ascii_case(part)) {
+    for part in directories(path) {
+        if USUAL_PLATFORM.iter().any(|usual| usual.as_bytes().eq_ignore_ascii_case(part)) {
             return Some(&path[..start.saturating_sub(1)]);
         }
         start += part.len() + 1;
@@ -89,7 +96,9 @@ pub fn is_in_other_variant(from: &str, path: &str, variants: &str) -> bool {
 pub fn is_auxiliary(preferences: &Preferences, path: &str) -> bool {
     let words = ["test", "tests", "testing", "unittests", "tools", "examples", "samples"];
     let more = &preferences.conventions.auxiliary_directories;
-    directory(path).split('/').any(|part| words.contains(&part) || more.iter().any(|it| it == part))
+    directories(path).any(|part| {
+        words.iter().any(|it| it.as_bytes() == part) || more.iter().any(|it| it.as_bytes() == part)
+    })
 }
 
 pub fn is_header(path: &str) -> bool {
@@ -109,17 +118,30 @@ pub struct Affinity {
 }
 
 pub fn affinity(preferences: &Preferences, from: &str, path: &str) -> Affinity {
-    let shared_depth = shared_depth(from, path);
-    let is_shared = |is_special: &dyn Fn(&str) -> bool| !is_special(path) || is_special(from);
+    affinity_to(preferences, from)(path)
+}
+
+/// Returns [`affinity`] for one file, which spares looking at that again for each of many paths.
+pub fn affinity_to<'a>(preferences: &'a Preferences, from: &'a str) -> impl Fn(&str) -> Affinity {
     let suffixes = &preferences.conventions.rare_file_suffixes;
     let is_rare = |path: &str| suffixes.iter().any(|it| stem(path).ends_with(it));
-    Affinity {
-        is_relevant: is_shared(&|path| is_auxiliary(preferences, path)) && is_shared(&is_rare),
-        is_neighbour: shared_depth >= 2,
-        preference: preference(preferences, path),
-        shared_depth,
-        is_offered: publisher(path).is_some_and(|publisher| is_under(from, publisher)),
-        is_usual: usual_among(path).is_some_and(|among| !is_in_other_variant(from, path, among)),
-        depth: Reverse(path.matches('/').count()),
+    let (takes_auxiliary, takes_rare) = (is_auxiliary(preferences, from), is_rare(from));
+    move |path| {
+        let shared_depth = shared_depth(from, path);
+        Affinity {
+            is_relevant: (takes_auxiliary || !is_auxiliary(preferences, path))
+                && (takes_rare || !is_rare(path)),
+            is_neighbour: shared_depth >= 2,
+            preference: preference(preferences, path),
+            shared_depth,
+            is_offered: publisher(path).is_some_and(|publisher| is_under(from, publisher)),
+            is_usual: usual_among(path).is_some_and(|it| !is_in_other_variant(from, path, it)),
+            depth: Reverse(path.bytes().filter(|&byte| byte == b'/').count()),
+        }
     }
+}
+
+/// The directories of a path. They are short, so a plain loop is quicker than `str::split`.
+fn directories(path: &str) -> impl Iterator<Item = &[u8]> {
+    directory(path).as_bytes().split(|&byte| byte == b'/')
 }

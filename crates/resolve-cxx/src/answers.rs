@@ -19,7 +19,7 @@ use crate::{paths, standard};
 
 const MAX_ALTERNATIVES: usize = 64;
 
-fn place(found: &Found) -> FilePosition {
+pub fn place(found: &Found) -> FilePosition {
     FilePosition { file: found.file, position: found.declaration.position }
 }
 
@@ -66,34 +66,14 @@ impl Session<'_> {
         let choice = self.prefer_own_typedef(choice, name);
         let mut resolution = self.conclude(&choice)?;
         self.narrow_by_arms(unit, at, name, &mut resolution);
+        if choice.found.first().is_some_and(|it| self.is_from_system_library(it)) {
+            self.refine_system_name(unit, at, &choice.found[0], &mut resolution);
+        }
         if resolution.certain && choice.found.iter().all(|it| self.may_be_the_systems(unit, at, it))
         {
             (resolution.certain, resolution.symbol_is_certain) = (false, false);
         }
         Some(resolution)
-    }
-
-    /// A function or a header's macro for an unusual platform, such as its own `isnan`, leaves the
-    /// name to the system's headers in other builds, unless the use stands under a condition too.
-    fn may_be_the_systems(&mut self, unit: &Frame<'_>, at: u32, found: &Found) -> bool {
-        const UNUSUAL: f32 = 0.25;
-        let mut around = unit.analysis.regions.iter().filter(|it| it.span.contains(at));
-        let is_unusual = match found.kind() {
-            Kind::Macro => found.file != self.file && self.odds(found) < UNUSUAL,
-            Kind::Function => {
-                found.declaration.container.is_empty()
-                    && found.has(Flags::INTERNAL)
-                    && self.condition_odds(found) < UNUSUAL
-            }
-            _ => false,
-        };
-        is_unusual
-            && self.view().has_system_headers
-            && !around.any(|it| matches!(it.kind, symtrail_facts::RegionKind::Conditional { .. }))
-            && !unit.text[..at as usize]
-                .rsplit('\n')
-                .next()
-                .is_some_and(|line| line.trim_start().starts_with('#'))
     }
 
     /// Prefers the tree's own `size_t` to the built-in one in a file that includes no system header.
@@ -257,15 +237,7 @@ impl Session<'_> {
             Kind::Function | Kind::Method | Kind::Variable => self.linked_definitions(declared),
             _ => self.ranked(declared.to_vec()),
         };
-        if let Some(prototype) = self.system_prototype(first) {
-            // A definition that is compiled whenever the prototype is, is the function itself.
-            let odds = self.odds(&prototype);
-            definitions.retain(|it| {
-                !self.is_system_header(it.file)
-                    || self.view().reach(it.file).is_some() && self.odds(it) >= odds
-            });
-            definitions.extend(definitions.is_empty().then_some(prototype));
-        }
+        self.prefer_system_prototype(first, &mut definitions);
         if first.is_tag() && definitions.iter().any(|it| !it.has(Flags::SPECIALISED)) {
             definitions.retain(|it| !it.has(Flags::SPECIALISED));
         }
@@ -290,26 +262,6 @@ impl Session<'_> {
             (resolution.id, resolution.kind) = (self.id(first, &resolution.symbol), first.kind());
         }
         Some(resolution)
-    }
-
-    /// The system's C library wraps some functions in inline ones that check their arguments. The
-    /// function itself is in the built library, so its prototype is the better target.
-    fn system_prototype(&mut self, function: &Found) -> Option<Found> {
-        let is_global =
-            |it: &Found| it.kind() == Kind::Function && it.declaration.container.is_empty();
-        if !is_global(function) || !self.is_from_system_library(function) {
-            return None;
-        }
-        let visible = self.visible(&function.declaration.name);
-        let is_prototype = |it: &&Found| {
-            is_global(it)
-                && !it.has(Flags::DEFINITION)
-                && self.is_system_header(it.file)
-                && (it.has(Flags::C_LINKAGE)
-                    || signature(&it.declaration) == signature(&function.declaration))
-        };
-        let prototypes = visible.iter().filter(is_prototype).cloned().collect();
-        self.ranked(prototypes).into_iter().next()
     }
 
     fn definitions_out_of_view(&mut self, target: &Found) -> Vec<Found> {

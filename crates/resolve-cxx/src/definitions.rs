@@ -6,7 +6,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use symtrail_facts::{Declaration, FileId, Flags, ImportKind, Kind, Language, Name, split_project};
-use symtrail_preprocessor::search_path::{self, SearchRoot};
 
 use crate::guesses::nearest;
 use crate::identity::{family, signature};
@@ -20,7 +19,7 @@ const MAX_FILES: usize = 256;
 /// With more files than this to read, the first that defines a C++ function ends the search.
 const FEW_FILES: usize = 8;
 /// The odds of a macro that is most likely not defined.
-const UNLIKELY: f32 = 0.05;
+pub const UNLIKELY: f32 = 0.05;
 
 /// The definitions in the project that belong to one declaration.
 pub type Definitions = Arc<[(FileId, Arc<Declaration>)]>;
@@ -63,19 +62,6 @@ impl Session<'_> {
         });
         self.memo.odds.insert(key, odds);
         odds
-    }
-
-    /// Drops the functions that the system's headers declare only for unusual systems.
-    pub fn drop_unusual(&mut self, found: &mut Vec<Found>) {
-        let is_systems =
-            |it: &Found| it.kind() == Kind::Function && self.is_from_system_library(it);
-        if found.len() > 1 && found.iter().all(is_systems) {
-            let mut usual = found.clone();
-            usual.retain(|it| self.condition_odds(it) > 2.0 * UNLIKELY);
-            if !usual.is_empty() {
-                *found = usual;
-            }
-        }
     }
 
     /// Puts the likeliest first, and drops those that the site's settings rule out.
@@ -192,23 +178,6 @@ impl Session<'_> {
             }
         }
         self.search_in(nearest(program, &files, &home), declared, container)
-    }
-
-    /// Whether a declaration is in a system header of a project that this one uses.
-    pub fn is_from_system_library(&self, found: &Found) -> bool {
-        self.program.file(found.file).project().is_some() && self.is_system_header(found.file)
-    }
-
-    pub fn is_system_header(&self, file: FileId) -> bool {
-        let file = self.program.file(file);
-        let is_library = self
-            .program
-            .dependencies()
-            .iter()
-            .any(|it| it.is_library && file.project() == Some(&it.name));
-        search_path::spellings(file.own_path(), is_library)
-            .iter()
-            .any(|(_, root)| *root >= SearchRoot::SystemCxx)
     }
 
     fn search_in(&self, mut files: Vec<FileId>, declared: &Found, container: &str) -> Definitions {

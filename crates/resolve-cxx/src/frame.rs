@@ -9,12 +9,17 @@ use symtrail_facts::{
 
 use crate::types::Ty;
 
+/// So few bytes hold only a few names, among which a plain search is quickest.
+const STRETCH: u32 = 16;
+
 /// The links that [`symtrail_facts::Bodies`] does not hold itself.
 pub struct Links {
     /// The expression of the name at each offset.
     names: FxHashMap<u32, ExpressionId>,
     /// The first expression that uses each.
     users: Vec<Option<ExpressionId>>,
+    /// For each stretch of [`STRETCH`] bytes, the index of the first occurrence that ends in or after it.
+    first_occurrences: Vec<u32>,
     is_cxx: bool,
     /// The values that are assigned to each local, by its offset.
     assigned: OnceLock<FxHashMap<u32, Vec<ExpressionId>>>,
@@ -113,7 +118,12 @@ impl Links {
         let mut declarations = analysis.declarations.iter();
         let is_cxx =
             declarations.any(|it| it.kind != Kind::Macro && !it.flags.contains(Flags::C_LINKAGE));
-        Links { names, users, is_cxx, assigned: OnceLock::new() }
+        let mut first_occurrences = Vec::new();
+        for (index, occurrence) in (0..).zip(&analysis.occurrences) {
+            let stretches = (occurrence.span.end / STRETCH) as usize + 1;
+            first_occurrences.resize(stretches.max(first_occurrences.len()), index);
+        }
+        Links { names, users, first_occurrences, is_cxx, assigned: OnceLock::new() }
     }
 }
 
@@ -136,7 +146,9 @@ impl<'f> Frame<'f> {
     }
 
     pub fn occurrence(&self, offset: u32) -> Option<&'f Occurrence> {
-        Some(&self.analysis.occurrences[self.analysis.occurrence_at(offset)?])
+        let first = *self.links.first_occurrences.get((offset / STRETCH) as usize)?;
+        let mut later = self.analysis.occurrences[first as usize..].iter();
+        later.find(|it| it.span.end > offset).filter(|it| it.span.start <= offset)
     }
 
     pub fn name(&self, offset: u32) -> &'f str {

@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use roaring::RoaringBitmap;
 use symtrail_facts::{
-    Expression, ExpressionId, FileId, Flags, Kind, Language, Program, function_at, split_project,
+    Expression, ExpressionId, FileId, Flags, Kind, Language, Program, SourceFile, function_at,
+    split_project,
 };
 
 use crate::frame::{Frame, name_offset};
@@ -25,6 +26,7 @@ const MAX_DECLARERS: u64 = 500;
 /// path's project, since a shared name is no evidence that one project means another's.
 pub fn nearest(program: &dyn Program, files: &RoaringBitmap, from: &str) -> Vec<FileId> {
     let (mut ranked, (project, _)) = (Vec::new(), split_project(from));
+    let (affinity, stem) = (paths::affinity_to(program.preferences(), from), paths::stem(from));
     for id in files.iter().map(FileId) {
         let file = program.file(id);
         if matches!(
@@ -32,13 +34,14 @@ pub fn nearest(program: &dyn Program, files: &RoaringBitmap, from: &str) -> Vec<
             Language::C | Language::Cxx | Language::ObjectiveC | Language::Assembly
         ) && file.project() == project
         {
-            let is_partner = paths::stem(&file.path) == paths::stem(from);
-            let affinity = paths::affinity(program.preferences(), from, &file.path);
-            let origin = file.derived.map(|derived| program.file(derived.origin).path.clone());
-            ranked.push((Reverse((is_partner, affinity)), file.path.clone(), origin, id));
+            let nearness = (paths::stem(&file.path) == stem, affinity(&file.path));
+            ranked.push((Reverse(nearness), file, id));
         }
     }
-    ranked.sort_unstable_by(|a, b| (&a.0, &a.1, &a.2).cmp(&(&b.0, &b.1, &b.2)));
+    let origin = |file: &SourceFile| file.derived.map(|it| program.file(it.origin).path.clone());
+    ranked.sort_unstable_by(|a, b| {
+        (&a.0, &a.1.path).cmp(&(&b.0, &b.1.path)).then_with(|| origin(&a.1).cmp(&origin(&b.1)))
+    });
     ranked.into_iter().map(|(.., id)| id).collect()
 }
 
@@ -53,7 +56,7 @@ impl Session<'_> {
             return known.clone();
         }
         let declarers = self.program.declarers(name);
-        let mut files = nearest(self.program, &declarers.all, &self.path);
+        let files = nearest(self.program, &declarers.all, &self.path);
         let host = (!files.is_empty()).then(|| self.host()).flatten();
         let hosted = host.map_or(Vec::new(), |mut host| {
             let visible = host.visible(name).to_vec();
@@ -61,16 +64,22 @@ impl Session<'_> {
         });
         // A common name that no include explains is most likely the system's.
         let is_common = files.len() > 2 && self.view().has_system_headers;
-        files.retain(|&file| {
-            let path = self.path_of(file);
-            let shared = paths::shared_depth(&self.path, &path);
-            let is_aside = self.is_auxiliary(&path) && !self.is_auxiliary(&self.path) && shared < 2;
-            let is_far = is_common && shared == 0 && paths::publisher(&path) != Some("");
-            !(is_aside && is_common || is_far || hosted.iter().any(|it| it.file == file))
-        });
+        let is_in_main_program = !self.is_auxiliary(&self.path);
+        let (mut headers, mut sources) = (Vec::new(), Vec::new());
+        for file in files {
+            let path = &self.program.file(file).path;
+            let shared = paths::shared_depth(&self.path, path);
+            let is_aside = || is_in_main_program && shared < 2 && self.is_auxiliary(path);
+            let is_far = || shared == 0 && paths::publisher(path) != Some("");
+            if !(is_common && (is_aside() || is_far()) || hosted.iter().any(|it| it.file == file)) {
+                if paths::is_source(path) { &mut sources } else { &mut headers }.push(file);
+            }
+            if headers.len() == MAX_FILES {
+                break;
+            }
+        }
         // A header is what a file would have included.
-        files.sort_by_cached_key(|&file| paths::is_source(&self.path_of(file)));
-        let files = files.into_iter().take(MAX_FILES);
+        let files = headers.into_iter().chain(sources).take(MAX_FILES);
         let found: Rc<[Found]> =
             hosted.into_iter().chain(files.flat_map(|file| self.found_in(file, name))).collect();
         self.memo.nearby.insert(name.into(), found.clone());

@@ -34,6 +34,7 @@ mod relations;
 mod scopes;
 mod session;
 mod standard;
+mod system;
 mod templates;
 mod temporaries;
 mod type_names;

@@ -89,6 +89,10 @@ impl Session<'_> {
 
     pub fn unranked_macros(&self, name: &str) -> Vec<Found> {
         let definers = &self.program.declarers(name).macros;
+        // Most names are no macro anywhere. The asking file's text may be newer than the postings.
+        if definers.is_empty() && !self.declares_itself(name) {
+            return Vec::new();
+        }
         let has_others = definers.iter().any(|file| file != self.file.0);
         let mut files = if has_others { self.view().among(definers) } else { Vec::new() };
         files.retain(|&file| file != self.file);

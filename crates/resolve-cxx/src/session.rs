@@ -263,6 +263,9 @@ impl<'a> Session<'a> {
     /// Returns a file's declarations of a name. The asking file's come from its analysis, which may be
     /// newer than the stored one.
     pub fn declarations(&self, file: FileId, name: &str) -> Declarations {
+        if file == self.file && self.unit.is_some() && !self.declares_itself(name) {
+            return Declarations::default();
+        }
         let key = (file, Name::from(name));
         if let Some(known) = self.declarations.borrow().get(&key) {
             return known.clone();
@@ -281,14 +284,23 @@ impl<'a> Session<'a> {
             let read = || self.program.declarations(file, name).into_iter().map(enclosed).collect();
             return self.cxx.declarations.get_or_make((file, name.into()), read);
         };
-        let own = self.own.get_or_init(|| {
+        let own = self.own_declarations(unit).get(name).into_iter().flatten();
+        own.map(|&it| enclosed(Arc::new(it.clone()))).collect()
+    }
+
+    fn own_declarations(&self, unit: &'a Frame<'a>) -> &FxHashMap<&'a str, Vec<&'a Declaration>> {
+        self.own.get_or_init(|| {
             let mut own: FxHashMap<_, Vec<_>> = FxHashMap::default();
             for declaration in &unit.analysis.declarations {
                 own.entry(declaration.name.as_str()).or_default().push(declaration);
             }
             own
-        });
-        own.get(name).into_iter().flatten().map(|&it| enclosed(Arc::new(it.clone()))).collect()
+        })
+    }
+
+    /// Whether the code of the asking file is at hand, and declares a name.
+    pub fn declares_itself(&self, name: &str) -> bool {
+        self.unit.is_some_and(|unit| self.own_declarations(unit).contains_key(name))
     }
 
     /// The declarations of a name in a file, as yet in no particular scope.

@@ -62,7 +62,9 @@ impl View {
                 queue.push((odds.to_bits(), is_sure, Reverse(count), module.file));
             }
             for include in &node.includes {
-                let Some((included, is_clear)) = include.choose_for(&node.path, &root.path, root_bit) else {
+                let Some((included, is_clear)) =
+                    include.choose_for(&node.path, &root.path, root_bit)
+                else {
                     view.has_system_headers |= include.is_standard;
                     continue;
                 };

@@ -111,7 +111,15 @@ impl MemoryProgram {
             }
         }
         let (file, imports) = (Arc::new(file), imports.into());
-        self.records.push(Record { file, text, outline, by_name, imports, sites: Vec::new(), derived: Vec::new() });
+        self.records.push(Record {
+            file,
+            text,
+            outline,
+            by_name,
+            imports,
+            sites: Vec::new(),
+            derived: Vec::new(),
+        });
         FileId(id)
     }
 

@@ -2,8 +2,11 @@
 //!
 //! Each is checked as it is read, so that the error points at its line.
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use regex::bytes::{Regex, RegexBuilder};
+use std::sync::OnceLock;
+
+use globset::{Glob, GlobBuilder, GlobMatcher};
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
 use serde::Deserialize;
 use symtrail_facts::Name;
 
@@ -41,13 +44,17 @@ pub struct Pattern {
     after: Name,
 }
 
+/// Each glob is compiled when it is first tried, since a short command tries few of them.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
-pub struct Paths(GlobSet);
+pub struct Paths(Vec<(Glob, OnceLock<GlobMatcher>)>);
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub struct LinePattern(Regex);
+pub struct LinePattern {
+    written: String,
+    regex: Regex,
+}
 
 impl Filter {
     pub fn apply(self, value: &str) -> Name {
@@ -133,41 +140,51 @@ impl Pattern {
 }
 
 impl TryFrom<Vec<String>> for Paths {
-    type Error = globset::Error;
+    type Error = String;
 
     /// A glob may start in any directory, so rules hold wherever a tree's root is put.
-    fn try_from(globs: Vec<String>) -> Result<Paths, globset::Error> {
-        let mut set = GlobSetBuilder::new();
-        for glob in &globs {
+    fn try_from(globs: Vec<String>) -> Result<Paths, String> {
+        /// A glob of this size always compiles.
+        const MAX_BYTES: usize = 1024;
+        let parse = |glob: &String| {
+            if glob.len() > MAX_BYTES {
+                return Err(format!("a glob has at most {MAX_BYTES} bytes"));
+            }
             let anchored =
                 glob.strip_prefix('/').map_or_else(|| format!("**/{glob}"), String::from);
-            set.add(GlobBuilder::new(&anchored).literal_separator(true).build()?);
-        }
-        set.build().map(Paths)
+            let glob = GlobBuilder::new(&anchored).literal_separator(true).build();
+            Ok((glob.map_err(|error| error.to_string())?, OnceLock::new()))
+        };
+        globs.iter().map(parse).collect::<Result<_, _>>().map(Paths)
     }
 }
 
 impl Paths {
     pub fn matches(&self, path: &str) -> bool {
-        self.0.is_match(path)
+        self.0.iter().any(|(glob, it)| it.get_or_init(|| glob.compile_matcher()).is_match(path))
     }
 }
 
 impl TryFrom<String> for LinePattern {
-    type Error = regex::Error;
+    type Error = String;
 
-    fn try_from(pattern: String) -> Result<LinePattern, regex::Error> {
-        // Names are ASCII, and Unicode classes would be slow to compile for each command.
-        RegexBuilder::new(&pattern).unicode(false).build().map(LinePattern)
+    fn try_from(written: String) -> Result<LinePattern, String> {
+        // Unicode classes and a full automaton would be slow to compile for each command.
+        let regex = Regex::builder()
+            .syntax(syntax::Config::new().unicode(false).utf8(false))
+            .configure(Regex::config().dfa(false).utf8_empty(false))
+            .build(&written)
+            .map_err(|error| error.syntax_error().map_or(error.to_string(), ToString::to_string))?;
+        Ok(LinePattern { written, regex })
     }
 }
 
 impl LinePattern {
     pub fn as_str(&self) -> &str {
-        self.0.as_str()
+        &self.written
     }
 
     pub fn matches(&self, line: &str) -> bool {
-        self.0.is_match(line.as_bytes())
+        self.regex.is_match(line)
     }
 }

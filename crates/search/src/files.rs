@@ -256,7 +256,7 @@ impl Run<'_> {
             return Ok(Verdict::Matches(found));
         }
         self.files_read.fetch_add(1, Ordering::Relaxed);
-        let text = file.text()?;
+        let text = file.searched_text()?;
         let mut reading = FileScan::new(query_bounds, &file, &text);
         let Some(mut hits) = reading.matches(root)? else { return Ok(Verdict::Fails) };
         if round == Round::Exact && !reading.has_exact_match {

@@ -100,8 +100,10 @@ impl<'a> Order<'a> {
         while self.settled < end {
             let rest = &mut self.candidates[self.settled..];
             let tied = rest.partition_point(|it| it.score == rest[0].score);
-            break_ties(self.all_bounds, &mut rest[..tied])?;
-            self.settled += tied;
+            let first = rest[0].query_bounds;
+            let own = rest[..tied].partition_point(|it| it.query_bounds == first);
+            let snapshot = self.all_bounds[first].snapshot;
+            self.settled += break_ties(snapshot, &mut rest[..own], end - self.settled)?;
         }
         Ok(self.candidates[std::mem::replace(&mut self.taken, end)..end].to_vec())
     }
@@ -192,28 +194,32 @@ impl PathRanks {
     }
 }
 
-/// The candidates are in the order of their snapshots.
-fn break_ties(all_bounds: &[QueryBounds], tied: &mut [Candidate]) -> Result<()> {
-    for own in
-        tied.chunk_by_mut(|a, b| a.query_bounds == b.query_bounds).filter(|own| own.len() > 1)
-    {
-        let (snapshot, is_few) =
-            (all_bounds[own[0].query_bounds].snapshot, own.len() <= MAX_TO_WEIGH);
-        // For a word that much of the tree has, ranking every path once pays from the second query on.
-        if !is_few && own.len() as u64 >= snapshot.files().len() / 8 {
-            let ranks = snapshot.memo(|| PathRanks::of(snapshot))?;
-            own.sort_by_cached_key(|candidate| ranks.0.get(&candidate.id).copied());
-            continue;
-        }
-        let mut keyed = Vec::with_capacity(own.len());
-        let paths = StoredPath::all(snapshot, own.iter().map(|it| it.id))?;
-        for (candidate, path) in own.iter().zip(&paths) {
-            let includers =
-                if candidate.defines && is_few { path.includers(snapshot)? } else { None };
-            keyed.push((Reverse(includers), path.bytes(), *candidate));
-        }
-        keyed.sort_by_key(|&(includers, path, _)| (includers, path));
-        own.iter_mut().zip(keyed).for_each(|(place, (.., candidate))| *place = candidate);
+/// Orders some tied candidates of one snapshot, or at least the first `wanted` of them. Returns how
+/// many are in their final places.
+fn break_ties(snapshot: &Snapshot, tied: &mut [Candidate], wanted: usize) -> Result<usize> {
+    if tied.len() == 1 {
+        return Ok(1);
     }
-    Ok(())
+    let is_few = tied.len() <= MAX_TO_WEIGH;
+    // For a word that much of the tree has, ranking every path once pays from the second query on.
+    let is_much = tied.len() as u64 >= snapshot.files().len() / 8;
+    if !is_few && (is_much || snapshot.has_memo::<PathRanks>()) {
+        let ranks = snapshot.memo(|| PathRanks::of(snapshot))?;
+        let mut keyed = tied.iter().map(|it| (ranks.0.get(&it.id).copied(), *it)).collect_vec();
+        // Those that are left must stay too many to be weighed, or they would get another order.
+        let count = if wanted + MAX_TO_WEIGH < keyed.len() { wanted } else { keyed.len() };
+        keyed.select_nth_unstable_by_key(count - 1, |it| it.0);
+        keyed[..count].sort_unstable_by_key(|it| it.0);
+        tied.iter_mut().zip(keyed).for_each(|(place, (_, candidate))| *place = candidate);
+        return Ok(count);
+    }
+    let mut keyed = Vec::with_capacity(tied.len());
+    let paths = StoredPath::all(snapshot, tied.iter().map(|it| it.id))?;
+    for (candidate, path) in tied.iter().zip(&paths) {
+        let includers = if candidate.defines && is_few { path.includers(snapshot)? } else { None };
+        keyed.push((Reverse(includers), path.bytes(), *candidate));
+    }
+    keyed.sort_by_key(|&(includers, path, _)| (includers, path));
+    tied.iter_mut().zip(keyed).for_each(|(place, (.., candidate))| *place = candidate);
+    Ok(tied.len())
 }

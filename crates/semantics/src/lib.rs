@@ -5,5 +5,6 @@
 mod imported;
 pub mod naming;
 mod opened;
+mod regions;
 
 pub use opened::{Meaning, OpenFile, Opened};

@@ -1,7 +1,7 @@
 //! A file that has been analysed in full, so that its names can be resolved.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use symtrail_api::{Named, Record, Result};
@@ -14,6 +14,8 @@ use symtrail_languages::{Ctags, analyse_or_note};
 use symtrail_snapshot::parallel::{CORES, for_each_in_order};
 use symtrail_snapshot::{File, Text};
 
+use crate::regions::OpenRegions;
+
 /// Occurrences are given by their indexes in the analysis.
 pub struct Opened<'a> {
     pub file: File<'a>,
@@ -21,6 +23,7 @@ pub struct Opened<'a> {
     pub analysis: Arc<Analysis>,
     /// Those of the analysis, under the names that macros give them.
     pub functions: Arc<[Function]>,
+    open_regions: OnceLock<OpenRegions>,
 }
 
 /// What a stored file offers once names may be resolved.
@@ -43,7 +46,7 @@ impl<'a> OpenFile<'a> for File<'a> {
             Ok(Arc::new(analysis))
         })?;
         let functions = self.functions()?;
-        Ok(Opened { file: self.clone(), text, analysis, functions })
+        Ok(Opened { file: self.clone(), text, analysis, functions, open_regions: OnceLock::new() })
     }
 
     fn made(&self) -> Vec<Declared> {
@@ -236,9 +239,9 @@ impl Opened<'_> {
     /// The labels of the innermost `case` arm around an offset, and the condition of all `#if` arms.
     pub fn arms_at(&self, offset: u32) -> (Vec<String>, Option<String>) {
         let regions = &self.analysis.regions;
-        let earlier = &regions[..regions.partition_point(|region| region.span.start <= offset)];
+        let open = self.open_regions.get_or_init(|| OpenRegions::of(regions));
         let (mut cases, mut conditions) = (&[][..], Vec::new());
-        for region in earlier.iter().filter(|region| region.span.contains(offset)) {
+        for region in open.around(regions, offset) {
             match &region.kind {
                 RegionKind::Case { labels } => cases = labels,
                 RegionKind::Conditional { condition } => conditions.push(condition),

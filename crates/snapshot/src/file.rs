@@ -90,10 +90,22 @@ impl File<'_> {
 
     /// Empty for a binary file.
     pub fn text(&self) -> Result<Arc<Text>> {
-        self.snapshot.caches.texts.get_or(self.id, || {
-            let bytes = self.packed_text()?.map_or(Some(Vec::new()), |packed| packed.all());
-            Ok(Arc::new(Text::new(self.sound(str::from_utf8(&self.sound(bytes)?).ok())?)))
-        })
+        self.snapshot.caches.texts.get_or(self.id, || self.read_text())
+    }
+
+    /// The same for a search. Most files that one reads are never wanted again, and keeping them would
+    /// take new memory and push out what is. So a text is only kept when it is read a second time.
+    pub fn searched_text(&self) -> Result<Arc<Text>> {
+        let caches = &self.snapshot.caches;
+        if caches.was_searched(self.id) {
+            return self.text();
+        }
+        caches.texts.get(&self.id).map_or_else(|| self.read_text(), Ok)
+    }
+
+    fn read_text(&self) -> Result<Arc<Text>> {
+        let bytes = self.packed_text()?.map_or(Some(Vec::new()), |packed| packed.all());
+        Ok(Arc::new(Text::new(self.sound(str::from_utf8(&self.sound(bytes)?).ok())?)))
     }
 
     fn unpacked(&self, block: &Block) -> Result<Arc<Vec<u8>>> {

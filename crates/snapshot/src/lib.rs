@@ -37,3 +37,6 @@ pub use settings::{FileRules, PathGlobs, ProjectSettings, preferences};
 pub use snapshot::{Snapshot, SnapshotState, read_header};
 pub use uses::Use;
 pub use view::View;
+
+/// The name under which a project holds its stored call graph.
+pub const GRAPH_ATTACHMENT: &str = "graph";

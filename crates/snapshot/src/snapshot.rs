@@ -209,6 +209,11 @@ impl Snapshot {
         Ok(made)
     }
 
+    /// Whether [`Snapshot::memo`] has the value of a type already.
+    pub fn has_memo<T: Any>(&self) -> bool {
+        self.state.memos.lock().contains_key(&TypeId::of::<T>())
+    }
+
     /// The naming rules that this tree switches on.
     pub fn naming(&self) -> Result<Arc<symtrail_rules::Naming>> {
         self.memo(|| Ok(self.settings().naming_rules()?.naming(self)))

@@ -149,10 +149,11 @@ impl Context {
             (None, 1) => "more in one file".to_owned(),
             (None, files) => format!("more in up to {files} files"),
         };
+        let is_page_full = self.page().limit.is_some_and(|limit| shown >= limit as u64);
         let cut = match summary.coverage {
             Coverage::Complete => None,
             // Another limit than that of the page has cut it, which its notes explain.
-            Coverage::Capped if !summary.notes.is_empty() && self.page().limit.is_none() => None,
+            Coverage::Capped if !summary.notes.is_empty() && !is_page_full => None,
             Coverage::Capped => Some(format!("… and {rest}; --limit 0 gives all")),
             Coverage::TimedOut => Some(format!("the time ran out, and there may be {rest}")),
         };

@@ -2,7 +2,7 @@
 //!
 //! A graph only makes answers faster, so nothing waits for one, and a failure is only logged.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -20,8 +20,10 @@ pub struct Graphs {
 
 #[derive(Default)]
 struct Queue {
-    /// The projects whose graphs may be behind, the next first.
-    projects: VecDeque<String>,
+    /// The projects whose graphs may be behind.
+    projects: HashSet<String>,
+    /// Their turns, the next first. A project may have several, of which only the first counts.
+    turns: VecDeque<String>,
     /// Whether a project has changed since the present work began.
     has_news: bool,
     is_working: bool,
@@ -31,12 +33,12 @@ impl Graphs {
     /// A project that has changed goes first, so that a saved file does not wait for a long build.
     pub fn request(&self, project: &str, has_changed: bool) {
         let mut queue = self.queue.lock();
+        let is_new = queue.projects.insert(project.to_owned());
         if has_changed {
-            queue.projects.retain(|it| it != project);
-            queue.projects.push_front(project.to_owned());
+            queue.turns.push_front(project.to_owned());
             queue.has_news = true;
-        } else if queue.projects.iter().all(|it| it != project) {
-            queue.projects.push_back(project.to_owned());
+        } else if is_new {
+            queue.turns.push_back(project.to_owned());
         }
         self.changed.notify_all();
     }
@@ -80,7 +82,9 @@ impl Graphs {
         queue.is_working = false;
         self.changed.notify_all();
         self.changed.wait_while(&mut queue, |it| it.projects.is_empty() && !self.budget.is_spent());
-        let project = queue.projects.pop_front().filter(|_| !self.budget.is_spent())?;
+        let Queue { projects, turns, .. } = &mut *queue;
+        let project = std::iter::from_fn(|| turns.pop_front()).find(|it| projects.remove(it));
+        let project = project.filter(|_| !self.budget.is_spent())?;
         (queue.has_news, queue.is_working) = (false, true);
         Some(project)
     }

@@ -3,6 +3,7 @@
 import { command } from "./commands.js";
 import { all, one } from "./dom.js";
 import "./finder.js";
+import "./impact.js";
 import { keepInHistory, onNewPlace, setCookie } from "./memory.js";
 import "./paste.js";
 

@@ -98,3 +98,10 @@ visit(
   },
   { viewport: { width: 400, height: 800 } },
 );
+
+visit("a commit's impact opens on its page", "/commit/shop/?r=HEAD", async (page) => {
+  await page.locator("#impact summary").click();
+  await page.locator("#impact .section", { hasText: "Changed" }).waitFor();
+  await page.locator("#impact .hit a").first().click();
+  await page.waitForURL(/\/xref\/shop\/src\/basket\.cpp/);
+});

@@ -27,6 +27,11 @@ pub fn report(setup: &Setup) -> Result<()> {
 
     let mut costs = vec![("symtrail", ours)];
     let place = |name| setup.place(name).display().to_string();
+    if let Some(other) = &setup.bench.against {
+        let arguments = ["index", ".", "--no-history", "--index", &place("other symtrail")];
+        costs
+            .push(("other symtrail", measure(&mut setup.tool(other.canonicalize()?, &arguments))?));
+    }
     std::fs::create_dir(setup.place("global"))?;
     let ctags = ["-R", "--kinds-c=+lzp", "--fields=+nKS", "-f", &place("ctags")];
     for (peer, name, mut command) in [

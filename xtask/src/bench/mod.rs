@@ -1,8 +1,9 @@
 //! Measures symtrail beside ripgrep, codesearch, Universal Ctags and GNU Global, in one run.
 
+mod graph;
 mod indexing;
 mod projects;
-mod queries;
+pub mod queries;
 mod scale;
 
 use std::path::{Path, PathBuf};
@@ -24,6 +25,12 @@ pub struct Bench {
     /// The tools to compare with, beside ripgrep; with no value, none
     #[arg(long, value_delimiter = ',', num_args = 0..=1, default_value = "codesearch,ctags,global")]
     peers: Vec<Peer>,
+    /// Another symtrail, such as an earlier release, whose indexing is measured too
+    #[arg(long, value_name = "PATH")]
+    against: Option<PathBuf>,
+    /// Also build the stored call graph, and time the questions that it serves
+    #[arg(long)]
+    graph: bool,
     /// How often each query is timed
     #[arg(long, default_value_t = 5)]
     runs: usize,
@@ -68,6 +75,9 @@ impl Bench {
             println!("## {}\n", setup.tree.file_name().unwrap_or_default().display());
             indexing::report(&setup)?;
             queries::report(&setup)?;
+            if self.graph {
+                graph::report(&setup)?;
+            }
         }
         Ok(())
     }

@@ -1,5 +1,5 @@
-import { Shapes } from "./shapes";
+import { Circle, Square } from "./shapes";
 
-declare function make<K extends keyof Shapes>(kind: K): Shapes[K];
+declare function make<K extends string>(kind: K): K extends `f${string}` ? Square : Circle;
 export const size =
   /* é😀😀 */ make("flat").area();

@@ -4,4 +4,3 @@ export class Circle {
 export class Square {
   area() { return 4; }
 }
-export interface Shapes { round: Circle; flat: Square }

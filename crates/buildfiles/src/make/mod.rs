@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Configuration, Files, Requirement, Route, all, around, joined};
+use crate::{Configuration, Files, Requirement, Route, all, around};
 use expand::{ANYTHING, Scope, fits};
 use parse::{Assignment, Makefile};
 
@@ -37,11 +37,9 @@ impl<'a> Makefiles<'a> {
 
     fn in_directory(&self, directory: &str) -> Rc<[Makefile]> {
         let read = || {
-            let paths = ["Kbuild", "GNUmakefile", "Makefile", "makefile", "Makefile.am"]
-                .map(|name| joined(directory, name));
-            paths
+            ["Kbuild", "GNUmakefile", "Makefile", "makefile", "Makefile.am"]
                 .into_iter()
-                .filter_map(|path| Some(Makefile::parse(&(self.files)(&path)?, path)))
+                .filter_map(|name| Makefile::read(self.files, directory, name))
                 .map(|it| if directory.is_empty() { it.without_modes() } else { it })
                 .collect()
         };
@@ -190,14 +188,16 @@ fn is_spelling(assignment: &Assignment, written: &str, path: &str) -> bool {
 
 /// The conditionals around an assignment, and then the assignment itself.
 fn requirements(makefile: &Makefile, scope: &Scope, assignment: &Assignment, word: &str) -> Route {
-    let requirement = |line, condition: String, holds| Requirement {
-        path: makefile.path.clone(),
+    let requirement = |path: &str, line, condition: String, holds| Requirement {
+        path: path.to_owned(),
         line,
         condition,
         holds,
     };
-    let guards =
-        assignment.guards.iter().map(|it| requirement(it.line, it.to_string(), scope.passes(it)));
+    let guards = assignment
+        .guards
+        .iter()
+        .map(|it| requirement(&it.path, it.line, it.to_string(), scope.passes(it)));
     let selector = assignment.stem_and_selector().1.filter(|it| it.contains('$'));
     let is_selected = selector
         .map_or(Some(true), |it| scope.text(it).map(|it| matches!(it.trim(), "y" | "m" | "objs")));
@@ -227,9 +227,15 @@ fn requirements(makefile: &Makefile, scope: &Scope, assignment: &Assignment, wor
     });
     let condition =
         selector.map(str::to_owned).into_iter().chain(variable).collect::<Vec<_>>().join(", and ");
-    let own = requirement(assignment.line, condition, all([is_selected, is_listed]));
+    let own =
+        requirement(&assignment.path, assignment.line, condition, all([is_selected, is_listed]));
     let replaced = replacement(makefile, scope, assignment).map(|it| {
-        requirement(it.line, format!("{} is not replaced here", assignment.name), Some(false))
+        requirement(
+            &it.path,
+            it.line,
+            format!("{} is not replaced here", assignment.name),
+            Some(false),
+        )
     });
     guards.chain([own]).chain(replaced).collect()
 }
@@ -242,9 +248,9 @@ fn replacement<'m>(
     earlier: &Assignment,
 ) -> Option<&'m Assignment> {
     let name = scope.text(&earlier.name)?;
-    makefile.assignments.iter().find(|it| {
-        it.line > earlier.line
-            && matches!(it.operator.as_str(), ":=" | "=")
+    let later = makefile.assignments.iter().skip_while(|it| !std::ptr::eq(*it, earlier));
+    later.skip(1).find(|it| {
+        matches!(it.operator.as_str(), ":=" | "=")
             && !it.value.contains('$')
             && scope.text(&it.name).as_ref() == Some(&name)
             && all(it.guards.iter().map(|guard| scope.passes(guard))) == Some(true)

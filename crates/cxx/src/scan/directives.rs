@@ -14,6 +14,9 @@ use crate::{Lex, Lexeme};
 impl Scanner<'_> {
     /// Reads the directive that a `#` starts, and returns the first lexeme after it.
     pub(super) fn directive(&mut self, hash: Lexeme) -> Option<Lexeme> {
+        if self.depth == Depth::Index && self.define_constant(hash.span) {
+            return self.lexer.next();
+        }
         let word = self.lexer.next()?;
         if word.starts_line {
             return Some(word);
@@ -41,6 +44,32 @@ impl Scanner<'_> {
             }
         }
         next
+    }
+
+    /// Reads the rest of a line `#define NAME 0x10` without lexing it, or returns `false` if the line
+    /// has any other form. The lists of a device's registers have millions of such lines.
+    fn define_constant(&mut self, hash: Span) -> bool {
+        const WORD: &[u8] = b"define ";
+        let Some(line) = self.lexer.remainder().strip_prefix(WORD) else { return false };
+        let end_of = |from: usize, test: fn(&u8) -> bool| {
+            from + line[from..].iter().take_while(|byte| test(byte)).count()
+        };
+        let name_end = memchr::memchr3(b' ', b'\t', b'\n', line).unwrap_or(0);
+        let value = end_of(name_end, |byte| matches!(byte, b' ' | b'\t'));
+        let end = end_of(value, u8::is_ascii_alphanumeric);
+        let is_word = |all, byte: &u8| all & (byte.is_ascii_alphanumeric() | (*byte == b'_'));
+        let is_constant = line.first().is_some_and(u8::is_ascii_alphabetic)
+            && line.get(value).is_some_and(u8::is_ascii_digit)
+            && line.get(end) == Some(&b'\n')
+            && line[..name_end].iter().fold(true, is_word);
+        if is_constant {
+            let start = hash.end as usize + WORD.len();
+            let name = Span::new(start, start + name_end);
+            let declaration = self.macro_named(name, Span::new(hash.start as usize, start + end));
+            self.analysis.declarations.push(declaration);
+            self.lexer.pass(WORD.len() + end);
+        }
+        is_constant
     }
 
     fn read_line(&mut self) -> Option<Lexeme> {
@@ -82,10 +111,10 @@ impl Scanner<'_> {
         }
     }
 
-    fn define(&mut self, span: Span) {
-        let Some(&Lexeme { kind: Lex::Name, span: name, .. }) = self.line.first() else { return };
+    /// Starts the declaration of a macro, and makes the occurrence of its name.
+    fn macro_named(&mut self, name: Span, span: Span) -> Declaration {
         self.occur(name);
-        let mut declaration = Declaration {
+        let declaration = Declaration {
             name: name.of(self.text).into(),
             container: Name::default(),
             kind: Kind::Macro,
@@ -97,6 +126,12 @@ impl Scanner<'_> {
         if self.tokens.is_empty() && self.analysis.declarations.is_empty() {
             self.arms.guard_with(&declaration.name);
         }
+        declaration
+    }
+
+    fn define(&mut self, span: Span) {
+        let Some(&Lexeme { kind: Lex::Name, span: name, .. }) = self.line.first() else { return };
+        let mut declaration = self.macro_named(name, span);
         let mut offsets = FxHashMap::default();
         let mut body = 1;
         if self.text.as_bytes().get(name.end as usize) == Some(&b'(') {

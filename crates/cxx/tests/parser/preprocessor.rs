@@ -57,3 +57,30 @@ fn sites() {
     assert!(analysis.generates);
     assert!(!analyse("#include <a.h>\nint f(void) { G(1); }", Language::C, Depth::Index).generates);
 }
+
+#[test]
+fn constant_macros_are_indexed_as_a_full_reading_gives_them() {
+    let lines = [
+        "#define A 1",
+        "#define a_B\t \t0x1FUL",
+        "#define class 2",
+        "#define L 1 // c",
+        "#define B 1e+3",
+        "#define C(x) 1",
+        "#define D 1 + E",
+        "#define F",
+        "#define G\\\n 1",
+        "#define H-1 2",
+        "#define 1 2",
+        "#define I 1.5",
+        "#define u8 0",
+        "#define É 1",
+        "int x; #define J 1",
+        "#define K 7",
+    ];
+    let text = lines.join("\n");
+    let [quick, full] = [Depth::Index, Depth::Full].map(|depth| analyse(&text, Language::C, depth));
+    assert_eq!(quick.declarations, full.declarations);
+    assert_eq!(quick.occurrences, full.occurrences);
+    assert_eq!(quick.declarations[1].span.of(&text), lines[1]);
+}

@@ -40,6 +40,4 @@ pub(crate) fn each_question(service: &mut impl crate::Service) {
     service.offer::<Lifetime>();
     service.offer::<ReferenceChanges>();
     service.offer::<Impact>();
-    service.offer::<symtrail_navigate::CallPaths>();
-    service.offer::<symtrail_navigate::Unused>();
 }

@@ -30,7 +30,7 @@ pub(crate) use self::format::Filter;
 use crate::candidates::Direction;
 use crate::model::FileGraph;
 
-pub const ATTACHMENT: &str = "graph";
+pub const ATTACHMENT: &str = symtrail_snapshot::GRAPH_ATTACHMENT;
 
 /// Raise it when the layout changes, or when the resolver would give other edges. Each graph is then
 /// made again.

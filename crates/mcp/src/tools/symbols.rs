@@ -171,8 +171,8 @@ impl Tool for Callers {
             target: target.clone(),
             depth,
             certain,
-            paths: Vec::new(),
             page,
+            ..Default::default()
         };
         listing.answer(
             (200, "calls"),

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-use symtrail_api::{Page, Pager, Record, Result, Sink, Summary};
+use symtrail_api::{Coverage, Page, Pager, Record, Result, Sink, Summary};
 use symtrail_documents::keys::Usage;
 use symtrail_facts::text::Position;
 use symtrail_facts::{Kind, Role};
@@ -31,6 +31,8 @@ pub struct Callers {
     pub certain: bool,
     /// If there are any, only the calls in files that fit one of these globs are given and followed.
     pub paths: Vec<String>,
+    /// Goes on counting after the page, until the total is exact or the time is out.
+    pub exact_total: bool,
     #[serde(flatten)]
     pub page: Page,
 }
@@ -42,6 +44,8 @@ struct Walk<'g, 'v, 's> {
     paths: PathGlobs,
     pager: Pager<'s, Call>,
     expanded: FxHashSet<NodeKey>,
+    /// How many calls have been found, if all are to be counted.
+    total: Option<u64>,
 }
 
 impl Question for Callers {
@@ -57,9 +61,14 @@ impl Question for Callers {
             paths: PathGlobs::new(&self.paths)?,
             pager: Pager::new(self.page, sink),
             expanded: FxHashSet::default(),
+            total: self.exact_total.then_some(0),
         };
         let outcome = walk.run(view, &selected);
+        let total = walk.total.filter(|_| outcome.as_ref().is_ok_and(ControlFlow::is_continue));
         let mut summary = summary_of(outcome, &mut walk.pager, &graph)?;
+        if total.is_some() {
+            (summary.total, summary.total_is_exact) = (total, true);
+        }
         if summary.total == Some(0) {
             summary.notes.extend(first_store(&graph, &selected).unwrap_or_default().map(|place| {
                 format!("no call of it is found, but see its assignments, as at {place}")
@@ -157,11 +166,23 @@ impl<'v> Walk<'_, 'v, '_> {
             if !is_admitted(&self.paths, &call.site.file) {
                 return CONTINUE;
             }
-            if self.pager.push(Call::new(&call, depth)?).is_break() {
+            if self.give(|| Call::new(&call, depth))?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }
             self.expand(call.site.caller().filter(|_| !call.link.is_guess), depth)
         })
+    }
+
+    /// Pages a call. Past the page it is only counted, which needs no text.
+    fn give(&mut self, make: impl FnOnce() -> Result<Call>) -> Flow {
+        if let Some(total) = &mut self.total {
+            *total += 1;
+            if self.pager.is_full() {
+                self.pager.coverage = Coverage::Capped;
+                return CONTINUE;
+            }
+        }
+        Ok(self.pager.push(make()?))
     }
 
     fn expand(&mut self, caller: Option<graph::Node<'v>>, depth: u32) -> Flow {
@@ -203,7 +224,7 @@ impl<'v> Walk<'_, 'v, '_> {
                         stored_at: None,
                         reaches: Vec::new(),
                     };
-                    if self.pager.push(call).is_break() || self.expand(caller, 1)?.is_break() {
+                    if self.give(|| Ok(call))?.is_break() || self.expand(caller, 1)?.is_break() {
                         return Ok(ControlFlow::Break(()));
                     }
                 }

@@ -2,7 +2,7 @@
 
 use symtrail_cxx::{Lex, Lexer};
 use symtrail_facts::text::Span;
-use symtrail_facts::{Binding, Declaration, Expression, ExpressionId, Flags, Kind, Role};
+use symtrail_facts::{Binding, Expression, ExpressionId, Flags, Kind, Role};
 
 use super::Pass;
 use super::calls::{CallSite, last_name};
@@ -197,7 +197,7 @@ impl Session<'_> {
                 let name = occurrence.span.of(&code.text);
                 let is_called = occurrence.role == Role::Call;
                 if code.is_pasted(occurrence.span) {
-                    return self.is_part_of_own_name(name)
+                    return self.is_part_of_own_name(name, pass)
                         && !code.body.parameters.iter().any(|&at| {
                             code.text[at as usize..]
                                 .split(|it: char| !it.is_alphanumeric() && it != '_')
@@ -232,14 +232,16 @@ impl Session<'_> {
     }
 
     /// Whether a word is part of the name of a function or variable that the file defines.
-    fn is_part_of_own_name(&self, part: &str) -> bool {
+    fn is_part_of_own_name(&self, part: &str, pass: &mut Pass) -> bool {
         let Some(unit) = self.unit else { return false };
-        let made = self.program.derived_in(self.file);
-        let made = made.iter().flat_map(|&record| self.program.outline(record));
-        let has_part = |it: &Declaration| {
-            (it.kind.is_callable() || it.kind == Kind::Variable) && it.name.contains(part)
-        };
-        unit.analysis.declarations.iter().any(has_part) || made.into_iter().any(|it| has_part(&it))
+        let names = pass.own_names.get_or_insert_with(|| {
+            let records = self.program.derived_in(self.file);
+            let made: Vec<_> = records.iter().flat_map(|&it| self.program.outline(it)).collect();
+            let all = unit.analysis.declarations.iter().chain(made.iter().map(|it| &**it));
+            let linked = all.filter(|it| it.kind.is_callable() || it.kind == Kind::Variable);
+            linked.flat_map(|it| [&it.name, " "]).collect()
+        });
+        names.contains(part)
     }
 
     /// Whether an expression has a name in it that may be a function or hold one.

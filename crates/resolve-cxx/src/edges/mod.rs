@@ -143,6 +143,8 @@ pub struct Pass {
     expansions: u32,
     /// The calls in the file whose result becomes a variable or a result, and is no temporary.
     elided: FxHashSet<symtrail_facts::ExpressionId>,
+    /// The names of the file's functions and variables, with spaces between them.
+    own_names: Option<String>,
     active_macros: FxHashMap<Key, bool>,
     function_names: FxHashMap<Name, bool>,
     virtual_methods: FxHashMap<Key, bool>,

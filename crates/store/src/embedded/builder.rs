@@ -102,7 +102,8 @@ impl SegmentFile {
     pub fn finish(mut self, pages: PagesWriter, lists: ListsWriter) -> Result<Segment> {
         let documents =
             [Vec::new(), std::mem::take(&mut self.headers), self.ids.concat(), self.ends.concat()];
-        let ([pages, table, prefixes, filter], [lists, list_table]) = (pages.finish(), lists.finish());
+        let ([pages, table, prefixes, filter], [lists, list_table]) =
+            (pages.finish(), lists.finish());
         let others = [pages, table, lists, list_table, self.aliases.concat(), prefixes, filter];
         let mut footer = Vec::new();
         for section in documents.into_iter().chain(others) {

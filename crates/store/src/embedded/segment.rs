@@ -114,7 +114,9 @@ impl Sections {
             }
         };
         let footer_size = match entry.checksum {
-            Some(checksum) => (crc32fast::hash(bytes) == checksum).then_some(SECTIONS_IN_FORMAT_1 * 8)?,
+            Some(checksum) => {
+                (crc32fast::hash(bytes) == checksum).then_some(SECTIONS_IN_FORMAT_1 * 8)?
+            }
             None => Section::stored_size(SECTIONS * 8),
         };
         let footer = section(bytes.len().checked_sub(footer_size)?..bytes.len())?;

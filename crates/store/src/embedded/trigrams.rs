@@ -4,44 +4,73 @@
 //! is a bit for each document if it is as long as that would be, and otherwise in the code of
 //! [`steps`].
 
-use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
 use super::section::{Section, partition_point};
 use super::segment::pair;
 use super::steps;
-use crate::TrigramPlan;
+use crate::{TRIGRAM_BITS, TrigramPlan};
+
+/// How many documents a group has: one for each bit of a u64.
+const GROUP: usize = 64;
+
+thread_local! {
+    /// For each trigram, the documents of one group that have it. It is all zeros between groups.
+    static HAVING: RefCell<Vec<u64>> = RefCell::new(vec![0; 1 << TRIGRAM_BITS]);
+}
 
 /// Makes the lists from the trigrams of each document.
 ///
-/// Neighbouring documents share most of their trigrams. So they are taken in groups of 64, and a
+/// Neighbouring documents share most of their trigrams. So they are taken in groups, and a
 /// trigram is held once for a group, with a bit for each document.
 #[derive(Default)]
 pub struct TrigramInverter {
     documents: usize,
-    open_group: FxHashMap<u32, u64>,
-    /// A trigram, the first ordinal of a group, and the bits.
+    /// The trigrams of each document of the last group, until that is complete.
+    open_group: Vec<Vec<u32>>,
+    /// A trigram, an ordinal, and a bit for each document from that on.
     rows: Vec<(u32, u16, u64)>,
 }
 
 impl TrigramInverter {
     /// Adds the next document.
     pub fn add(&mut self, trigrams: &[u32]) {
-        let bit = 1 << (self.documents % 64);
-        trigrams.iter().for_each(|&trigram| *self.open_group.entry(trigram).or_default() |= bit);
+        self.open_group.push(trigrams.to_vec());
         self.documents += 1;
-        if self.documents.is_multiple_of(64) {
+        if self.open_group.len() == GROUP {
             self.close_group();
         }
     }
 
     fn close_group(&mut self) {
-        let first = (self.documents.saturating_sub(1) / 64 * 64) as u16;
-        self.rows.extend(self.open_group.drain().map(|(trigram, bits)| (trigram, first, bits)));
+        let group = std::mem::take(&mut self.open_group);
+        let first = (self.documents - group.len()) as u16;
+        let total: usize = group.iter().map(Vec::len).sum();
+        // A small update should not pay for touching the large table.
+        if total < 1 << 14 {
+            let numbered = group.iter().zip(0..);
+            let rows =
+                numbered.flat_map(|(own, at)| own.iter().map(move |&it| (it, first + at, 1)));
+            return self.rows.extend(rows);
+        }
+        HAVING.with_borrow_mut(|having| {
+            let (mut distinct, mut count) = (vec![0; total.min(having.len()) + 1], 0);
+            for (own, at) in group.iter().zip(0..) {
+                for &trigram in own {
+                    // Writing every trigram spares a branch that would often be guessed wrong.
+                    distinct[count] = trigram;
+                    count += usize::from(having[trigram as usize] == 0);
+                    having[trigram as usize] |= 1 << at;
+                }
+            }
+            let row = |&it: &u32| (it, first, std::mem::take(&mut having[it as usize]));
+            self.rows.extend(distinct[..count].iter().map(row));
+        });
     }
 
     /// Returns the bytes that finishing would take, with about four for each row in the lists.
     pub fn memory(&self) -> usize {
-        (self.rows.len() + self.open_group.capacity()) * 20
+        self.rows.len() * 20
     }
 
     pub fn finish(mut self) -> ListsWriter {

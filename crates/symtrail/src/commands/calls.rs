@@ -47,13 +47,16 @@ pub struct Callers {
     /// Only the calls in files that fit this glob; it may be repeated
     #[arg(long = "path", value_name = "GLOB")]
     paths: Vec<String>,
+    /// Count the calls that --limit leaves out
+    #[arg(long)]
+    exact_total: bool,
 }
 
 impl Callers {
     pub fn run(self, context: &mut Context) -> Result<Outcome> {
         let Graph { target: Target { target }, depth, certain, format } = self.graph;
-        let question =
-            navigate::Callers { target, depth, certain, paths: self.paths, page: context.page() };
+        let (paths, exact_total, page) = (self.paths, self.exact_total, context.page());
+        let question = navigate::Callers { target, depth, certain, paths, exact_total, page };
         print(context, &question, depth, format)
     }
 }

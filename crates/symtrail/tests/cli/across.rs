@@ -222,3 +222,33 @@ fn a_hidden_dependency_leaves_no_trace_in_its_users() {
         privileged.1 && privileged.0.iter().zip(&public.0).all(|(seen, hidden)| seen != hidden)
     );
 }
+
+#[test]
+fn a_name_of_the_system_leads_where_a_compiler_goes_or_says_that_it_has_two_definitions() {
+    let project = projects(
+        "
+//= system/usr/include/stdio.h
+extern int stderr;
+#define stderr stderr
+//= system/usr/include/c++/12/limits
+// -*- C++ -*-
+template<typename T> struct limits { static T max(); };
+template<> struct limits<int> { static int max(); };
+struct thread { void detach(); };
+#ifdef _WIN32
+inline void thread::detach() {}
+#endif
+//= app/main.cpp
+#include <stdio.h>
+#include <limits>
+int a = stderr;
+int b = limits<int>::max();
+int c = limits<char>::max();
+void d(thread t) { t.detach(); }
+",
+    );
+    let names = project.fields("symbols app/main.cpp", "name target/line certain");
+    for wanted in ["stderr 1 false", "limits 3 true", "limits 2 true", "detach 4 true"] {
+        assert!(names.contains(&wanted.to_owned()), "{wanted} is not among {names:?}");
+    }
+}

@@ -299,3 +299,13 @@ fn callers_are_kept_to_the_paths_that_are_asked_for() {
     );
     assert_eq!(project.fields("callers leaf --path demo/**", "path"), ["demo/b.c"]);
 }
+
+#[test]
+fn callers_are_counted_past_the_page_on_request() {
+    let project = Project::with(&format!("//= a.c\nvoid f(void) {{\n{}}}\n", "g();\n".repeat(7)));
+    let counted = project.run("callers g --limit 2 --exact-total").succeeds();
+    assert_eq!(counted.stdout.lines().count(), 2);
+    assert!(counted.stderr.contains("and 5 more"), "{}", counted.stderr);
+    assert!(project.run("callers g --limit 2").stderr.contains("and more"));
+    assert_eq!(project.run("callers g --limit 7 --exact-total").stderr, "");
+}

@@ -358,3 +358,62 @@ fn a_link_with_a_former_symbol_id_still_selects_its_symbol() {
         assert_eq!(shown.collect::<Vec<_>>(), [line], "{id}");
     }
 }
+
+#[test]
+fn a_field_of_a_source_files_own_struct_has_no_references_in_unrelated_files() {
+    let project = Project::with(
+        "
+//= rule.c
+struct rule { int flags; };
+#include \"steps.inc\"
+int get(struct rule *rule) { return rule->flags; }
+//= steps.inc
+int step(struct rule *rule) { return rule->flags; }
+//= other.c
+int other(struct unknown *it) { return it->flags; }
+",
+    );
+    assert_eq!(
+        project.fields("refs rule::flags", "path line"),
+        ["rule.c 1", "rule.c 3", "steps.inc 1"]
+    );
+    project
+        .write("whole.c", "#include \"rule.c\"\nint all(struct rule *it) { return it->flags; }\n");
+    project.index();
+    assert!(project.fields("refs rule::flags", "path").contains(&"whole.c".to_owned()));
+}
+
+#[test]
+fn a_header_lies_in_its_includers_namespace_unless_some_file_includes_it_alone() {
+    let project = Project::with(
+        "
+//= table.h
+#pragma once
+struct Table { int rows; };
+//= all.h
+namespace db {
+#include \"table.h\"
+}
+//= use.cpp
+#include \"all.h\"
+#include \"table.h\"
+int count(db::Table table) { return table.rows; }
+",
+    );
+    assert_eq!(project.fields("def rows", "symbol"), ["db::Table::rows"]);
+    project.write("alone.cpp", "#include \"table.h\"\n");
+    project.index();
+    assert_eq!(project.fields("def rows", "symbol"), ["Table::rows"]);
+}
+
+#[test]
+fn the_macros_of_a_long_list_of_registers_keep_their_names() {
+    let lines = (0..5000).map(|number| format!("#define REGISTER_{number}_MASK {number}\n"));
+    let project = Project::with(&format!(
+        "//= registers.h\n{}# define  LAST(a) int a\nLAST(made);\n",
+        lines.collect::<String>()
+    ));
+    assert_eq!(project.fields("def REGISTER_4321_MASK", "name line"), ["REGISTER_4321_MASK 4322"]);
+    assert_eq!(project.fields("def made", "line"), ["5002"]);
+    assert_eq!(project.fields("search defs:REGISTER_499?_MASK", "line").len(), 10);
+}

@@ -328,3 +328,26 @@ fn a_call_in_c_never_means_a_struct() {
     project.run("def a.c:2:22").prints(&[]);
     assert_eq!(project.run_with(&["refs", "struct stat", "--json"]).fields("line"), ["1"]);
 }
+
+#[test]
+fn an_included_makefile_builds_files_under_the_conditions_around_its_include() {
+    let project = Project::with(
+        "
+//= Makefile
+obj-y += gpu/
+//= gpu/Makefile
+obj-$(CONFIG_GPU) += gpu.o
+ifdef CONFIG_GUESTS
+include $(src)/guests/Makefile
+endif
+include $(src)/Makefile
+//= gpu/guests/Makefile
+gpu-y += guests/ring.o
+//= gpu/guests/ring.c
+int ring;
+",
+    );
+    let places = project.fields("conditions gpu/guests/ring.c", "path line");
+    assert!(places.contains(&"gpu/Makefile 1".to_owned()), "{places:?}");
+    assert!(places.contains(&"gpu/Makefile 2".to_owned()), "{places:?}");
+}

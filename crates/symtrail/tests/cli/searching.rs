@@ -257,3 +257,15 @@ fn a_syntax_error_shows_its_place() {
     project.run("search regex:/(/").fails_with("not valid");
     project.run("search a rev:nowhere").fails_with("not indexed");
 }
+
+#[test]
+fn pages_of_many_tied_files_follow_their_paths_after_the_function_of_a_common_name() {
+    let record = |number| format!("//= f{number:03}.c\nstruct s{number} {{ int size; }};\n");
+    let files: String = (0..700).map(record).collect();
+    let project = Project::with(&format!("{files}//= z.c\nint size(void) {{ return 0; }}\n"));
+    let page =
+        |offset| project.fields(&format!("search size -l --limit 90 --offset {offset}"), "path");
+    let paged: Vec<String> = (0..720).step_by(90).flat_map(page).collect();
+    let others = (0..700).map(|number| format!("f{number:03}.c"));
+    assert_eq!(paged, ["z.c".to_owned()].into_iter().chain(others).collect::<Vec<_>>());
+}

@@ -19,6 +19,13 @@ const MAX_ROWS: usize = 2_000;
 struct ImpactPage {
     layout: Layout,
     revisions: String,
+    list: ImpactList,
+}
+
+/// A commit's page asks for this alone, with the parameter `part`.
+#[derive(Template)]
+#[template(path = "calls/impact-list.html")]
+struct ImpactList {
     groups: Vec<Group>,
     notes: Vec<String>,
 }
@@ -32,6 +39,13 @@ pub fn show(request: &Request) -> Result<Response> {
     let is_capped = summary.coverage == Coverage::Capped;
     let cut =
         is_capped.then(|| "Only the nearest are listed. `symtrail impact` gives more.".to_owned());
+    let list = ImpactList {
+        groups: groups(request.base(), &found),
+        notes: notes(&summary).into_iter().chain(cut).collect(),
+    };
+    if request.params.is_on("part") {
+        return render(&list);
+    }
     render(&ImpactPage {
         layout: Layout {
             projects: scope.projects,
@@ -39,8 +53,7 @@ pub fn show(request: &Request) -> Result<Response> {
             ..request.layout.titled("Impact")
         },
         revisions: revisions.unwrap_or_else(|| "the uncommitted changes".to_owned()),
-        groups: groups(request.base(), &found),
-        notes: notes(&summary).into_iter().chain(cut).collect(),
+        list,
     })
 }
 

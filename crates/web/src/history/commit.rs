@@ -10,6 +10,7 @@ use super::message::Linker;
 use super::short;
 use crate::browse::BrowsedPath;
 use crate::links::{Link, Links, encoded};
+use crate::params::Params;
 use crate::request::{Request, render};
 
 const MAX_LISTED_FILES: usize = 3000;
@@ -69,6 +70,7 @@ pub fn show(request: &Request) -> Result<Response> {
     }
     page.commit = Some(CommitHeader {
         parents,
+        impact: links.asking("impact", Params::default().and("r", &commit.commit)),
         files: files.collect(),
         is_partial: place.path != repository,
         row: Row::new(commit, links, &repository, &Linker::new(&request.site)),

@@ -57,6 +57,8 @@ pub struct DiffPage {
 pub struct CommitHeader {
     pub row: Row,
     pub parents: Vec<Link>,
+    /// The address of the page that lists what the commit reaches.
+    pub impact: String,
     /// Each leads to that file's changes, on this page or another.
     pub files: Vec<Link>,
     /// Whether the page leaves out some of its files.
