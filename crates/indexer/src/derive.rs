@@ -55,6 +55,7 @@ impl Update<'_> {
             program.check()?;
             store(&program, origin, derivation, worker)
         })?;
+        self.reader.release_memory();
         stale.into_iter().zip(derived).for_each(|((_, slot), derived)| **slot = derived);
         Ok(())
     }

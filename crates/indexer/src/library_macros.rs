@@ -17,11 +17,11 @@ use symtrail_snapshot::library_macros::{self, ATTACHMENT, Expansion, Expansions}
 use symtrail_snapshot::manifest::{Derived, Members, Version, roots};
 use symtrail_snapshot::{Linked, ProjectSettings, Published, Snapshot, ViewContext, interfaces};
 use symtrail_store::packing::pack_value;
-use symtrail_store::{Document, KeyRange, Project, Reader};
+use symtrail_store::{Document, Effort, KeyRange, Project, Reader};
 
 use crate::derive::{catching_panics, store};
 use crate::update::Update;
-use crate::{Indexer, OutdatedFiles, Report, Run};
+use crate::{Indexer, OutdatedFiles, PROJECTS_PER_SWEEP, Report, Run};
 
 impl Indexer {
     pub(crate) fn context(&self, reader: Arc<dyn Reader>) -> Arc<ViewContext> {
@@ -53,16 +53,21 @@ impl Indexer {
     ) -> Result<bool> {
         let reader = self.store.read()?;
         let (projects, context) = (&reader.catalogue().projects, self.context(reader.clone()));
-        let mut has_changed = false;
+        let mut changed = 0;
         for name in affected {
             let Some(project) = projects.get(&name).filter(|it| it.analyser == ANALYSER) else {
                 continue;
             };
-            if is_outdated(&context, &name, project)? {
-                has_changed |= self.expand_in(&name, &ProjectSettings::of(project)?, run)?;
+            if is_outdated(&context, &name, project)?
+                && self.expand_in(&name, &ProjectSettings::of(project)?, run)?
+            {
+                changed += 1;
+                if changed % PROJECTS_PER_SWEEP == 0 {
+                    self.store.sweep(Effort::Routine)?;
+                }
             }
         }
-        Ok(has_changed)
+        Ok(changed > 0)
     }
 
     fn expand_in(&self, name: &str, settings: &ProjectSettings, run: &Run) -> Result<bool> {

@@ -317,6 +317,7 @@ impl<'a> Update<'a> {
     ) -> Result<Vec<R>> {
         // Neighbouring files share most of their words, so a thread takes a run of them.
         const RUN: usize = 32;
+        const ITEMS_BETWEEN_RELEASES: usize = 2048;
         self.begin_stage(activity, items.len());
         let next = AtomicUsize::new(0);
         let take_items = || {
@@ -330,6 +331,9 @@ impl<'a> Update<'a> {
                     let stop_all = |_: &Error| next.store(items.len(), Ordering::Relaxed);
                     results.push((index, result.inspect_err(stop_all)?));
                     self.run.progress.advance();
+                    if index % ITEMS_BETWEEN_RELEASES == ITEMS_BETWEEN_RELEASES - 1 {
+                        self.reader.release_memory();
+                    }
                 }
             }
             worker.costs.time("postings", || worker.batch.finish())?;

@@ -83,22 +83,24 @@ impl Question for Match {
             search(file, pattern, &constraints, view)
         };
         let indexes = (0..files.len()).collect_vec();
-        let _: ControlFlow<()> = view.scan(&indexes, &mut pager, read, |searched, pager| {
-            let path = searched.file.path();
-            skipped.extend(searched.incomplete.map(|reason| (path, reason)));
-            for (found, verdict) in &searched.matches {
-                unknown += usize::from(*verdict == Verdict::Unknown);
-                if *verdict > Verdict::Unknown && !view.budget.is_spent() {
-                    pager.push(searched.record(found, *verdict == Verdict::Guessed))?;
+        let size = |index: &usize| files[*index].0.header.size;
+        let _: ControlFlow<()> =
+            view.scan_sized(&indexes, &size, &mut pager, read, |searched, pager| {
+                let path = searched.file.path();
+                skipped.extend(searched.incomplete.map(|reason| (path, reason)));
+                for (found, verdict) in &searched.matches {
+                    unknown += usize::from(*verdict == Verdict::Unknown);
+                    if *verdict > Verdict::Unknown && !view.budget.is_spent() {
+                        pager.push(searched.record(found, *verdict == Verdict::Guessed))?;
+                    }
                 }
-            }
-            // The deadline may have stopped the matcher in the middle of this file.
-            if view.budget.is_spent() {
-                pager.coverage = Coverage::TimedOut;
-                return ControlFlow::Break(());
-            }
-            ControlFlow::Continue(())
-        })?;
+                // The deadline may have stopped the matcher in the middle of this file.
+                if view.budget.is_spent() {
+                    pager.coverage = Coverage::TimedOut;
+                    return ControlFlow::Break(());
+                }
+                ControlFlow::Continue(())
+            })?;
         if pager.coverage == Coverage::Complete && !skipped.is_empty() {
             (pager.coverage, pager.files_left) = (Coverage::Capped, skipped.len());
         }

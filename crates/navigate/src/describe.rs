@@ -1,7 +1,7 @@
 //! What a hover card says of a symbol: its signature and its doc comment.
 
 use serde::{Deserialize, Serialize};
-use symtrail_api::{Page, Record, Result, Sink, Summary};
+use symtrail_api::{Coverage, Page, Pager, Record, Result, Sink, Summary};
 use symtrail_facts::text::{Position, Span};
 use symtrail_facts::{Class, Kind, Language, Role};
 use symtrail_query::pasted::PastedPlace;
@@ -57,11 +57,22 @@ impl Question for Describe {
         }
         // At a use, a field of a template has the type that the template's arguments give it.
         let at_use = type_at_place(view, &self.target)?;
-        let described = |symbol: Selection| {
+        let described = |symbol: &Selection| {
             let description = symbol.describe()?;
             Ok(Description { r#type: at_use.clone().or(description.r#type), ..description })
         };
-        self.page.serve_with(symbols, described, sink)
+        let (total, mut pager) = (symbols.len(), Pager::new(Page::default(), sink));
+        let shown = &symbols[self.page.offset.min(total)..self.page.end().min(total)];
+        let flow = view.scan(shown, &mut pager, described, |it, pager| pager.push(it))?;
+        if flow.is_continue() && self.page.end() < total {
+            pager.coverage = Coverage::Capped;
+        }
+        Ok(Summary {
+            total: Some(total as u64),
+            total_is_exact: true,
+            files_left: 0,
+            ..pager.summary()
+        })
     }
 }
 

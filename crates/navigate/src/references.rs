@@ -225,14 +225,19 @@ impl References {
         };
         // One more than the page holds tells that it is not the last.
         let (mut possible, mut room) = (Vec::new(), self.page.end().saturating_add(1));
-        let mut flow = view.scan(&steps, &mut pager, read, |(file, records), pager| {
-            let (mut later, now): (Vec<_>, Vec<_>) =
-                records.into_iter().partition(Record::is_possible);
-            later.truncate(room);
-            room -= later.len();
-            possible.extend((!later.is_empty()).then(|| (file.clone(), later)));
-            give(&file, now, pager)
-        })?;
+        let size = |step: &Step| match step {
+            Step::File(_, file) => file.header.size,
+            _ => 0,
+        };
+        let mut flow =
+            view.scan_sized(&steps, &size, &mut pager, read, |(file, records), pager| {
+                let (mut later, now): (Vec<_>, Vec<_>) =
+                    records.into_iter().partition(Record::is_possible);
+                later.truncate(room);
+                room -= later.len();
+                possible.extend((!later.is_empty()).then(|| (file.clone(), later)));
+                give(&file, now, pager)
+            })?;
         if flow.is_continue() && self.wants(Role::Call) {
             let outcome = implicit_calls(view, selections, self.certain, &mut |file, record| {
                 if admits(file) { pager.push(record) } else { ControlFlow::Continue(()) }

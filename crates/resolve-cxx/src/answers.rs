@@ -6,6 +6,7 @@ use symtrail_facts::{
     Binding, Declaration, Expression, ExpressionId, FileId, FilePosition, Flags, Kind, Language,
     Name, Occurrence, Resolution,
 };
+use symtrail_preprocessor::conditions::exclude_each_other;
 
 use crate::frame::Frame;
 use crate::identity::{family, signature};
@@ -255,6 +256,7 @@ impl Session<'_> {
         if !is_sure(target) && target.has(Flags::DEFINITION) {
             others.extend(self.definitions_out_of_view(target));
         }
+        others.extend(self.tags_in_other_arms(target));
         let mut resolution = self.resolution(target, &others, others.is_empty());
         resolution.symbol = self.symbol(first);
         // A label in assembly is still the function or variable that its prototype declares.
@@ -262,6 +264,23 @@ impl Session<'_> {
             (resolution.id, resolution.kind) = (self.id(first, &resolution.symbol), first.kind());
         }
         Some(resolution)
+    }
+
+    /// A typedef hides a class of its name from lookup, but not one that another `#if` arm defines.
+    fn tags_in_other_arms(&mut self, typedef: &Found) -> Vec<Found> {
+        let (own, condition) = (&typedef.declaration, &typedef.detail().condition);
+        if own.kind != Kind::Typedef || condition.is_empty() || !self.is_cxx() {
+            return Vec::new();
+        }
+        let mut tags: Vec<_> = self.found_in(typedef.file, &own.name).collect();
+        tags.retain(|it| {
+            it.is_tag()
+                && it.has(Flags::DEFINITION)
+                && it.declaration.container == own.container
+                && exclude_each_other(&it.detail().condition, condition)
+                && self.condition_odds(it) > 0.0
+        });
+        tags
     }
 
     fn definitions_out_of_view(&mut self, target: &Found) -> Vec<Found> {

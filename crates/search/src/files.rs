@@ -206,7 +206,14 @@ impl Run<'_> {
         let mut judged = 0;
         let read =
             |(candidate, is_shown): &(&Candidate, bool)| self.read(candidate, round, *is_shown);
-        let flow = self.view.scan(&steps, pager, read, |verdict, pager| {
+        let size = |(candidate, is_shown): &(&Candidate, bool)| {
+            let has_all_lines = *is_shown && self.search.lines_per_file.is_none();
+            let snapshot = self.all_bounds[candidate.query_bounds].snapshot;
+            // If the header cannot be read, reading the file says why.
+            let header = has_all_lines.then(|| snapshot.header(FileId(candidate.id)).ok());
+            header.flatten().map_or(0, |it| it.size)
+        };
+        let flow = self.view.scan_sized(&steps, &size, pager, read, |verdict, pager| {
             judged += 1;
             match verdict {
                 Verdict::Fails => {}
@@ -256,7 +263,7 @@ impl Run<'_> {
             return Ok(Verdict::Matches(found));
         }
         self.files_read.fetch_add(1, Ordering::Relaxed);
-        let text = file.searched_text()?;
+        let text = file.scanned_text()?;
         let mut reading = FileScan::new(query_bounds, &file, &text);
         let Some(mut hits) = reading.matches(root)? else { return Ok(Verdict::Fails) };
         if round == Round::Exact && !reading.has_exact_match {

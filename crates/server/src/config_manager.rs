@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 use symtrail_config::{Config, Provenance};
-use symtrail_engine::{Engine, ProjectSettings};
+use symtrail_engine::Engine;
 use symtrail_forge::{Expansion, Listings};
-use symtrail_store::{Catalogue, Error};
+use symtrail_store::{Catalogue, Error, Protection};
 use symtrail_updater::{IndexUpdater, ProjectSpec, Status};
 
 use crate::policy::Policy;
@@ -188,7 +188,15 @@ impl ConfigManager {
         let config = self.with_forges(tracked);
         warnings.extend(tracked.forge_problems.iter().cloned());
         tracked.specs.clear();
-        for planned in (self.planner)(&config, &tracked.catalogue) {
+        // A server that only reads needs a plan only to tell whether a project has been dropped.
+        let may_be_dropped = |(name, stored): (&String, Protection)| {
+            config.path.is_some() && stored.is_configured && !config.projects.contains_key(name)
+        };
+        let needs_plan =
+            self.updater.is_some() || tracked.catalogue.projects.protections().any(may_be_dropped);
+        let plan =
+            if needs_plan { (self.planner)(&config, &tracked.catalogue) } else { Vec::new() };
+        for planned in plan {
             match planned {
                 Ok(spec) if tracked.deleted.contains(&spec.source.name) => {}
                 Ok(spec) => tracked.specs.push(spec),
@@ -201,20 +209,16 @@ impl ConfigManager {
         let mut projects: BTreeMap<_, _> =
             names.map(|name| (name.clone(), provenance(name))).collect();
         let mut hides_some = false;
-        for (name, project) in &tracked.catalogue.projects {
-            let stored = ProjectSettings::of(project).unwrap_or_default();
+        for (name, stored) in tracked.catalogue.projects.protections() {
             // Its access rules may have been deleted with its table.
-            let is_dropped = config.path.is_some()
-                && !config.projects.contains_key(name)
-                && !projects.contains_key(name)
-                && stored.configured;
+            let is_dropped = may_be_dropped((name, stored)) && !projects.contains_key(name);
             hides_some |= is_dropped;
             if !is_dropped {
                 // What was fetched in private stays hidden until an update has replaced it.
                 let Provenance { forge, is_private } = provenance(name);
                 projects.insert(
                     name.clone(),
-                    Provenance { forge, is_private: is_private || stored.private },
+                    Provenance { forge, is_private: is_private || stored.is_private },
                 );
             } else if !tracked.removed.contains(name) {
                 warnings.insert(format!(
@@ -223,7 +227,9 @@ impl ConfigManager {
             }
         }
         if !tracked.is_listing {
-            warnings.extend(config.warnings(|name| projects.contains_key(name)));
+            warnings.extend(config.warnings(|name| {
+                projects.contains_key(name) || config.projects.contains_key(name)
+            }));
         }
         warnings.difference(&tracked.warnings).for_each(|warning| tracing::warn!("{warning}"));
         tracked.warnings = warnings;

@@ -104,9 +104,12 @@ impl RequestContext {
         scope: Scope,
         work: impl FnOnce(&View) -> symtrail_engine::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
-        self.run_within(self.policy.config.limits.query_time, scope, work).await
+        let checked = |view: &View| work(view).and_then(|result| view.check().map(|()| result));
+        self.run_within(self.policy.config.limits.query_time, scope, checked).await
     }
 
+    /// The same for work that passes on the summaries of its questions. If the deadline stops a
+    /// resolver, that is then no error, since the summary says that the answer is cut.
     pub async fn run_within<T: Send + 'static>(
         &self,
         time: Duration,
@@ -121,9 +124,7 @@ impl RequestContext {
         let mut task = tokio::task::spawn_blocking(move || {
             // The permit is held as long as the work runs, even if nobody waits for it any more.
             let _permit = permit;
-            let view = engine.view_even_if_missing(&scope, access, budget)?;
-            let result = work(&view)?;
-            view.check().map(|()| result)
+            work(&engine.view_even_if_missing(&scope, access, budget)?)
         });
         let outcome = match tokio::time::timeout(limiter.limits.costly_time, &mut task).await {
             Ok(outcome) => outcome,

@@ -21,15 +21,15 @@ pub struct FileCaches {
     pub analyses: SizedCache<FileId, Arc<Analysis>>,
     pub blames: SizedCache<String, Arc<symtrail_vcs::Blame>>,
     states_seen: AtomicU32,
-    /// The files that a search has read lately, each as its id plus one, at a place that the id gives.
-    searched: Box<[AtomicU32]>,
+    /// The files that were scanned lately, each as its id plus one, at a place that the id gives.
+    scanned: Box<[AtomicU32]>,
 }
 
 impl Default for FileCaches {
     fn default() -> FileCaches {
         FileCaches {
             states_seen: AtomicU32::new(0),
-            searched: std::iter::repeat_with(AtomicU32::default).take(1024).collect(),
+            scanned: std::iter::repeat_with(AtomicU32::default).take(1024).collect(),
             headers: SizedCache::new(48, |it| size_of::<Header>() + it.path.len()),
             sources: SizedCache::new(24, |it| size_of::<SourceFile>() + it.path.len()),
             texts: SizedCache::new(96, |it| it.len() + it.len() / 8),
@@ -53,10 +53,10 @@ impl Default for FileCaches {
 }
 
 impl FileCaches {
-    /// Notes that a search reads a file, and returns whether one has lately.
-    pub(crate) fn was_searched(&self, file: FileId) -> bool {
-        let (slot, mark) = (file.0 as usize % self.searched.len(), file.0.wrapping_add(1));
-        self.searched[slot].swap(mark, Ordering::Relaxed) == mark
+    /// Notes that a file is scanned, and returns whether it was lately.
+    pub(crate) fn was_scanned(&self, file: FileId) -> bool {
+        let (slot, mark) = (file.0 as usize % self.scanned.len(), file.0.wrapping_add(1));
+        self.scanned[slot].swap(mark, Ordering::Relaxed) == mark
     }
 
     /// Is told of each new state. Now and then it forgets the documents that are no longer kept,

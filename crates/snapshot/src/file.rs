@@ -93,11 +93,11 @@ impl File<'_> {
         self.snapshot.caches.texts.get_or(self.id, || self.read_text())
     }
 
-    /// The same for a search. Most files that one reads are never wanted again, and keeping them would
+    /// The same for a pass over many files, such as a search. Most of those are never wanted again, and keeping them would
     /// take new memory and push out what is. So a text is only kept when it is read a second time.
-    pub fn searched_text(&self) -> Result<Arc<Text>> {
+    pub fn scanned_text(&self) -> Result<Arc<Text>> {
         let caches = &self.snapshot.caches;
-        if caches.was_searched(self.id) {
+        if caches.was_scanned(self.id) {
             return self.text();
         }
         caches.texts.get(&self.id).map_or_else(|| self.read_text(), Ok)

@@ -16,6 +16,8 @@ pub const STACK_SIZE: usize = 32 << 20;
 
 /// How many results may wait for their turn.
 const AHEAD: usize = 64;
+/// How many bytes of files may be in work or waiting. A result can take twenty times its file's size.
+const AHEAD_BYTES: u64 = 24 << 20;
 const MAX_THREADS: usize = 12;
 
 pub static CORES: LazyLock<usize> =
@@ -25,6 +27,8 @@ struct Queue<R> {
     claimed: usize,
     consumed: usize,
     end: usize,
+    /// The size of the items that are claimed, and not yet consumed to their end.
+    bytes: u64,
     results: Vec<Option<thread::Result<R>>>,
 }
 
@@ -47,17 +51,31 @@ impl<R> Drop for Stop<'_, R> {
 pub fn for_each_in_order<'a, T: Sync, R: Send>(
     items: &'a [T],
     work: impl Fn(&'a T) -> R + Sync,
+    consume: impl FnMut(R) -> ControlFlow<()>,
+) -> usize {
+    for_each_sized(items, &|_| 0, work, consume)
+}
+
+/// The same, for results that grow with the `size` of their files. Fewer large files are read ahead.
+pub fn for_each_sized<'a, T: Sync, R: Send>(
+    items: &'a [T],
+    size: &(dyn Fn(&T) -> u64 + Sync),
+    work: impl Fn(&'a T) -> R + Sync,
     mut consume: impl FnMut(R) -> ControlFlow<()>,
 ) -> usize {
     let results = std::iter::repeat_with(|| None).take(AHEAD).collect();
-    let queue = Mutex::new(Queue { claimed: 0, consumed: 0, end: items.len(), results });
+    let queue = Mutex::new(Queue { claimed: 0, consumed: 0, end: items.len(), bytes: 0, results });
     let shared = Shared { queue, changed: Condvar::new() };
     let work_or_wait = |queue: &mut MutexGuard<Queue<R>>| {
         let index = queue.claimed;
         if index >= queue.end.min(queue.consumed + AHEAD) {
             return shared.changed.wait(queue);
         }
-        queue.claimed += 1;
+        let bytes = queue.bytes + size(&items[index]);
+        if queue.bytes > 0 && bytes > AHEAD_BYTES {
+            return shared.changed.wait(queue);
+        }
+        (queue.claimed, queue.bytes) = (index + 1, bytes);
         let attempt = AssertUnwindSafe(|| work(&items[index]));
         queue.results[index % AHEAD] = Some(MutexGuard::unlocked(queue, || catch_unwind(attempt)));
         shared.changed.notify_all();
@@ -76,6 +94,11 @@ pub fn for_each_in_order<'a, T: Sync, R: Send>(
         }
         for index in 0..items.len() {
             let mut queue = shared.queue.lock();
+            let finished = index.checked_sub(1).map_or(0, |last| size(&items[last]));
+            if finished > 0 {
+                queue.bytes = queue.bytes.saturating_sub(finished);
+                shared.changed.notify_all();
+            }
             let result = loop {
                 match queue.results[index % AHEAD].take() {
                     Some(result) => break result,
@@ -91,4 +114,29 @@ pub fn for_each_in_order<'a, T: Sync, R: Send>(
         }
         items.len()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+    use super::*;
+
+    #[test]
+    fn large_files_are_not_read_ahead_and_still_come_in_order() {
+        let sizes: Vec<u64> = (0..300).map(|number| (number % 7) * AHEAD_BYTES / 5).collect();
+        let (held, mut seen) = (AtomicU64::new(0), Vec::new());
+        let read = |&size: &u64| {
+            let before = held.fetch_add(size, SeqCst);
+            assert!(before == 0 || before + size <= AHEAD_BYTES);
+            size
+        };
+        for_each_sized(&sizes, &|size| *size, read, |size| {
+            thread::yield_now();
+            held.fetch_sub(size, SeqCst);
+            seen.push(size);
+            ControlFlow::Continue(())
+        });
+        assert_eq!(seen, sizes);
+    }
 }

@@ -141,7 +141,7 @@ impl Program for Snapshot {
     }
 
     fn text(&self, file: FileId) -> Arc<str> {
-        let text = self.record_error(self.subject(file).and_then(|file| file.text()));
+        let text = self.record_error(self.subject(file).and_then(|file| file.scanned_text()));
         text.map(|text| text.shared()).unwrap_or_default()
     }
 

@@ -12,7 +12,7 @@ use symtrail_api::{Access, Budget, Coverage, Error, Pager, Result, Scope, Sink, 
 use symtrail_store::Project;
 
 use self::opening::Snapshots;
-use crate::parallel::for_each_in_order;
+use crate::parallel::for_each_sized;
 use crate::{File, Published, Question, Snapshot, ViewContext, is_library};
 
 #[derive(Clone)]
@@ -196,6 +196,18 @@ impl View {
         files: &[S],
         pager: &mut Pager<T>,
         read: impl Fn(&S) -> Result<R> + Sync,
+        take: impl FnMut(R, &mut Pager<T>) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>> {
+        self.scan_sized(files, &|_| 0, pager, read, take)
+    }
+
+    /// The same, where what a file yields grows with its size. See [`for_each_sized`].
+    pub fn scan_sized<S: Sync, R: Send, T>(
+        &self,
+        files: &[S],
+        size: &(dyn Fn(&S) -> u64 + Sync),
+        pager: &mut Pager<T>,
+        read: impl Fn(&S) -> Result<R> + Sync,
         mut take: impl FnMut(R, &mut Pager<T>) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>> {
         let mut outcome = Ok(ControlFlow::Continue(()));
@@ -205,7 +217,7 @@ impl View {
                 .then(|| read(file))
                 .filter(|_| !self.context.was_interrupted())
         };
-        let consumed = for_each_in_order(files, read, |found| {
+        let consumed = for_each_sized(files, size, read, |found| {
             outcome = found.map_or(Ok(None), |found| found.map(Some)).map(|found| match found {
                 Some(found) => take(found, pager),
                 None => {

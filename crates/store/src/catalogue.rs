@@ -44,7 +44,22 @@ pub struct Revision {
     pub build: serde_json::Value,
 }
 
+/// The two settings that decide who may see a project. A server needs them of every project before it
+/// answers, so they can be read without unpacking it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Protection {
+    /// It was fetched from a private repository.
+    pub is_private: bool,
+    /// A table of a configuration file describes it.
+    pub is_configured: bool,
+}
+
 impl Project {
+    pub fn protection(&self) -> Protection {
+        let is_set = |key: &str| self.settings[key] == true;
+        Protection { is_private: is_set("private"), is_configured: is_set("configured") }
+    }
+
     /// See [`crate::root_header`].
     pub fn roots(&self) -> impl Iterator<Item = u32> {
         let snapshots = self.revisions.iter().map(|revision| revision.snapshot);

@@ -19,7 +19,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use bytes::Bytes;
-pub use catalogue::{Catalogue, Project, Revision};
+pub use catalogue::{Catalogue, Project, Protection, Revision};
 pub use document::{Document, Part, Posting, TRIGRAM_BITS, Terms, TrigramPlan};
 pub use error::{Error, Result};
 pub use projects::{Projects, StoredProjects, Table, TableEntry};
@@ -87,6 +87,9 @@ pub trait Reader: Send + Sync {
     fn prefetch(&self, _ids: &[u32], _parts: &[Part]) -> Result<()> {
         Ok(())
     }
+
+    /// Lets go of the memory that reading has taken. A pass over a whole project calls it now and then.
+    fn release_memory(&self) {}
 
     /// The bytes that the store takes, for all its projects.
     fn size(&self) -> Result<u64>;

@@ -11,8 +11,8 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::Project;
 use crate::packing::{pack, serialise, unpack};
+use crate::{Project, Protection};
 
 /// How many changes are written again with every root, before they move into a table.
 const MAX_RECENT: usize = 16;
@@ -63,6 +63,7 @@ struct Row {
     name: String,
     /// `None` if the project was removed.
     analyser: Option<u32>,
+    protection: Protection,
 }
 
 /// Where the newest value of a name lies.
@@ -93,6 +94,7 @@ impl Table {
         let row = |&(name, project): &(&String, Option<&Project>)| Row {
             name: name.clone(),
             analyser: project.map(|it| it.analyser),
+            protection: project.map(Project::protection).unwrap_or_default(),
         };
         let chunk = |rows: &[(&String, Option<&Project>)]| {
             let projects = rows.iter().map(|(_, project)| project).collect_vec();
@@ -203,6 +205,14 @@ impl Projects {
 
     pub fn keys(&self) -> impl Iterator<Item = &String> {
         self.slots(0).filter(|(_, slot)| slot.analyser().is_some()).map(|(name, _)| name)
+    }
+
+    /// Lists the projects in order of name, without unpacking them.
+    pub fn protections(&self) -> impl Iterator<Item = (&String, Protection)> {
+        self.slots(0).filter_map(|(name, slot)| match slot {
+            Slot::Recent(project) => Some((name, project?.protection())),
+            Slot::Row(table, row) => slot.analyser().map(|_| (name, table.rows[row].protection)),
+        })
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Project> {
@@ -318,7 +328,10 @@ mod tests {
         let (mut projects, mut files, mut rewritten) = (Projects::default(), BTreeMap::new(), 0);
         for step in 0..2000 {
             let name = format!("p{}", rng.u32(..900));
-            let project = (rng.u32(..5) > 0).then(|| Project { analyser: step, ..<_>::default() });
+            let settings =
+                serde_json::json!({ "private": step % 3 == 0, "configured": step % 2 == 0 });
+            let project =
+                (rng.u32(..5) > 0).then(|| Project { analyser: step, settings, ..<_>::default() });
             match project.clone() {
                 Some(project) => model.insert(name.clone(), project),
                 None => model.remove(&name),
@@ -333,6 +346,7 @@ mod tests {
             }
             assert_eq!((projects.get(&name), projects.len()), (model.get(&name), model.len()));
         }
+        assert!(projects.protections().eq(model.iter().map(|(name, it)| (name, it.protection()))));
         let late = model.iter().filter(|(_, it)| it.analyser > 1500).map(|(name, _)| name);
         assert!(projects.with_analyser(|it| it > 1500).eq(late));
         assert!(projects.tables.len() < 10 && rewritten < 2000 * 6, "{rewritten} rows");

@@ -196,7 +196,7 @@ impl Site<'_> {
         }
         server.request("/api/v2/references", r#"{"target": "size", "limit": 25}"#)?;
         Ok(vec![
-            ("Server start and first page, CPU ms", start * 1e3),
+            ("Start and first page of a server that only reads, CPU ms", start * 1e3),
             ("A file page, ms", file),
             ("First page of a rare word, ms", rare),
             ("First page of a word in every project, ms", common),

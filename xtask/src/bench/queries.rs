@@ -10,7 +10,7 @@ pub fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
     include_str!("queries.txt").lines().filter_map(|line| line.split_once(' '))
 }
 
-pub fn report(setup: &Setup) -> Result<()> {
+pub(super) fn report(setup: &Setup) -> Result<()> {
     table(&["Query", "Lines", "symtrail ms", "`rg`", "`csearch`", "`global`"]);
     for (kind, text) in all() {
         let escaped = text.replace('(', "\\(");

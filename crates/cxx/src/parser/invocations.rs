@@ -76,8 +76,14 @@ impl Parser<'_> {
         let kind = self.kind_at(next);
         let is_alone = match kind {
             Lex::Name => {
-                is_capitals(self.text_at(next)) && self.kind_at(next + 1) == Lex::OpenParen
-                    || self.kind_at(next + 1) == Lex::Name
+                let after = self.kind_at(next + 1);
+                let ends_line =
+                    after.closes() || is_specifier(after) && self.tokens[next + 1].starts_line;
+                let is_member = self.surroundings.level == Level::Record
+                    && matches!(after, Lex::Star | Lex::Amp | Lex::Less);
+                is_capitals(self.text_at(next)) && (after == Lex::OpenParen || ends_line)
+                    || after == Lex::Name
+                    || is_member
             }
             Lex::Template | Lex::Namespace | Lex::Using | Lex::Access => true,
             _ => kind.closes() || is_specifier(kind) && kind != Lex::Const,

@@ -98,8 +98,14 @@ impl<'a> Parser<'a> {
                 (Lex::Attribute, Lex::OpenParen) => index = self.after(index + 1),
                 (Lex::OpenBracket, Lex::OpenBracket) => index = self.after(index),
                 (Lex::Name, Lex::OpenParen) if first.is_some() || self.is_attribute_call(index) => {
-                    is_function |= !self.is_attribute_call(index);
-                    index = self.after(index + 1);
+                    let end = self.after(index + 1);
+                    // A macro may give the underlying type: `enum side AS(char) { left, right }`.
+                    let has_enumerators = kind == Kind::Enum
+                        && self.kind_at(end) == Lex::OpenBrace
+                        && self.kind_at(end + 1) == Lex::Name
+                        && self.kind_at(end + 2) == Lex::Comma;
+                    is_function |= !self.is_attribute_call(index) && !has_enumerators;
+                    index = end;
                 }
                 _ if self.starts_path(index) => {
                     let text = self.text_at(index);

@@ -12,7 +12,7 @@ use symtrail_resolve_cxx::edges::Focus;
 use symtrail_semantics::OpenFile;
 use symtrail_snapshot::parallel::for_each_in_order;
 use symtrail_snapshot::{File, Snapshot, View};
-use symtrail_store::{Document, Project, Store, Writer};
+use symtrail_store::{Document, Effort, Project, Store, Writer};
 
 use super::{ATTACHMENT, StoredGraph, format, outdated, program_documents};
 use crate::reading::{Wanted, read};
@@ -20,9 +20,14 @@ use crate::reading::{Wanted, read};
 /// How many files are published together. It bounds memory, and the work that a kill loses.
 const BATCH_SIZE: usize = 2_000;
 
+/// A few files are parsed in less time than it takes to publish graphs for thousands of projects.
+const MANY_PROJECTS: usize = 100;
+const MIN_FILES_AMONG_MANY: usize = 50;
+
 /// Makes or updates the graph of a project's default revision. `open` gives the newest view of it.
 /// `on_file` is told how many files are left, and may end the work; what was done by then is kept.
-/// With `only_if_useful`, a project that has no C or C++ gets no graph.
+/// With `only_if_useful`, a project that has no C or C++ gets no graph, nor does a small one among
+/// very many.
 pub fn update(
     store: &dyn Store,
     open: impl Fn() -> Result<View>,
@@ -34,10 +39,11 @@ pub fn update(
         let Some(snapshot) = view.snapshots().first() else { return Ok(()) };
         let Some(project) = view.project(&snapshot.project) else { return Ok(()) };
         let mut update = GraphUpdate::plan(snapshot, project, &view.budget)?;
-        if only_if_useful
-            && update.queue.is_empty()
-            && !project.attachments.contains_key(ATTACHMENT)
-        {
+        let is_one_of_many = snapshot.reader.catalogue().projects.len() > MANY_PROJECTS;
+        let min_files = if is_one_of_many { MIN_FILES_AMONG_MANY } else { 1 };
+        let is_useful =
+            update.queue.len() >= min_files || project.attachments.contains_key(ATTACHMENT);
+        if only_if_useful && !is_useful || update.is_done() {
             return Ok(());
         }
         while !update.is_done() {
@@ -52,11 +58,13 @@ pub fn update(
             {
                 continue 'changed;
             }
+            snapshot.reader.release_memory();
             if flow.is_break() {
-                break;
+                return Ok(());
             }
         }
-        return Ok(());
+        // Each batch has added a small segment, and every later update would have to open them all.
+        return Ok(store.sweep(Effort::Routine)?);
     }
 }
 

@@ -81,3 +81,18 @@ typedef short «2»word;
 ",
     );
 }
+
+#[test]
+fn an_alias_is_a_guess_if_another_arm_defines_a_class_of_its_name() {
+    check(
+        "
+//= a.cpp
+#ifdef HAS_CALENDAR
+using «1»weekday = int;
+#else
+class weekday {};
+#endif
+‸?1weekday today();
+",
+    );
+}

@@ -194,3 +194,34 @@ lib::hash::‸1Pool pool;
 ",
     );
 }
+
+#[test]
+fn macros_in_a_row_each_give_a_struct_its_fields() {
+    check(
+        "
+//= a.c
+#define HANDLE_FIELDS int flags;
+#define STREAM_FIELDS int size;
+struct stream {
+  «1»HANDLE_FIELDS
+  «2»STREAM_FIELDS
+};
+struct timer {
+  «3»HANDLE_FIELDS
+  clock_t* «4»clock;
+};
+int f(struct stream *s, struct timer *t) { return s->‸1flags + s->‸2size + t->‸3flags + !t->‸4clock; }
+",
+    );
+}
+
+#[test]
+fn a_macro_may_give_an_enum_its_underlying_type() {
+    check(
+        "
+//= a.cpp
+namespace align { enum type UNDERLYING(unsigned char){none, «1»left}; }
+int f() { return align::‸1left; }
+",
+    );
+}

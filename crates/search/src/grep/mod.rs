@@ -93,19 +93,24 @@ impl Question for Grep {
         };
         let mut pager = Pager::new(self.page, &mut send);
         let read = |file: &File| self.lines(&pattern, file);
-        let _: ControlFlow<()> = view.scan(&files, &mut pager, read, |lines, pager| {
-            let mut lines = lines.into_iter().peekable();
-            loop {
-                let before = lines.peeking_take_while(|it| it.context).collect();
-                let Some(line) = lines.next() else { return ControlFlow::Continue(()) };
-                let last = line.record.line.saturating_add(self.after);
-                let belongs = |it: &Line| {
-                    it.context && (it.record.line <= last || self.whole_matches && self.multiline)
-                };
-                let after = lines.peeking_take_while(belongs).collect();
-                pager.push(Excerpt { before, line, after })?;
-            }
-        })?;
+        let has_all_lines = self.page.limit.is_none() && self.lines_per_file.is_none();
+        // A line of grep takes about half the memory of one that a search gives.
+        let size = |file: &File| if has_all_lines { file.header.size / 2 } else { 0 };
+        let _: ControlFlow<()> =
+            view.scan_sized(&files, &size, &mut pager, read, |lines, pager| {
+                let mut lines = lines.into_iter().peekable();
+                loop {
+                    let before = lines.peeking_take_while(|it| it.context).collect();
+                    let Some(line) = lines.next() else { return ControlFlow::Continue(()) };
+                    let last = line.record.line.saturating_add(self.after);
+                    let belongs = |it: &Line| {
+                        it.context
+                            && (it.record.line <= last || self.whole_matches && self.multiline)
+                    };
+                    let after = lines.peeking_take_while(belongs).collect();
+                    pager.push(Excerpt { before, line, after })?;
+                }
+            })?;
         Ok(pager.summary())
     }
 }

@@ -205,6 +205,10 @@ impl Reader for EmbeddedReader {
         segment.read(|it| it.part(ordinal, part))
     }
 
+    fn release_memory(&self) {
+        self.segments.iter().for_each(|segment| segment.release_pages());
+    }
+
     fn size(&self) -> Result<u64> {
         Ok(self.root.segments.iter().map(|segment| segment.size).sum())
     }

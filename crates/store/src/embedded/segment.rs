@@ -21,9 +21,10 @@
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
+use memmap2::Mmap;
 
 use super::root::SegmentEntry;
 use super::section::Section;
@@ -40,8 +41,18 @@ pub struct Segment {
     path: PathBuf,
     /// Empty if the file is missing or has the wrong size. The other segments can still be read.
     bytes: Bytes,
+    /// What `bytes` lies in.
+    map: Option<Arc<Mmap>>,
     /// Found at the first use. `None` if the file is lost, or too damaged to be read at all.
     sections: OnceLock<Option<Sections>>,
+}
+
+struct SharedMap(Arc<Mmap>);
+
+impl AsRef<[u8]> for SharedMap {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
 }
 
 /// The methods return `None` where the bytes are damaged.
@@ -55,15 +66,25 @@ impl Segment {
         let file = File::open(&path).map_err(Error::io("read", &path))?;
         // SAFETY: symtrail never writes to a segment again once a root or a writer names it.
         #[allow(unsafe_code)]
-        let map = unsafe { memmap2::Mmap::map(&file) }.map_err(Error::io("read", &path))?;
-        let is_whole = map.len() as u64 == entry.size;
-        let bytes = if is_whole { Bytes::from_owner(map) } else { Bytes::new() };
-        Ok(Segment { entry, path, bytes, sections: OnceLock::new() })
+        let map = unsafe { Mmap::map(&file) }.map_err(Error::io("read", &path))?;
+        let map = (map.len() as u64 == entry.size).then(|| Arc::new(map));
+        let bytes = map.clone().map(SharedMap).map_or_else(Bytes::new, Bytes::from_owner);
+        Ok(Segment { entry, path, bytes, map, sections: OnceLock::new() })
+    }
+
+    /// Takes the pages that have been read out of the process's memory. They stay in the page cache.
+    pub fn release_pages(&self) {
+        #[cfg(unix)]
+        if let Some(map) = &self.map {
+            // SAFETY: the mapping is shared and never written, so a page is read again as it was.
+            #[allow(unsafe_code)]
+            unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) }.ok();
+        }
     }
 
     pub fn lost(directory: &Path, entry: SegmentEntry) -> Segment {
         let path = directory.join(&entry.name);
-        Segment { entry, path, bytes: Bytes::new(), sections: OnceLock::new() }
+        Segment { entry, path, bytes: Bytes::new(), map: None, sections: OnceLock::new() }
     }
 
     pub fn bytes(&self) -> &[u8] {

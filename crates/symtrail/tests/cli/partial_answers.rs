@@ -55,3 +55,16 @@ fn the_namesakes_of_an_unresolved_name_are_guesses() {
     assert!(project.run("describe a.c:1:22").stdout.contains("(b.py:1, a guess)"));
     assert!(!project.run("describe missing").stdout.contains("guess"));
 }
+
+#[test]
+fn an_answer_of_the_api_that_the_deadline_cuts_while_resolving_keeps_its_summary() {
+    let project = calls(10, "\n");
+    let server = project.serve("--read-only");
+    for (question, body) in [
+        ("symbols", serde_json::json!({ "path": "a.c", "timeout_ms": 0 })),
+        ("describe", serde_json::json!({ "target": "g", "timeout_ms": 0 })),
+    ] {
+        let answer = server.post(&format!("/api/v2/{question}"), &body).json();
+        assert_eq!(answer["summary"]["coverage"], "timed_out", "{question}: {answer}");
+    }
+}
