@@ -17,7 +17,7 @@ use crate::Sort;
 use crate::bounds::QueryBounds;
 use crate::clauses::What;
 use crate::commits::last_changes;
-use crate::paths::StoredPath;
+use crate::paths::{PathRanks, StoredPath};
 use crate::ranking::ranked;
 use crate::words::weights;
 
@@ -183,17 +183,6 @@ fn pasted_scores(
 /// A snapshot's tests, and its generated and vendored files.
 struct Secondary(RoaringBitmap);
 
-/// Each file's place among a snapshot's paths.
-struct PathRanks(FxHashMap<u32, u32>);
-
-impl PathRanks {
-    fn of(snapshot: &Snapshot) -> Result<PathRanks> {
-        let mut paths = StoredPath::all(snapshot, snapshot.files().iter())?;
-        paths.sort_by(|a, b| a.bytes().cmp(b.bytes()));
-        Ok(PathRanks(paths.iter().map(|path| path.id).zip(0..).collect()))
-    }
-}
-
 /// Orders some tied candidates of one snapshot, or at least the first `wanted` of them. Returns how
 /// many are in their final places.
 fn break_ties(snapshot: &Snapshot, tied: &mut [Candidate], wanted: usize) -> Result<usize> {
@@ -201,11 +190,8 @@ fn break_ties(snapshot: &Snapshot, tied: &mut [Candidate], wanted: usize) -> Res
         return Ok(1);
     }
     let is_few = tied.len() <= MAX_TO_WEIGH;
-    // For a word that much of the tree has, ranking every path once pays from the second query on.
-    let is_much = tied.len() as u64 >= snapshot.files().len() / 8;
-    if !is_few && (is_much || snapshot.has_memo::<PathRanks>()) {
-        let ranks = snapshot.memo(|| PathRanks::of(snapshot))?;
-        let mut keyed = tied.iter().map(|it| (ranks.0.get(&it.id).copied(), *it)).collect_vec();
+    if let Some(ranks) = if is_few { None } else { PathRanks::for_sorting(snapshot, tied.len())? } {
+        let mut keyed = tied.iter().map(|it| (ranks.of(it.id), *it)).collect_vec();
         // Those that are left must stay too many to be weighed, or they would get another order.
         let count = if wanted + MAX_TO_WEIGH < keyed.len() { wanted } else { keyed.len() };
         keyed.select_nth_unstable_by_key(count - 1, |it| it.0);

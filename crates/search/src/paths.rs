@@ -1,9 +1,11 @@
 //! The files that a `path:` term selects. As in OpenGrok, a path starts with its project's name.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use regex::Regex;
 use roaring::RoaringBitmap;
+use rustc_hash::FxHashMap;
 use symtrail_api::{Error, Result};
 use symtrail_documents::Header;
 use symtrail_documents::keys::{self, Field};
@@ -104,5 +106,26 @@ impl StoredPath {
 
     pub fn text(&self) -> &str {
         str::from_utf8(&self.bytes).unwrap_or_default()
+    }
+}
+
+/// Each file's place among a snapshot's paths.
+pub struct PathRanks(FxHashMap<u32, u32>);
+
+impl PathRanks {
+    /// Returns them if they are at hand, or worth making for so many files. For a word that much of
+    /// the tree has, ranking every path once pays from the second query on.
+    pub fn for_sorting(snapshot: &Snapshot, files: usize) -> Result<Option<Arc<PathRanks>>> {
+        let make = || {
+            let mut paths = StoredPath::all(snapshot, snapshot.files().iter())?;
+            paths.sort_by(|a, b| a.bytes().cmp(b.bytes()));
+            Ok(PathRanks(paths.iter().map(|path| path.id).zip(0..).collect()))
+        };
+        let is_much = files as u64 >= snapshot.files().len() / 8;
+        (is_much || snapshot.has_memo::<PathRanks>()).then(|| snapshot.memo(make)).transpose()
+    }
+
+    pub fn of(&self, file: u32) -> Option<u32> {
+        self.0.get(&file).copied()
     }
 }

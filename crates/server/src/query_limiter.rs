@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::http::StatusCode;
 use parking_lot::Mutex;
@@ -10,6 +11,10 @@ use symtrail_config::Limits;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use crate::Failure;
+
+/// How many queries may be in their first [`STARTING_TIME`] for each core. Most end within that time.
+const STARTING_PER_CORE: usize = 2;
+pub const STARTING_TIME: Duration = Duration::from_millis(250);
 
 /// Whose limit a query counts against.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +26,7 @@ pub enum Client {
 pub struct QueryLimiter {
     pub limits: Limits,
     running: Arc<Semaphore>,
+    starting: Semaphore,
     waiting: Semaphore,
     costly: Semaphore,
     slots_by_client: Mutex<HashMap<Client, u16>>,
@@ -44,9 +50,11 @@ impl Drop for ClientSlot {
 
 impl QueryLimiter {
     pub fn new(limits: Limits) -> QueryLimiter {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         QueryLimiter {
             limits,
             running: Arc::new(Semaphore::new(limits.concurrent_queries.into())),
+            starting: Semaphore::new(STARTING_PER_CORE * cores),
             waiting: Semaphore::new(limits.waiting_queries.into()),
             costly: Semaphore::new(limits.costly_queries.into()),
             slots_by_client: Mutex::default(),
@@ -81,7 +89,13 @@ impl QueryLimiter {
         Ok(ClientSlot(self.clone(), client.clone()))
     }
 
-    /// A query that has run for long needs this second permit to go on. There are fewer of these
+    /// A query holds this second permit for its first [`STARTING_TIME`]. If all that may run shared a
+    /// few cores at once, each would hold its memory for longer, and quick ones would pass for costly.
+    pub async fn starting_permit(&self) -> SemaphorePermit<'_> {
+        self.starting.acquire().await.expect("the semaphore is never closed")
+    }
+
+    /// A query that has run for long needs this permit to go on. There are fewer of these
     /// than of ordinary permits, so quick queries can always run.
     pub fn costly_permit(&self) -> Result<SemaphorePermit<'_>, Failure> {
         let message =

@@ -10,9 +10,10 @@ use symtrail_config::User;
 use symtrail_engine::index::Stage;
 use symtrail_engine::{Access, Budget, Scope, View};
 use symtrail_updater::Status;
+use tokio::time::{Instant, timeout_at};
 
 use crate::policy::Policy;
-use crate::query_limiter::Client;
+use crate::query_limiter::{Client, STARTING_TIME};
 use crate::{Account, Banner, Failure, ServerState, Site};
 
 /// An update of fewer files than this is over before anyone has read about it.
@@ -118,6 +119,7 @@ impl RequestContext {
     ) -> Result<T, Failure> {
         let limiter = &self.policy.limiter;
         let permit = limiter.take(&self.client).await?;
+        let starting = limiter.starting_permit().await;
         let (engine, access, budget) =
             (self.state.manager.engine.clone(), self.access.clone(), Budget::within(time));
         let _cancel = CancelOnDrop(budget.clone());
@@ -126,7 +128,13 @@ impl RequestContext {
             let _permit = permit;
             work(&engine.view_even_if_missing(&scope, access, budget)?)
         });
-        let outcome = match tokio::time::timeout(limiter.limits.costly_time, &mut task).await {
+        let costly_at = Instant::now() + limiter.limits.costly_time;
+        let mut ended = timeout_at(costly_at.min(Instant::now() + STARTING_TIME), &mut task).await;
+        drop(starting);
+        if ended.is_err() {
+            ended = timeout_at(costly_at, &mut task).await;
+        }
+        let outcome = match ended {
             Ok(outcome) => outcome,
             Err(_) => {
                 let _costly_permit = limiter.costly_permit()?;

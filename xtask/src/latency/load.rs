@@ -31,7 +31,7 @@ end
 
 pub fn report(server: &Server, samples: &[Sample], seconds: u32) -> Result<()> {
     let projects: Value = serde_json::from_str(&server.request("/api/v2/projects", "{}")?.0)?;
-    let project = projects["items"][0]["name"].as_str().context("the index has no project")?;
+    let project = projects["items"][0]["project"].as_str().context("the index has no project")?;
     let mut script = tempfile::NamedTempFile::new()?;
     writeln!(script, "local requests = {{")?;
     for Sample { words: [word, _], path } in samples {

@@ -19,6 +19,7 @@ use utoipa::ToSchema;
 
 use crate::matches::{ContextLines, FileMatch, Line, Passage};
 
+use self::candidates::scan_candidates;
 pub(crate) use self::pattern::Pattern;
 
 /// The lines that match a pattern, in order of path and line. Pages count matching lines.
@@ -87,7 +88,6 @@ impl Question for Grep {
 
     fn answer(&self, view: &View, sink: Sink<Line>) -> Result<Summary> {
         let (pattern, view) = self.prepare(view)?;
-        let files = candidates::candidates(self, self.plan(&pattern), &view)?;
         let mut send = |Excerpt { before, line, after }| {
             before.into_iter().chain([line]).chain(after).try_for_each(&mut *sink)
         };
@@ -96,21 +96,22 @@ impl Question for Grep {
         let has_all_lines = self.page.limit.is_none() && self.lines_per_file.is_none();
         // A line of grep takes about half the memory of one that a search gives.
         let size = |file: &File| if has_all_lines { file.header.size / 2 } else { 0 };
-        let _: ControlFlow<()> =
-            view.scan_sized(&files, &size, &mut pager, read, |lines, pager| {
-                let mut lines = lines.into_iter().peekable();
-                loop {
-                    let before = lines.peeking_take_while(|it| it.context).collect();
-                    let Some(line) = lines.next() else { return ControlFlow::Continue(()) };
-                    let last = line.record.line.saturating_add(self.after);
-                    let belongs = |it: &Line| {
-                        it.context
-                            && (it.record.line <= last || self.whole_matches && self.multiline)
-                    };
-                    let after = lines.peeking_take_while(belongs).collect();
-                    pager.push(Excerpt { before, line, after })?;
-                }
-            })?;
+        let take = |lines: Vec<Line>, pager: &mut Pager<Excerpt>| {
+            let mut lines = lines.into_iter().peekable();
+            loop {
+                let before = lines.peeking_take_while(|it| it.context).collect();
+                let Some(line) = lines.next() else { return ControlFlow::Continue(()) };
+                let last = line.record.line.saturating_add(self.after);
+                let belongs = |it: &Line| {
+                    it.context && (it.record.line <= last || self.whole_matches && self.multiline)
+                };
+                let after = lines.peeking_take_while(belongs).collect();
+                pager.push(Excerpt { before, line, after })?;
+            }
+        };
+        scan_candidates((self, self.plan(&pattern)), &view, &mut pager, |files, pager| {
+            view.scan_sized(files, &size, pager, read, take)
+        })?;
         Ok(pager.summary())
     }
 }
@@ -122,15 +123,15 @@ impl Question for GrepFiles {
     fn answer(&self, view: &View, sink: Sink<FileMatch>) -> Result<Summary> {
         let grep = &self.grep;
         let (pattern, view) = grep.prepare(view)?;
-        let files = candidates::candidates(grep, grep.plan(&pattern), &view)?;
         let read = |file: &File| {
             let count = grep.each_passage(&pattern, file, usize::MAX, |_, _, _| Ok(()))? as u32;
             let found = (count > 0).then(|| FileMatch::of(file)).transpose()?;
             Ok(found.map(|found| FileMatch { matching_lines: Some(count), ..found }))
         };
         let mut pager = Pager::new(grep.page, sink);
-        let _: ControlFlow<()> =
-            view.scan(&files, &mut pager, read, |it, pager| pager.extend(it))?;
+        scan_candidates((grep, grep.plan(&pattern)), &view, &mut pager, |files, pager| {
+            view.scan(files, pager, read, |it, pager| pager.extend(it))
+        })?;
         Ok(pager.summary())
     }
 }

@@ -114,9 +114,15 @@ fn decode(
     postings: &mut Vec<Posting>,
 ) -> Option<()> {
     let ids = sections.ids()?;
+    // For a long list, one test of the segment's whole range often spares that of each document.
+    const LONG_BYTES: usize = 256;
+    let [first, last] = [ids.first()?, ids.last()?].map(|id| u32::from_le_bytes(*id));
+    let has_all = bytes.len() > LONG_BYTES && within.contains_range(first..=last);
     decode_postings(bytes, |ordinal, usage| {
         let id = u32::from_le_bytes(*ids.get(ordinal)?);
-        postings.extend(within.contains(id).then_some(Posting { id, usage }));
+        if has_all || within.contains(id) {
+            postings.push(Posting { id, usage });
+        }
         Some(())
     })
 }

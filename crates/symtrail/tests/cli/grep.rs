@@ -88,3 +88,13 @@ fn bad_input_names_its_cause() {
     project.run_with(&["grep", &"a".repeat(20_000)]).fails_with("at most");
     project.run("grep").fails_with("give a pattern");
 }
+
+#[test]
+fn a_page_among_many_files_is_a_part_of_the_whole_answer() {
+    let files: String = (0..900).map(|it| format!("//= {}/f{it}.txt\nword\n", it % 7)).collect();
+    let project = Project::with(&files);
+    let all = project.fields("grep word", "path");
+    assert_eq!(project.fields("grep word --offset 250 --limit 400", "path"), all[250..650]);
+    assert_eq!(project.fields("grep word -l --offset 890 --limit 20", "path"), all[890..]);
+    assert!(project.run("grep word --limit 5").stderr.contains("up to 895 files"));
+}
