@@ -98,3 +98,19 @@ fn a_name_may_be_qualified_by_its_module() {
     }
     project.run("def cart.shop.load").prints(&[]);
 }
+
+#[test]
+fn a_conditional_type_that_tests_the_spelling_of_a_string_settles_no_member() {
+    for pattern in ["`f${string}`", "keyof Circle"] {
+        let project = Project::with(&format!(
+            "//= a.ts
+class Circle {{ area() {{}} }}
+class Square {{ area() {{}} }}
+declare function make<K extends string>(kind: K): K extends {pattern} ? Square : Circle;
+make('round').area();
+"
+        ));
+        let names = project.fields("symbols a.ts", "name certain");
+        assert_eq!(names.last().unwrap(), "area false", "{pattern}");
+    }
+}

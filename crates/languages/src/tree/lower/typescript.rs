@@ -140,6 +140,11 @@ pub fn ty<'a>(l: &mut Lowering<'a>, node: Node<'a>) -> TermId {
         "conditional_type" => {
             let fields = ["left", "right", "consequence", "alternative"];
             let [subject, pattern, then, otherwise] = fields.map(|it| l.ty(node.field(it)));
+            // These patterns are lowered as any string, so they cannot tell which branch is taken.
+            let right = node.field("right");
+            if right.is("template_literal_type") || right.is("index_type_query") {
+                return l.union(vec![then, otherwise]);
+            }
             l.add(Term::Conditional { subject, pattern, then, otherwise })
         }
         "infer_type" => {
