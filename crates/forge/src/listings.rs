@@ -3,6 +3,7 @@
 //! No listing is stored. Until a forge has answered, the projects that the index has from it stand
 //! in for its listing, so a server that starts during an outage loses nothing.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -126,7 +127,8 @@ impl Listings {
 
     pub fn expand(&self, config: &Config, catalogue: &Catalogue) -> Expansion {
         let (mut expanded, mut removed, mut problems) = (config.clone(), Vec::new(), Vec::new());
-        let (indexed, listings) = (indexed(catalogue), self.0.lock());
+        // Reading the index unpacks every project, which a site with no forge must not pay for.
+        let (indexed, listings) = (LazyCell::new(|| indexed(catalogue)), self.0.lock());
         for (name, forge) in &config.forges {
             let listing = listings.get(&key(name, forge));
             problems.extend(listing.and_then(|listing| listing.error.as_ref()).map(|error| {
