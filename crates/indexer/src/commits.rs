@@ -18,6 +18,9 @@ use symtrail_vcs::{Commit, CommitId, Error as HistoryError};
 use crate::tree::stamp_of;
 use crate::update::Update;
 
+/// Raise it when more is stored of a commit. The next update then reads all commits again.
+const READER_VERSION: u32 = 2;
+
 impl Update<'_> {
     /// `root` is the project's directory or its bare repository.
     pub(super) fn commits(&mut self, root: &Path) -> Result<()> {
@@ -118,9 +121,8 @@ impl Reading<'_> {
     fn all(&mut self, revisions: &[Revision]) -> Result<()> {
         let Repository { history, prefix, under } = self.repository;
         history.check()?;
-        let basis = stamp_of(
-            format!("{}\0{}", under.as_str(), itertools::join(history.cut_at()?, " ")).as_bytes(),
-        );
+        let cut_at = itertools::join(history.cut_at()?, " ");
+        let basis = stamp_of(format!("{READER_VERSION}\0{}\0{cut_at}", under.as_str()).as_bytes());
         let is_usable = |tip: &&Tip| tip.repository == prefix.as_str() && tip.basis == basis;
         let mut known: FxHashMap<CommitId, Vec<u8>> = FxHashMap::default();
         for tip in self.old.tips.iter().filter(is_usable) {

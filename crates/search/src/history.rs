@@ -39,7 +39,7 @@ impl<'a> Excerpts<'a> {
     }
 
     pub fn of_file(&self, path: &str) -> Result<Vec<CommitRecord>> {
-        let mut dated = self.index.newest_first(&self.index.changing(&self.commits, path)?)?;
+        let mut dated = self.index.newest_first(&self.index.changing_file(&self.commits, path)?)?;
         dated.truncate(MAX_COMMITS);
         self.index.records(&dated, false)
     }

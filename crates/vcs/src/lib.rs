@@ -91,7 +91,7 @@ pub trait History: Send + Sync {
     ) -> Result<()>;
 
     /// Every commit up to `tip` that is not behind one of `known`, with all the paths it changed.
-    /// Renames may come as a deletion and an addition. Known commits that are gone are ignored.
+    /// Known commits that are gone are ignored.
     fn commits(&self, tip: &CommitId, known: &[CommitId], visit: Visitor) -> Result<()>;
 
     /// One commit, with its changes against its first parent.

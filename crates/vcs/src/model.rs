@@ -125,6 +125,11 @@ impl Change {
     pub fn path_before(&self) -> Option<&str> {
         (self.kind != ChangeKind::Added).then(|| self.old_path.as_deref().unwrap_or(&self.path))
     }
+
+    /// The old path, if the file is no longer there.
+    pub fn renamed_from(&self) -> Option<&str> {
+        self.old_path.as_deref().filter(|_| self.kind == ChangeKind::Renamed)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -22,18 +22,11 @@ pub fn last_changes(snapshot: &Snapshot) -> Result<Dates> {
     let mut known = known.0.lock();
     if known.0 != index.all.len() {
         let (manifest, mut dates) = (snapshot.manifest()?, FxHashMap::default());
-        let times: FxHashMap<u32, i64> = index
-            .newest_first(&index.all)?
-            .into_iter()
-            .map(|(date, number)| (number, date))
-            .collect();
-        index.blocks.changes(&index.all, |number, changes| {
-            let Some(&time) = times.get(&number) else { return Ok(()) };
-            for version in changes.iter().filter_map(|it| manifest.get(&it.path)?.version()) {
-                let latest = dates.entry(version.id).or_insert(time);
-                *latest = time.max(*latest);
+        index.dated_changes(&index.all, |date, change| {
+            if let Some(version) = manifest.get(&change.path).and_then(|it| it.version()) {
+                let latest = dates.entry(version.id).or_insert(date);
+                *latest = date.max(*latest);
             }
-            Ok(())
         })?;
         *known = (index.all.len(), Arc::new(dates));
     }

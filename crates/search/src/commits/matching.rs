@@ -11,7 +11,9 @@ use symtrail_query::{Clause, CommitFilter, Field, Node, Occur, Term, TokenMatche
 use symtrail_snapshot::commits::{Blocks, CommitTable, Description, Key, id_key, short};
 use symtrail_snapshot::repository::translated;
 use symtrail_snapshot::{FileRules, Snapshot};
-use symtrail_vcs::{CommitId, summary};
+use symtrail_vcs::{Change, CommitId, summary};
+
+use super::renames::Renames;
 
 /// As many digits as git shows of an id. Fewer would be found in every history by chance.
 pub(super) const MIN_ID_LENGTH: usize = 7;
@@ -205,16 +207,46 @@ impl<'a> CommitIndex<'a> {
         Ok((file | self.blocks.having_any(Key::Path, &format!("{path}/"), |_| true)?) & commits)
     }
 
-    /// The ids of the revision's files that they changed.
+    /// Those that changed a file, under its present path or an earlier one.
+    pub fn changing_file(&self, commits: &RoaringBitmap, path: &str) -> Result<RoaringBitmap> {
+        let (manifest, renames) = (self.snapshot.manifest()?, Renames::of(self.snapshot, self)?);
+        let mut found = self.changing(commits, path)?;
+        for earlier in renames.earlier_paths(path) {
+            for (date, number) in self.newest_first(&self.changing(commits, earlier)?)? {
+                let now = renames.present_path(earlier, date, |it| manifest.get(it).is_some());
+                found.extend((now == path).then_some(number));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The ids of the revision's files that they changed, also before those were renamed.
     pub fn files(&self, commits: &RoaringBitmap) -> Result<RoaringBitmap> {
-        let (manifest, mut files) = (self.snapshot.manifest()?, RoaringBitmap::new());
-        self.blocks.changes(commits, |_, changes| {
-            let versions =
-                changes.iter().filter_map(|change| manifest.get(&change.path)?.version());
-            files.extend(versions.map(|version| version.id));
-            Ok(())
+        let (manifest, renames) = (self.snapshot.manifest()?, Renames::of(self.snapshot, self)?);
+        let mut files = RoaringBitmap::new();
+        self.dated_changes(commits, |date, change| {
+            let now = renames.present_path(&change.path, date, |it| manifest.get(it).is_some());
+            let versions = [&change.path, now].map(|path| manifest.get(path)?.version());
+            files.extend(versions.into_iter().flatten().map(|version| version.id));
         })?;
         Ok(files)
+    }
+
+    /// Visits each change that they made, with the date of its commit.
+    pub(super) fn dated_changes(
+        &self,
+        commits: &RoaringBitmap,
+        mut visit: impl FnMut(i64, &Change),
+    ) -> Result<()> {
+        let mut dates = FxHashMap::default();
+        self.blocks
+            .nodes(commits, |number, node| dates.extend(node.date.map(|it| (number, it))))?;
+        self.blocks.changes(commits, |number, changes| {
+            if let Some(&date) = dates.get(&number) {
+                changes.iter().for_each(|change| visit(date, change));
+            }
+            Ok(())
+        })
     }
 
     /// Their dates and numbers.

@@ -3,6 +3,7 @@
 mod dates;
 mod matching;
 mod one_by_one;
+mod renames;
 mod search;
 
 pub(crate) use dates::last_changes;

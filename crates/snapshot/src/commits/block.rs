@@ -40,6 +40,8 @@ pub enum Key {
     Id = b'i',
     /// The path of a changed file.
     Path = b'p',
+    /// With no text. The commit renames a file.
+    Renames = b'r',
 }
 
 impl Key {
@@ -127,7 +129,13 @@ impl Block {
             }
             let author = format!("{} <{}>", description.author, description.email);
             post(Key::Author, &fold(&author[..author.floor_char_boundary(LONGEST_WORD)]));
-            self.changes[slot].iter().for_each(|change| post(Key::Path, &change.path));
+            for change in &self.changes[slot] {
+                post(Key::Path, &change.path);
+                if let Some(old) = change.renamed_from() {
+                    post(Key::Path, old);
+                    post(Key::Renames, "");
+                }
+            }
             document.terms.push(&id_key(node.id), 1 << slot);
         }
         for ((key, text), usage) in slots {

@@ -116,13 +116,34 @@ fn a_search_selects_files_by_their_commits() {
     };
     assert_eq!(found("hist:cart"), ["notes Write the cart", "shop/basket.c Rename the cart"]);
     assert_eq!(found("hist:cart after:2020-01-02"), ["shop/basket.c Rename the cart"]);
+    assert_eq!(found("hist:tax"), ["shop/basket.c Add the tax to the total"]);
     assert_eq!(found("hist:cart -hist:notes"), ["shop/basket.c Rename the cart"]);
-    assert_eq!(found("author:tester before:2020-01-04"), ["notes Keep notes"]);
+    assert_eq!(
+        found("author:tester before:2020-01-04"),
+        ["notes Keep notes", "shop/basket.c Add the tax to the total"]
+    );
     assert_eq!(found("hist:cart path:shop rev:v1"), ["shop/cart.c Write the cart"]);
     assert_eq!(found("hist:notes rev:v1"), [""; 0]);
     let id = project.shell("git rev-parse --short=8 v2~1").stdout;
     assert_eq!(found(&format!("hist:{}", id.trim())), ["notes Keep notes"]);
     assert!(Project::with("//= a.c\n").run("search hist:a1").stderr.contains("no commit of tree"));
+}
+
+#[test]
+fn commits_select_a_file_after_it_has_moved_twice() {
+    let project = shop();
+    project.shell(&format!(
+        "{DAYS}; mkdir lib; git mv shop/basket.c lib/bag.c; echo '// moved' >> lib/bag.c
+         day 5; git commit -qam 'Move it again'
+         echo 'int other;' > shop/cart.c; git add -A; day 6; git commit -qm 'Reuse the name'"
+    ));
+    project.index();
+    let found = |query: &str| {
+        project.run_with(&["search", "--json", query]).fields("path commits/0/summary")
+    };
+    assert_eq!(found("hist:tax path:lib"), ["lib/bag.c Add the tax to the total"]);
+    assert_eq!(found("hist:reuse"), ["shop/cart.c Reuse the name"]);
+    assert_eq!(found("(hist:reuse OR hist:tax) path:lib"), ["lib/bag.c Add the tax to the total"]);
 }
 
 #[test]

@@ -81,6 +81,24 @@ impl Git {
         Ok(Layout { is_partial_clone: confinement.has_promisor_pack })
     }
 
+    /// A repository may name a file of ignore patterns outside the project. Which planted files get
+    /// indexed would then tell what that file's lines are. Returns the file to read in its place,
+    /// which is the one that our own user has configured.
+    pub(super) fn excludes_in_place_of_foreign(&self) -> Result<Option<String>> {
+        let setting = |git: Program| -> Result<Option<String>> {
+            let found = git.args(["--path", "--get", "core.excludesFile"]).text_if_found()?;
+            Ok(found.map(|it| without_line_end(&it).to_owned()))
+        };
+        let Some(named) = setting(self.confined("config"))? else { return Ok(None) };
+        let confinement = Confinement::new(&self.root, &self.permissions);
+        if self.root.join(named).canonicalize().is_ok_and(|real| confinement.contains(&real)) {
+            return Ok(None);
+        }
+        let git = Program::new(GIT, &self.root, &self.stop).without_env(INHERITED);
+        let own = setting(git.args(["--git-dir=/dev/null", "config"]))?;
+        Ok(Some(own.unwrap_or_else(|| "/dev/null".into())))
+    }
+
     /// The git directory of a linked work tree or of a submodule lies elsewhere, but it names its
     /// work tree in return, which nothing in the project can forge. Returns the directory that such
     /// a work tree may read.

@@ -47,8 +47,10 @@ pub(super) fn of_lines(
 }
 
 pub(super) fn since(git: &Git, tip: &CommitId, known: &[CommitId], visit: Visitor) -> Result<()> {
+    // A partial clone lacks the texts that would show a file to be renamed and also changed.
+    let renames = if git.checked_layout()?.is_partial_clone { "-M100%" } else { "-M" };
+    let options = ["--raw", "-c", renames, "--no-abbrev"];
     // `--ignore-missing` covers only what comes after it, so a missing tip is still an error.
-    let options = ["--raw", "-c", "--no-renames", "--no-abbrev"];
     let log = command(git).args(options).args([tip.as_str(), "--ignore-missing", "--stdin", "--"]);
     // By default git writes to a pipe once for each commit.
     let mut running = log.env("GIT_FLUSH", "0").with_input().start()?;

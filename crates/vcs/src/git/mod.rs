@@ -107,8 +107,9 @@ impl Git {
     /// root and with no final slash. A nested repository has a list of its own.
     pub fn ignored(&self, under: &RepoPath) -> Result<Vec<String>> {
         // Every version of git can list these, so the version is not checked.
+        let excludes = self.excludes_in_place_of_foreign()?;
         let listing = self
-            .confined("ls-files")
+            .confined_with(excludes.map(|file| format!("core.excludesFile={file}")), "ls-files")
             .args(["-z", "--others", "--ignored", "--exclude-standard", "--directory", "--"])
             .args((!under.is_root()).then(|| under.as_str()))
             .text();
@@ -137,10 +138,19 @@ impl Git {
             .args(OVERRIDES.iter().flat_map(|setting| ["-c", setting]))
     }
 
+    fn checked_layout(&self) -> Result<checks::Layout> {
+        self.layout.get_or(|| self.check_layout())
+    }
+
     fn confined(&self, name: &str) -> Program {
-        let layout = self.layout.get_or(|| self.check_layout());
+        self.confined_with(None, name)
+    }
+
+    fn confined_with(&self, setting: Option<String>, name: &str) -> Program {
+        let layout = self.checked_layout();
         let is_partial_clone = layout.as_ref().is_ok_and(|layout| layout.is_partial_clone);
-        let git = self.unconfined().requiring(layout).arg(name);
+        let setting = setting.iter().flat_map(|it| ["-c", it]);
+        let git = self.unconfined().requiring(layout).args(setting).arg(name);
         if self.permissions.may_fetch {
             return git;
         }
@@ -173,7 +183,7 @@ impl History for Git {
     }
 
     fn check(&self) -> Result<()> {
-        self.layout.get_or(|| self.check_layout()).map(drop)
+        self.checked_layout().map(drop)
     }
 
     fn head(&self) -> Result<Option<CommitId>> {

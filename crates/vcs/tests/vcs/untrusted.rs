@@ -57,6 +57,18 @@ fn git_settings_and_attributes() {
 }
 
 #[test]
+fn ignore_patterns_are_not_read_from_outside() {
+    let sandbox = Sandbox::with(
+        "git init -q; echo secret > ../hidden; echo guess > patterns; touch secret guess
+         git config core.excludesFile patterns",
+    );
+    let ignored = || Git::open(&sandbox.tree()).unwrap().ignored(&path("")).unwrap();
+    assert_eq!(ignored(), ["guess"]);
+    sandbox.run("git config core.excludesFile ../hidden; git check-ignore secret");
+    assert_eq!(ignored(), [""; 0]);
+}
+
+#[test]
 fn a_partial_clone_fetches_nothing() {
     let sandbox = Sandbox::with(&format!(
         "{TRAP}; git init -q ../full; (cd ../full; seq 1 > a; git add .; git commit -qm one
