@@ -178,6 +178,16 @@ impl<'a> Environment<'a> {
                 !written.is_empty() && directory(path).ends_with(written)
             })
         };
+        // A header that includes this file may wrap what it declares, as `tgmath.h` does for `math.h`.
+        let is_wrapper = |definer: &Definer| {
+            let is_origin = |import: &Import| {
+                let before = file.path.strip_suffix(import.path.as_str());
+                before.is_some_and(|it| it.is_empty() || it.ends_with('/'))
+            };
+            name.starts_with(char::is_lowercase)
+                && program.imports(definer.id).iter().any(is_origin)
+        };
+        let guessed = |definer: &Definer| offered(definer).filter(|_| !is_wrapper(definer));
         let mut plausible: Vec<_> = (definers.0.iter())
             .filter(|definer| match reach {
                 // Another project's macro needs more evidence than its name.
@@ -198,7 +208,7 @@ impl<'a> Environment<'a> {
             return Some(definitions);
         }
         if let ([_], [only]) = (&definers.0[..], &plausible[..]) {
-            return offered(only);
+            return guessed(only);
         }
         let at_home = definers.0.iter().find(|definer| definer.id == home).and_then(offered);
         if let Some(definitions) = at_home.or_else(|| self.included(definers, home, &offered)) {
@@ -214,7 +224,7 @@ impl<'a> Environment<'a> {
             );
             (is_elsewhere, nearness, path.matches('/').count(), path.len(), path)
         });
-        plausible.into_iter().find_map(offered)
+        plausible.into_iter().find_map(guessed)
     }
 
     /// The definitions in the nearest file that an include is seen to lead to.

@@ -29,6 +29,20 @@ fn includes_decide_and_then_paths() {
 }
 
 #[test]
+fn a_header_that_includes_the_file_does_not_rename_its_functions() {
+    let program = program(
+        "//= include/generic.h
+#include <plain.h>
+#define root(x) generic_root(x)
+//= include/plain.h
+#define DECLARE(name, arguments) extern double name arguments
+DECLARE(root, (double x));
+",
+    );
+    assert_eq!(names(&derive(&program, "include/plain.h")), ["root"]);
+}
+
+#[test]
 fn preferred_paths_win() {
     let mut program = program(RIVALS);
     program.preferences.paths = vec!["arch/arm".into()];
