@@ -267,26 +267,36 @@ fn leads_to<'d>(
     types: &FxHashSet<Name>,
     reach: Reach,
 ) -> (Option<&'d str>, bool) {
-    fn names(ty: &Type, types: &FxHashSet<Name>) -> bool {
-        let mut segments = ty.path.iter();
-        segments
-            .any(|it| types.contains(&it.name) || it.arguments.iter().any(|it| names(it, types)))
+    fn is_object(ty: &Type) -> bool {
+        ty.indirections == u8::from(ty.qualities.contains(Qualities::ARRAY))
+    }
+    /// Whether a type is one of them, or a template that holds one, as `vector<T>` does. An object
+    /// can be used, but not made, through a pointer or a nested type such as `T::iterator`.
+    fn leads(ty: &Type, types: &FxHashSet<Name>, is_use: bool) -> bool {
+        let first = if is_use { 0 } else { ty.path.len().saturating_sub(1) };
+        let mut arguments = ty.path.iter().flat_map(|it| &it.arguments);
+        (is_use || is_object(ty))
+            && (ty.path[first..].iter().any(|it| types.contains(&it.name))
+                || arguments.any(|it| leads(it, types, is_use)))
     }
     let Some(detail) = &declaration.detail else { return (None, false) };
-    let is_object =
-        |ty: &Type| ty.indirections == u8::from(ty.qualities.contains(Qualities::ARRAY));
-    let counts = |ty: &Type| {
-        names(ty, types) && (is_object(ty) || matches!(reach, Reach::Values | Reach::Destroyed))
-    };
-    let own = detail.ty.as_ref().filter(|ty| names(ty, types));
+    let is_use = matches!(reach, Reach::Values | Reach::Destroyed);
+    let counts = |ty: &Type| leads(ty, types, is_use);
+    let own = detail.ty.as_ref().filter(|ty| counts(ty));
     let parameters = detail.parameters.iter().flatten().filter_map(|it| it.ty.as_ref());
-    let is_named = own.into_iter().chain(parameters).any(counts);
+    // Nothing is made to be passed as a `T &`.
+    let is_made = |ty: &&Type| {
+        let is_reference = ty.qualities.contains(Qualities::REFERENCE);
+        is_use || !is_reference || ty.qualities.intersects(Qualities::CONST | Qualities::TEMPORARY)
+    };
+    let is_named = own.is_some() || parameters.filter(is_made).any(counts);
+    let is_part = |ty: &Type| is_object(ty) && !ty.qualities.contains(Qualities::REFERENCE);
     match declaration.kind {
         Kind::Typedef => (own.map(|_| declaration.name.as_str()), false),
         kind if kind.is_record() => {
-            (detail.bases.iter().any(|it| names(it, types)).then_some(&declaration.name), false)
+            (detail.bases.iter().any(counts).then_some(&declaration.name), false)
         }
-        Kind::Field if reach != Reach::Values && own.is_some_and(is_object) => {
+        Kind::Field if reach != Reach::Values && own.is_some_and(is_part) => {
             (declaration.container.rsplit("::").next().filter(|it| !it.is_empty()), true)
         }
         _ => (None, is_named),

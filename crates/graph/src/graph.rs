@@ -9,7 +9,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_api::{Error, Result};
-use symtrail_facts::FileId;
+use symtrail_facts::{FileId, Program};
 use symtrail_resolve_cxx::edges::{Endpoint, Focus, Part};
 use symtrail_semantics::OpenFile;
 use symtrail_snapshot::parallel::for_each_in_order;
@@ -142,6 +142,9 @@ impl<'v> CallGraph<'v> {
                 files.extend(snapshot.sorted(&having)?.into_iter().map(|file| (file, None)));
                 files.sort_by(|a, b| a.0.path().cmp(b.0.path()));
             }
+            // The files that spell the name are the likeliest to fill a first page.
+            let spelling = snapshot.mentioning(nodes[0].name());
+            files.sort_by_key(|(file, _)| !spelling.contains(file.id.0));
             let read = |(file, reading): &(File<'v>, Option<Reading>)| match (reading, &stored) {
                 (Some(Reading::All), _) | (None, None) => self.read_whole(file),
                 (Some(reading), _) => self.read(file, Wanted::Edges(reading.focus())),

@@ -49,7 +49,8 @@ fn find<'v>(
 ) -> Result<ControlFlow<()>> {
     let (selections, mut files) = (in_each_project(view, selected)?, Vec::new());
     for selection in &selections {
-        let all = selection.files(Usage::NAME)?.into_iter();
+        // Most files that name a function only call it.
+        let all = selection.files(Usage::NAME - Usage::CALL)?.into_iter();
         let native = all.filter(|it| matches!(it.header.language, Language::C | Language::Cxx));
         files.extend(native.map(|file| (selection, file)));
     }

@@ -82,8 +82,14 @@ impl Question for Hierarchy {
                         pager.push(Relative { record: candidate.record()?, depth });
                 }
             }
-            let related =
-                if depth < deepest { relatives(view, &candidate, relation)? } else { Vec::new() };
+            // All the overriders of a method come at once, so asking each for its own adds none.
+            let is_overrider = depth > 0
+                && self.relation == Relation::Derived
+                && candidate.declaration().kind.is_callable();
+            let related = match depth < deepest && !is_overrider {
+                true => relatives(view, &candidate, relation)?,
+                false => Vec::new(),
+            };
             if view.budget.is_spent() {
                 return Ok(Summary { coverage: Coverage::TimedOut, ..Summary::default() });
             }

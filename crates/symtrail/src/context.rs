@@ -126,7 +126,11 @@ impl Context {
             shown += 1;
             written = match self.output.layout {
                 Layout::Json => self.output.json(&item),
-                _ => print(&mut self.output, &item),
+                Layout::Pipe => print(&mut self.output, &item),
+                // A reader should not have to wait for the end of a slow answer.
+                Layout::Terminal => {
+                    print(&mut self.output, &item).and_then(|()| self.output.flush())
+                }
             };
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;

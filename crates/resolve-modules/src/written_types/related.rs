@@ -1,6 +1,7 @@
 //! The bases of classes and methods, what derives from them, and the types of variables.
 
-use symtrail_facts::{Declared, FileId, Relation, Type};
+use rustc_hash::FxHashSet;
+use symtrail_facts::{Declared, FileId, ImportKind, Kind, Relation, Type};
 
 use super::value::{Instance, Value, ValueKind, Wanted};
 use super::{Search, is_same};
@@ -56,31 +57,39 @@ impl Search<'_> {
         written_bases(declared).iter().filter_map(resolve).collect()
     }
 
-    fn outline(&self, file: FileId) -> impl Iterator<Item = Declared> + use<> {
-        self.program
-            .outline(file)
-            .into_iter()
-            .map(move |declaration| Declared { file, declaration })
-    }
-
-    /// The declarations with bases, in the files of its language that mention a class.
-    fn deriving_near(&self, class: &Declared) -> Vec<Declared> {
-        let language = self.language(class.file);
-        let files = self.program.mentioning(&class.declaration.name);
-        let files = files
-            .iter()
-            .map(FileId)
-            .filter(|&file| dialect::language_distance(self.language(file), language).is_some());
-        files
-            .flat_map(|file| self.outline(file))
-            .filter(|it| !written_bases(it).is_empty())
-            .collect()
+    /// The declarations of a file that have a base of some name, or of the file's alias for it.
+    fn deriving_in(&self, file: FileId, name: &str) -> Vec<Declared> {
+        let (outline, imports) = (self.program.outline(file), self.imports(file));
+        let is_named = |ty: &Type| ty.path.last().is_some_and(|it| it.name == name);
+        let typedefs = outline.iter().filter(|it| {
+            it.kind == Kind::Typedef
+                && it.detail.as_ref().and_then(|it| it.ty.as_ref()).is_some_and(is_named)
+        });
+        let imported = imports.iter().filter_map(|import| match &import.kind {
+            ImportKind::Member { name: own, local } if own == name => Some(local),
+            ImportKind::Module { local } if import.path.ends_with(name) => Some(local),
+            _ => None,
+        });
+        let aliases: FxHashSet<_> = typedefs.map(|it| &it.name).chain(imported).collect();
+        let is_base =
+            |ty: &Type| is_named(ty) || ty.path.last().is_some_and(|it| aliases.contains(&it.name));
+        let all = outline.iter().map(|it| Declared { file, declaration: it.clone() });
+        all.filter(|it| written_bases(it).iter().any(is_base)).collect()
     }
 
     fn derived_classes(&self, base: &Declared) -> Vec<Declared> {
-        let mut found = self.deriving_near(base);
-        found.retain(|other| self.bases_of(other).iter().any(|it| is_same(it, base)));
-        found
+        // Nothing derives from a record of TableGen, and one class may have a hundred thousand.
+        if base.declaration.kind == Kind::Record {
+            return Vec::new();
+        }
+        let (language, name) = (self.language(base.file), &base.declaration.name);
+        let files = self.program.mentioning(name);
+        let files = files.iter().map(FileId).take_while(|_| !self.program.is_interrupted());
+        files
+            .filter(|&file| dialect::language_distance(self.language(file), language).is_some())
+            .flat_map(|file| self.deriving_in(file, name))
+            .filter(|other| self.bases_of(other).iter().any(|it| is_same(it, base)))
+            .collect()
     }
 
     /// The methods of the same name in all ancestors of a method's class, nearest first.

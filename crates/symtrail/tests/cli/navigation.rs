@@ -114,6 +114,16 @@ fn relatives_assignments_and_includes_are_found_both_ways() {
 }
 
 #[test]
+fn overriders_come_once_and_records_end_a_tree() {
+    let project = Project::with(
+        "//= a.cpp\nstruct A { virtual void f(); };\nstruct B : A { void f(); };\nstruct C : B { void f(); };\n\
+         //= a.td\nclass Inst;\nclass Other;\nclass Alu : Inst;\ndef ADD : Other, Alu;\ndef NOP : Other;\n",
+    );
+    assert_eq!(project.fields("derived A::f --depth 8", "depth symbol"), ["1 B::f", "1 C::f"]);
+    assert_eq!(project.fields("derived Inst --depth 8", "depth name"), ["1 Alu", "2 ADD"]);
+}
+
+#[test]
 fn a_description_has_the_signature_and_the_comment() {
     let project = Project::with(SHAPES);
     assert_eq!(
