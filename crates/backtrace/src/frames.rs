@@ -113,7 +113,9 @@ fn go(found: &Captures, next: &str) -> (Option<Function>, Option<PastedPlace>) {
 
 /// The frames of a text, in order. Every other line is passed over.
 pub fn frames(text: &str) -> Vec<Frame> {
-    let (mut frames, mut lines) = (Vec::<Frame>::new(), text.lines().map(str::trim_end).peekable());
+    // A serial console may end its lines with a carriage return alone.
+    let lines = text.lines().flat_map(|it| it.trim_end().split('\r'));
+    let (mut frames, mut lines) = (Vec::<Frame>::new(), lines.map(str::trim_end).peekable());
     while let Some(line) = lines.next() {
         let next = lines.peek().copied().unwrap_or_default();
         let read =

@@ -22,7 +22,8 @@ impl Configuration {
         given: &[String],
     ) -> Result<Configuration, String> {
         let mut values = FxHashMap::default();
-        for (line, number) in dot_config.unwrap_or_default().lines().map(str::trim).zip(1..) {
+        let lines = dot_config.unwrap_or_default().lines().flat_map(|it| it.split('\r'));
+        for (line, number) in lines.map(str::trim).zip(1..) {
             // The third line names the architecture: `# Linux/x86 6.1.0 Kernel Configuration`.
             if let Some(title) =
                 line.strip_prefix('#').and_then(|it| it.strip_suffix(" Configuration"))

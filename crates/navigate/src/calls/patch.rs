@@ -14,7 +14,11 @@ pub fn changes_in_patch<'v>(
     notes: &mut Vec<String>,
 ) -> Result<Vec<ChangedFile<'v>>> {
     // Indexed texts have plain line ends, whatever the files and the patch were saved with.
-    let patch = symtrail_facts::text::decode(patch.as_bytes());
+    let mut patch = symtrail_facts::text::decode(patch.as_bytes()).into_owned();
+    // A shell's `$(git diff)` drops the last line end. A file that lacks one is marked in a patch.
+    if !patch.ends_with('\n') {
+        patch.push('\n');
+    }
     let is_git = patch.lines().any(|line| line.starts_with("diff --git "));
     let options = if is_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
     let mut changes = Vec::new();
@@ -71,7 +75,7 @@ pub fn changes_in_patch<'v>(
 /// The file that a patch means, with its text. A path may start with directories that the project's
 /// paths lack, as with git's `a/`, or in a project that is a part of its repository.
 fn indexed<'v>(view: &'v View, written: &[&str]) -> Result<Option<(&'v Snapshot, String, String)>> {
-    for path in written {
+    for path in written.iter().map(|it| it.trim_end()) {
         let own = path.strip_prefix("a/").or_else(|| path.strip_prefix("b/"));
         let tails = path.match_indices('/').map(|(at, _)| path.split_at(at + 1));
         let is_project = |(head, _): &(&str, &str)| {
@@ -80,7 +84,7 @@ fn indexed<'v>(view: &'v View, written: &[&str]) -> Result<Option<(&'v Snapshot,
                     head.trim_end_matches('/').rsplit('/').next() == it.source.rsplit('/').next()
                 })
         };
-        for tail in own.into_iter().chain([*path]).chain(tails.filter(is_project).map(|it| it.1)) {
+        for tail in own.into_iter().chain([path]).chain(tails.filter(is_project).map(|it| it.1)) {
             let mut files =
                 view.snapshots().iter().map(|it| it.file_at(tail)).filter_map(Result::transpose);
             let Some(file) = files.next().transpose()? else { continue };

@@ -203,6 +203,8 @@ fn a_patch_selects_the_same_tests_before_and_after_it_is_applied() {
     project.index();
     assert_eq!(project.fields("impact --tests --patch ../patch", "test"), wanted);
     assert_eq!(project.fields("impact --tests", "test"), wanted);
+    project.shell("printf %s \"$(cat ../patch)\" > ../cut");
+    assert_eq!(project.fields("impact --tests --patch ../cut", "test"), wanted);
     project.shell("sed -i 's/$/\\r/' ../patch && git commit -qam change");
     assert_eq!(project.fields("impact --tests --patch ../patch", "test"), wanted);
     assert_eq!(project.fields("impact --tests HEAD~1...HEAD", "test"), wanted);

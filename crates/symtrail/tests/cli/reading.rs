@@ -141,6 +141,7 @@ fn conditions_follow_makefiles_arms_and_kconfig() {
     let (built, not_built) =
         ("with these options it is built", "with these options it is not built");
     assert_eq!(verdict("as_module", "CONFIG_NOTEFS=m\r\n"), built);
+    assert_eq!(verdict("as_module", "# Saved with CR\rCONFIG_NOTEFS=m\r"), built);
     assert_eq!(verdict("as_module", "CONFIG_NOTEFS=y\r\n"), not_built);
     assert_eq!(verdict("notefs/part.c", "CONFIG_NOTEFS=y\r\n"), built);
     assert_eq!(verdict("notefs/acl.c", "CONFIG_NOTEFS=y\r\nCONFIG_TINY=y\r\n"), not_built);

@@ -233,6 +233,7 @@ fn rows(hunks: &[Hunk], format: Format, sides: &[Option<Coloured>; 2]) -> String
         let gap = match (format, hunk.old_start.saturating_sub(next)) {
             (Format::Text, _) => Some(hunk.header()),
             (_, 0) => None,
+            (_, 1) => Some("1 unchanged line hidden".to_owned()),
             (_, hidden) => Some(format!("{hidden} unchanged lines hidden")),
         };
         if let Some(gap) = gap {
