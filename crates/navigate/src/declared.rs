@@ -10,7 +10,7 @@ use symtrail_facts::{
 use symtrail_snapshot::{File, Snapshot};
 
 use crate::Selection;
-use crate::popularity::Popularity;
+use crate::popularity::{Popularity, path_order};
 use crate::target::Choice;
 
 /// Up to this many declarations, the resolver is asked which of them it would choose.
@@ -103,12 +103,14 @@ impl<'a> Candidate<'a> {
             popularity.is_for_other_platform(self),
             Reverse(popularity.of(self)),
             is_member,
+            popularity.is_stub(self),
         );
         let depth = path.matches('/').count();
         (
             importance,
             preferred.unwrap_or(usize::MAX),
             depth,
+            path_order(self),
             self.file.header.path.clone(),
             declaration.position,
         )

@@ -1,10 +1,13 @@
 //! How many files could be using each of the declarations of one name, from postings alone.
 
+use std::cmp::Reverse;
+
 use roaring::{MultiOps, RoaringBitmap};
 use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_documents::FileCategory;
 use symtrail_documents::keys::{self, Trait};
 use symtrail_facts::{Flags, ImportKind, Kind, Language, Name, Program};
+use symtrail_preprocessor::odds::odds;
 use symtrail_preprocessor::paths;
 use symtrail_resolve::{is_source, publisher};
 
@@ -21,6 +24,28 @@ pub struct Popularity {
     platform: Option<(String, usize)>,
     /// The files of each language, if the declarations are in several.
     languages: Option<FxHashMap<Language, RoaringBitmap>>,
+    /// Whether one of the declarations defines a function.
+    has_function: bool,
+}
+
+/// How likely a build is to have a declaration, by the `#if` arms around it.
+fn odds_of(candidate: &Candidate) -> f32 {
+    let condition = candidate.declaration().detail.as_ref().map_or("", |it| &it.condition);
+    odds(condition, candidate.file.snapshot.preferences(), &mut |_| None)
+}
+
+/// An order of paths in which the headers of one `include` directory stand together. Those are
+/// ordered by how many files include them, times the odds that a build has the declaration.
+pub fn path_order(candidate: &Candidate) -> impl Ord + use<> {
+    let (snapshot, header) = (candidate.file.snapshot, &candidate.file.header);
+    match publisher(&header.path).filter(|_| is_native(candidate)) {
+        Some(above) => {
+            let directory = &header.path[..above.len() + "include/".len()];
+            let includers = 1 + snapshot.importers(header.base_name()).len();
+            (Name::from(directory), Reverse((odds_of(candidate) * includers as f32).to_bits()))
+        }
+        None => (Name::from(&*header.path), Reverse(0)),
+    }
 }
 
 fn is_native(candidate: &Candidate) -> bool {
@@ -59,6 +84,10 @@ impl Popularity {
             offered: in_headers.filter_map(linkage).collect(),
             platform: main_platform(all),
             languages: is_mixed.then(FxHashMap::default),
+            has_function: all
+                .iter()
+                .map(Candidate::declaration)
+                .any(|it| it.kind == Kind::Function && it.flags.contains(Flags::DEFINITION)),
         }
     }
 
@@ -68,6 +97,11 @@ impl Popularity {
         self.platform.as_ref().is_some_and(|(main, shared)| {
             path.starts_with(&main[..*shared]) && !path.starts_with(main)
         })
+    }
+
+    /// Whether it is a macro that stands in for a function in the builds that lack it.
+    pub fn is_stub(&self, candidate: &Candidate) -> bool {
+        self.has_function && candidate.declaration().kind == Kind::Macro && odds_of(candidate) < 0.5
     }
 
     pub fn of(&mut self, candidate: &Candidate) -> u64 {

@@ -88,6 +88,22 @@ pub fn is_diagnostic(text: &str) -> bool {
         && place(&text[..start.len() + 2]).is_some()
 }
 
+/// A line of a log without what syslog or the kernel puts before its message: the time, the host and
+/// the program. Returns `None` if the line has no such prefix.
+pub fn after_log_prefix(text: &str) -> Option<&str> {
+    fn after_syslog(text: &str) -> Option<&str> {
+        let is_time = |it: &str| it.matches(':').count() >= 2 && it.starts_with(char::is_numeric);
+        let (prefix, message) = text.split_once(": ")?;
+        prefix.split(' ').rev().nth(2).is_some_and(is_time).then_some(message)
+    }
+    fn after_uptime(text: &str) -> Option<&str> {
+        let (seconds, message) = text.strip_prefix('[')?.split_once("] ")?;
+        (seconds.contains('.') && seconds.trim().parse::<f64>().is_ok()).then_some(message)
+    }
+    let message = after_syslog(text);
+    after_uptime(message.unwrap_or(text)).or(message).filter(|it| !it.trim().is_empty())
+}
+
 fn place(text: &str) -> Option<PastedPlace> {
     PLACES.iter().flat_map(|pattern| pattern.captures_iter(text)).find_map(|found| {
         let path = normalised(&found[1]);

@@ -18,6 +18,8 @@ pub struct Query {
     /// Where the text is fair both as code and as a query, a query for the reading not taken.
     pub other_reading: Option<String>,
     pub message: Option<PastedMessage>,
+    /// Whether it is one word and nothing else. It then also finds where a macro makes that name.
+    pub is_bare_name: bool,
 }
 
 /// The text of a query that may be a line of a log, so that the literal that prints it is wanted.

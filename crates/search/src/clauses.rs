@@ -186,6 +186,9 @@ impl Clauses {
             Clauses { root: Tree::Group(Vec::new()), leaves: Vec::new(), outer_filters };
 
         let mut root = clauses.node(&query.root, &setting)?;
+        if let [Leaf { what: What::Word(_, word), .. }] = &mut clauses.leaves[..] {
+            word.finds_made = query.is_bare_name;
+        }
         if let Some(message) = &query.message {
             let literals = crate::message::printing(view, &message.text)?;
             if !literals.is_empty() {

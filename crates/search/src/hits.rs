@@ -271,12 +271,15 @@ impl<'a, 's> FileScan<'a, 's> {
         }
         let marked = hits.len();
         let admitted = declarations.iter().filter(|it| admits(field, it.role()));
-        for hit in admitted.filter_map(|it| Hit::declared(text, it, field)) {
+        for declaration in admitted {
+            let Some(hit) = Hit::declared(text, declaration, field) else { continue };
+            let is_wanted =
+                declaration.role() == Role::Definition && word.finds_made_as(&declaration.name);
             match hits[..marked].binary_search_by_key(&hit.span.start, |it| it.span.start) {
                 Ok(same) if hits[same].role().is_none_or(|role| Some(role) > hit.role()) => {
                     hits[same] = hit
                 }
-                Err(_) if field != Field::Full => hits.push(hit),
+                Err(_) if field != Field::Full || is_wanted => hits.push(hit),
                 _ => {}
             }
         }

@@ -18,6 +18,8 @@ pub struct Word {
     pub typed: Option<String>,
     /// Folded text that every matching token holds.
     pub needle: String,
+    /// Whether it also finds the definitions that a macro makes under the name that was typed.
+    pub finds_made: bool,
 }
 
 pub struct Phrase {
@@ -41,7 +43,12 @@ impl Word {
             _ => (None, None),
         };
         let needle = fold(needle.as_deref().unwrap_or(matcher.prefix())).into_owned();
-        Ok(Word { matcher, typed, needle })
+        Ok(Word { matcher, typed, needle, finds_made: false })
+    }
+
+    /// Whether it finds a made definition of a name, though no token spells that.
+    pub fn finds_made_as(&self, name: &str) -> bool {
+        self.finds_made && self.typed.as_deref() == Some(name)
     }
 
     pub fn find(&self, haystack: &Haystack) -> Vec<Span> {

@@ -112,7 +112,10 @@ impl Word {
                 let usage = Usage::of(usage);
                 let weighed = (id, weight(usage, is_exact, popularity), usage);
                 if !snapshot.files().contains(id) {
-                    made.push(weighed);
+                    made.push((
+                        weighed,
+                        usage.contains(Usage::DEFINED) && self.finds_made_as(text),
+                    ));
                 } else if usage.intersects(ways) {
                     found.files.push(weighed);
                 }
@@ -122,13 +125,14 @@ impl Word {
         let is_text = ways.intersects(Usage::TOKEN) && !made.is_empty();
         let spelled: RoaringBitmap =
             found.files.iter().filter(|_| is_text).map(|it| it.0).collect();
-        made.retain(|it| is_text || it.2.intersects(ways));
+        made.retain(|(it, _)| is_text || it.2.intersects(ways));
         snapshot
             .reader
-            .prefetch(&made.iter().map(|it| it.0).collect::<Vec<_>>(), &[Part::Header])?;
-        for (record, weight, usage) in made {
+            .prefetch(&made.iter().map(|(it, _)| it.0).collect::<Vec<_>>(), &[Part::Header])?;
+        for ((record, weight, usage), is_wanted) in made {
             let subject = snapshot.header(FileId(record))?.derived.map(|from| from.subject.0);
-            if let Some(file) = subject.filter(|&it| !is_text || spelled.contains(it)) {
+            if let Some(file) = subject.filter(|&it| is_wanted || !is_text || spelled.contains(it))
+            {
                 found.made_in.insert(file);
                 found.files.push((file, weight, usage));
             }

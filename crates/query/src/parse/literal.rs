@@ -16,8 +16,7 @@ pub(super) fn read(input: Input<'_>) -> Result<Parsed, ParseError> {
     if input.field != Field::Full {
         return read_segments(input, Segmentation::of(input));
     }
-    // Whatever follows the place in a diagnostic is prose, even `type:` or `NOT`.
-    let layout = match pasted::is_diagnostic(input.text) {
+    let layout = match is_prose(input.text) {
         true => Segmentation::whole(input),
         false => Segmentation::of(input),
     };
@@ -37,6 +36,11 @@ pub(super) fn read(input: Input<'_>) -> Result<Parsed, ParseError> {
         parsed.root = Some(Node::any_of([name].into_iter().chain(parsed.root)));
     }
     Ok(parsed)
+}
+
+/// Whatever follows the place in a diagnostic or the time in a log is prose, even `type:` or `NOT`.
+fn is_prose(text: &str) -> bool {
+    pasted::is_diagnostic(text) || pasted::after_log_prefix(text).is_some()
 }
 
 /// Such as `save!` or `empty?`.
@@ -177,8 +181,7 @@ pub fn limits(text: &str) -> Vec<(&str, String)> {
         use Field::{Defs, Full, Hist, Refs};
         !matches!(key, Key::Text | Key::Regex | Key::Tokens(Full | Defs | Refs | Hist))
     };
-    let limits =
-        layout.fields.into_iter().filter(|(key, _)| is_limit(key) && !pasted::is_diagnostic(text));
+    let limits = layout.fields.into_iter().filter(|(key, _)| is_limit(key) && !is_prose(text));
     let with_rest = limits.map(|(_, place)| {
         let rest = [text[..place.start].trim_end(), text[place.end..].trim_start()].join(" ");
         (&text[place], rest.trim().to_owned())

@@ -109,6 +109,9 @@ impl Query {
             1 => roots.remove(0),
             _ => Node::group(roots.into_iter().flat_map(clauses_of_box).collect()),
         };
+        query.is_bare_name = reading == Reading::Precedence
+            && matches!(&query.root, Node::Term(Field::Full, crate::Term::Word(word))
+                if word == trimmed(&boxes.full));
         if has_only_negations(&query.root) {
             query
                 .hints

@@ -15,6 +15,7 @@ use symtrail_documents::words::{self, TokenKind, is_unspaced};
 use symtrail_facts::FileId;
 use symtrail_facts::text::Span;
 use symtrail_query::Plan;
+use symtrail_query::pasted::after_log_prefix;
 use symtrail_snapshot::{File, Question, Snapshot, View};
 use symtrail_store::Part;
 use utoipa::ToSchema;
@@ -28,7 +29,7 @@ const DEFAULT_LIMIT: usize = 20;
 /// In bytes.
 pub(crate) const MAX_LENGTH: usize = 4096;
 /// Only the files whose strings have most of the message's rare words are read. A search reads
-/// fewer, since most queries of several words are no message.
+/// fewer unless the line has a log's prefix, since most queries of several words are no message.
 const MAX_FILES: usize = 300;
 const MAX_FILES_IN_SEARCH: usize = 48;
 /// Only so many files, those with the rarest words, are tested for words that stand together.
@@ -62,7 +63,8 @@ impl Question for Message {
         if self.text.trim().is_empty() || self.text.len() > MAX_LENGTH {
             return Err(Error::BadRequest(format!("a message has from 1 to {MAX_LENGTH} bytes")));
         }
-        let mut found = literals(view, without_log_prefix(&self.text), MAX_FILES)?;
+        let text = after_log_prefix(&self.text).unwrap_or(&self.text);
+        let mut found = literals(view, text, MAX_FILES)?;
         let least = found.first().map_or(0.0, |best| best.score * WORST_SHARE);
         found.retain(|literal| literal.score >= least);
         let page = Page { limit: self.page.limit.or(Some(DEFAULT_LIMIT)), ..self.page };
@@ -78,21 +80,13 @@ pub(crate) fn printing(view: &View, text: &str) -> Result<Vec<(FileId, Span)>> {
     if text.len() > MAX_LENGTH {
         return Ok(Vec::new());
     }
-    let text = without_log_prefix(text);
-    let found = literals(view, text, MAX_FILES_IN_SEARCH)?;
+    // The words of a prefix are rare in code, and would draw in files that have nothing to do with it.
+    let (text, max_files) =
+        after_log_prefix(text).map_or((text, MAX_FILES_IN_SEARCH), |it| (it, MAX_FILES));
+    let found = literals(view, text, max_files)?;
     let least = found.first().map_or(0.0, |best| best.score * NEAR_SHARE);
     let sure = found.iter().take_while(|it| it.score >= least).filter(|it| it.is_convincing(text));
     Ok(sure.take(MAX_SHOWN).map(|literal| (literal.file.id, literal.span)).collect())
-}
-
-/// Leaves out the time, host and program that syslog puts before a message. Their words are rare
-/// in code, and would draw in files that have nothing to do with it.
-fn without_log_prefix(text: &str) -> &str {
-    let is_time = |word: &str| word.matches(':').count() >= 2 && word.starts_with(char::is_numeric);
-    match text.split_once(": ") {
-        Some((prefix, message)) if prefix.split(' ').rev().nth(2).is_some_and(is_time) => message,
-        _ => text,
-    }
 }
 
 struct Literal<'a> {
@@ -218,11 +212,12 @@ fn fitting<'a>(
     let literals = likely.filter_map(|(_, span, run, words)| {
         let template = Template::new(&text, &run);
         let fit = template.fit(message)?;
-        // Between literals that fit alike, the letter case decides, and then whether the file has
-        // the message's other words, such as the name of a driver.
+        // Between literals that fit alike, their ends and their letter case decide, and whether the
+        // file has the message's other words, such as the name of a driver.
         let source = span.of(&text);
         let same_case = typed.split_whitespace().filter(|word| source.contains(word)).count();
-        let score = (fit.score + 0.1 * same_case as f32) * share * (1.0 + weight / 16.0);
+        let likeness = 0.1 * same_case as f32 - f32::from(template.ends_otherwise(message));
+        let score = (fit.score + likeness) * share * (1.0 + weight / 16.0);
         let has_placeholder = template.has_placeholder;
         Some(Literal { file: file.clone(), span, fit, has_placeholder, words, score })
     });

@@ -61,6 +61,8 @@ pub fn normalised(text: &str) -> String {
 pub struct Template {
     pieces: Vec<Piece>,
     pub has_placeholder: bool,
+    /// Whether the last thing that it prints, but for a line end, is a value.
+    ends_with_value: bool,
 }
 
 enum Piece {
@@ -107,10 +109,20 @@ impl Template {
             source += quoted.trim_matches(mark);
             end = span.end;
         }
+        let line = source.trim_end_matches("\\n").trim_end();
+        let last = PLACEHOLDER.find_iter(line).last();
         Template {
             pieces: pieces(&source, 0),
             has_placeholder: source.contains(['%', '{', '$', '\0']),
+            ends_with_value: line.ends_with(GAP) || last.is_some_and(|it| it.end() == line.len()),
         }
+    }
+
+    /// Whether a normalised message has the last piece, but lacks the value that follows it here, or
+    /// goes on where nothing follows.
+    pub fn ends_otherwise(&self, message: &str) -> bool {
+        matches!(self.pieces.last(), Some(Piece::Text(last))
+            if message.contains(last) && message.ends_with(last) == self.ends_with_value)
     }
 
     /// Aligns the pieces with a normalised message, in order, so that the score is the highest.

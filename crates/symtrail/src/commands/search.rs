@@ -250,8 +250,9 @@ impl Message {
 /// Complete a part or an abbreviation of a symbol or a path
 #[derive(Args)]
 pub struct Complete {
-    /// Such as CGBuil, emitbuiltexp, llvm::value, 'ext4 super' or fs/ext4/su
-    text: String,
+    /// Such as CGBuil, emitbuiltexp, llvm::value, ext4 super or fs/ext4/su
+    #[arg(required = true)]
+    text: Vec<String>,
     /// What to complete
     #[arg(long, value_name = "WHAT", default_value = "all")]
     among: Completed,
@@ -277,7 +278,7 @@ impl Complete {
             Completed::Words => Among::Words,
         };
         let question = search::Complete {
-            text: self.text,
+            text: self.text.join(" "),
             among,
             each_symbol: self.each_symbol,
             page: short_page(context),

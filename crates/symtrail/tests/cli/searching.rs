@@ -189,7 +189,7 @@ fn nothing_found_brings_suggestions() {
         ("rign_push", "'ring_push'"),
         ("ming_push", "'ring_push'"),
         ("defs:Ring_Push", "'defs:ring_push'"),
-        ("get_depth", "'defs:get_depth'"),
+        ("full:get_depth", "'defs:get_depth'"),
         ("ing_pu", "'*ing_pu*'"),
     ] {
         let printed = project.run_with(&["search", query]).prints(&[]);

@@ -48,6 +48,41 @@ fn def_search_and_completion_agree_on_the_best_symbol() {
 }
 
 #[test]
+fn a_bare_name_starts_where_a_macro_makes_it() {
+    let project = Project::with(
+        "//= ops.h\n#define OP(x) OP_##x,\nenum Op {\nOP(EQ)\n};\n\
+         //= a.c\n#include \"ops.h\"\nint equal = OP_EQ;\n",
+    );
+    assert_eq!(project.fields("search OP_EQ", "path line"), ["ops.h 3", "a.c 2"]);
+    assert_eq!(project.fields("lines ops.h OP_EQ", "line"), ["3"]);
+    for query in ["full:OP_EQ", "op_eq", "OP_EQ --opengrok-operators"] {
+        assert_eq!(project.fields(&format!("search {query}"), "path"), ["a.c"], "{query}");
+    }
+}
+
+#[test]
+fn the_header_that_is_included_most_defines_a_common_name() {
+    let project = Project::with(
+        "//= include/acpi/own.h\ntypedef unsigned u32;\n//= include/core/ints.h\ntypedef unsigned u32;\n\
+         //= a.c\n#include <core/ints.h>\nu32 a;\n//= b.c\n#include <core/ints.h>\nu32 b;\n\
+         //= c.c\n#include <acpi/own.h>\nu32 c;\n",
+    );
+    for command in ["def", "search"] {
+        let found = project.fields(&format!("{command} u32 --limit 1"), "path");
+        assert_eq!(found, ["include/core/ints.h"], "{command}");
+    }
+}
+
+#[test]
+fn a_function_comes_before_the_macro_that_stands_in_for_it() {
+    let project = Project::with(
+        "//= fs/acl.h\n#ifdef CONFIG_ACL\nint get_acl(void);\n#else\n#define get_acl 0\n#endif\n\
+         //= fs/posix.c\n#include \"acl.h\"\nint get_acl(void) { return 1; }\n",
+    );
+    assert_eq!(project.fields("def get_acl", "path"), ["fs/posix.c", "fs/acl.h"]);
+}
+
+#[test]
 fn completion_takes_parts_of_names_and_paths_as_they_are_printed() {
     let project = Project::with(VALUES);
     for (typed, best) in [
@@ -81,6 +116,9 @@ void nf(void) {
     /* The table is full, so packet dropping starts. */
     warn("nf: table full, dropping packet\n");
     warn("%s: NOT ready, type: %d\n", name, type);
+    warn("dump of type:%d failed\n", type);
+    warn("unsupported clock setting\n");
+    warn("unsupported clock setting %d\n", rate);
 }
 //= diagnostics.td
 def a : Error<"cannot %select{read|write %plural{1:a field|:fields}2 of}0 %1 here">;
@@ -91,6 +129,9 @@ def b : Error<"cannot read %0">;
         ("nf: table full, dropping packet", "net/core.c 3"),
         ("Mar  3 10:00:01 host kernel: nf: table full, dropping packet", "net/core.c 3"),
         ("[ 3.14] eth0: NOT ready, type: 7", "net/core.c 4"),
+        ("[   12.345678] dump of type:7 failed", "net/core.c 5"),
+        ("[ 3.14] unsupported clock setting", "net/core.c 6"),
+        ("Mar  3 10:00:01 host kernel: [ 3.14] unsupported clock setting 22", "net/core.c 7"),
         ("x.cpp:3:5: error: cannot write fields of 'S' here", "diagnostics.td 1"),
         ("error: cannot read 'S' here", "diagnostics.td 1"),
         ("net/core.c:2:1: error: cannot read type: here", "net/core.c 2"),
