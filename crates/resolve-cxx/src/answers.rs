@@ -342,7 +342,11 @@ impl Session<'_> {
         }
         let mut found = self.ranked(found);
         // A stub in one arm of an `#if` leaves the prototype in the other to be defined elsewhere.
-        let is_stub = |it: &Found| it.file != self.file && it.has(Flags::INTERNAL);
+        let is_stub = |it: &Found| {
+            it.has(Flags::INTERNAL)
+                && (it.file != self.file
+                    || crate::identity::has_stub(&self.declarations(it.file, name)))
+        };
         if first.has(Flags::INTERNAL) || !found.iter().all(is_stub) {
             return found;
         }

@@ -1,12 +1,14 @@
 //! What makes two declarations the same symbol, and the id that says so.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use rustc_hash::FxHasher;
 use symtrail_facts::text::Position;
 use symtrail_facts::{
     Declaration, Flags, Kind, Name, Qualities, Root, SymbolHasher, Type, split_project,
 };
+use symtrail_preprocessor::conditions::exclude_each_other;
 
 use crate::scopes::joined;
 use crate::session::{Found, Session, detail};
@@ -63,6 +65,18 @@ pub fn signature(function: &Declaration) -> u64 {
         |name, arguments, indirections, qualities| hash((name, arguments, indirections, qualities)),
         |before, next| hash((before, next)),
     )
+}
+
+/// Whether the namesakes in one file are a function's prototype and, in another `#if` arm, its stub.
+pub fn has_stub(namesakes: &[Arc<Declaration>]) -> bool {
+    let [first, second] = namesakes else { return false };
+    let is_pair = |prototype: &Declaration, stub: &Declaration| {
+        !prototype.flags.intersects(Flags::INTERNAL | Flags::DEFINITION)
+            && stub.flags.contains(Flags::INTERNAL | Flags::DEFINITION)
+    };
+    namesakes.iter().all(|it| it.kind == Kind::Function)
+        && (is_pair(first, second) || is_pair(second, first))
+        && exclude_each_other(&detail(first).condition, &detail(second).condition)
 }
 
 /// Tells overloads apart in an id.
@@ -198,6 +212,7 @@ impl Session<'_> {
                 let mut same =
                     namesakes.iter().filter(|it| it.kind == target.kind()).map(|it| it.flags);
                 match target.has(Flags::INTERNAL) {
+                    _ if self.ids == IdScheme::Current && has_stub(&namesakes) => true,
                     true => !is_source && same.any(|it| !it.contains(Flags::INTERNAL)),
                     false => {
                         !is_source

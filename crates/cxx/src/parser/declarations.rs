@@ -97,6 +97,7 @@ impl Parser<'_> {
                     return None;
                 }
             } else {
+                self.function_type(&declarator);
                 if declarator.function.take().is_some() {
                     declarator.ty.qualities |= Qualities::FUNCTION;
                     self.locals.release(mark);
@@ -158,6 +159,9 @@ impl Parser<'_> {
             let value = Type { path, root: Root::Value, ..Type::default() };
             declaration.detail.get_or_insert_default().bases = vec![value];
         }
+        if kind == Kind::Variable && !is_field && !has_initialiser && !self.in_body {
+            self.variable_or_prototype(name, &mut declaration);
+        }
         if kind == Kind::Variable && defines && !self.is_cxx && !self.in_body {
             self.demote_tentative(name, has_initialiser);
         }
@@ -168,13 +172,18 @@ impl Parser<'_> {
     fn demote_tentative(&mut self, name: usize, has_initialiser: bool) {
         if !has_initialiser {
             self.tentative.insert(self.text_at(name), (name, self.analysis.declarations.len()));
-        } else if let Some((first, index)) = self.tentative.remove(self.text_at(name)) {
-            let later = self.alternatives.partition_point(|&(start, _)| start as usize <= first);
-            let mut arms = self.alternatives[later..].iter().take_while(|it| it.0 as usize <= name);
-            if !arms.any(|&(_, end)| name < end as usize) {
-                self.analysis.declarations[index].flags -= Flags::DEFINITION;
-            }
+        } else if let Some((first, index)) = self.tentative.remove(self.text_at(name))
+            && !self.are_in_rival_arms(first, name)
+        {
+            self.analysis.declarations[index].flags -= Flags::DEFINITION;
         }
+    }
+
+    /// Whether a token lies in an `#else` or `#elif` that starts after an earlier token.
+    pub(super) fn are_in_rival_arms(&self, earlier: usize, token: usize) -> bool {
+        let later = self.alternatives.partition_point(|&(start, _)| start as usize <= earlier);
+        let mut arms = self.alternatives[later..].iter().take_while(|it| it.0 as usize <= token);
+        arms.any(|&(_, end)| token < end as usize)
     }
 
     fn local_object(&mut self, head: &Head, name: Option<usize>, ty: &Type) {

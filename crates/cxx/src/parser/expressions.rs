@@ -544,7 +544,7 @@ impl Parser<'_> {
         }
         let ends_statement = matches!(self.kind_at(end), Lex::Assign | Lex::Semicolon | Lex::Colon);
         if (is_sure && ends_statement
-            || is_specifier(kind)
+            || is_specifier(kind) && !self.is_list_of_specifiers()
             || self.is_declaration(self.at, true) && ends_statement)
             && self.is_declaration(self.at, false)
         {

@@ -121,6 +121,9 @@ impl Parser<'_> {
             let is_method = is_member || !declarator.qualifier.is_empty();
             let kind = if is_method { Kind::Method } else { Kind::Function };
             let declaration = self.declaration_of(head, declarator, name, kind, defines);
+            if kind == Kind::Function && defines && !self.in_body {
+                self.settle_prototype(name, &declaration);
+            }
             self.declare(name, declaration);
         }
         has_body || shares_body

@@ -212,6 +212,16 @@ impl Parser<'_> {
         }
     }
 
+    /// Whether an argument of a macro is like `static UNUSED`, which declares none of those after it.
+    pub(super) fn is_list_of_specifiers(&self) -> bool {
+        let is_part = |&index: &usize| match self.kind_at(index) {
+            Lex::Name => is_capitals(self.text_at(index)),
+            kind => is_specifier(kind),
+        };
+        let end = (self.at..self.at + MAX_WORDS_IN_A_ROW).find(|it| !is_part(it));
+        end.is_some_and(|end| self.kind_at(end) == Lex::Comma)
+    }
+
     /// An argument of a macro that reads as a parameter does, as in `FOREACH(Node *node, list)`.
     pub(super) fn parameter_argument(&mut self) {
         let mut signature = Signature::default();

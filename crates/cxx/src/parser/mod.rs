@@ -15,6 +15,7 @@ mod locals;
 mod modules;
 mod names;
 mod namespaces;
+mod prototypes;
 mod records;
 mod shapes;
 mod specifiers;
@@ -58,6 +59,7 @@ pub struct Parser<'a> {
     locals: Locals<'a>,
     /// The variables with no initialiser so far: the token, and the index of the declaration.
     tentative: FxHashMap<&'a str, (usize, usize)>,
+    prototypes: prototypes::TypedPrototypes<'a>,
     surroundings: DeclarationContext<'a>,
     /// Whether this is inside a function, a lambda or a macro, where nothing is stored.
     in_body: bool,
@@ -105,6 +107,7 @@ impl<'a> Parser<'a> {
             first_number: 0,
             locals: Locals::default(),
             tentative: FxHashMap::default(),
+            prototypes: Default::default(),
             surroundings: DeclarationContext {
                 container: Name::default(),
                 namespace_length: 0,

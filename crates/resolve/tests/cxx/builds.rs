@@ -96,3 +96,20 @@ class weekday {};
 ",
     );
 }
+
+#[test]
+fn a_stub_in_a_source_file_stands_for_the_function_of_the_other_arm() {
+    check(
+        "
+//= a.c
+#ifdef CONFIG_SWITCH
+void attach(void);
+#else
+static inline void attach(void) {}
+#endif
+void start(void) { ‸?1attach(); }
+//= b.c
+void «1»attach(void) {}
+",
+    );
+}

@@ -162,3 +162,37 @@ struct «2»card { int id; };
 ",
     );
 }
+
+#[test]
+fn a_typedef_may_declare_a_function() {
+    for name in ["a.c", "a.cpp"] {
+        check(&format!(
+            "
+//= types.h
+typedef int open_t(int);
+open_t shared_open;
+typedef int (*hook_t)(int);
+//= {name}
+#include \"types.h\"
+static open_t own_open;
+hook_t «3»hook;
+hook_t table[] = {{ ‸1own_open, ‸2shared_open, ‸3hook }};
+static int «1»own_open(int mode) {{ return mode; }}
+//= other_{name}
+#include \"types.h\"
+int «2»shared_open(int mode) {{ return mode; }}
+"
+        ));
+    }
+}
+
+#[test]
+fn specifiers_among_a_macros_arguments_declare_nothing() {
+    check(
+        "
+//= a.c
+static int «1»compare(int a) { return a; }
+MAKE_TREE(static UNUSED, tree_, ‸1compare);
+",
+    );
+}
