@@ -48,7 +48,9 @@
 ((let_declaration pattern: (_) @pattern value: (_)? @value) @define.local (#set! lower-case))
 ((let_condition pattern: (_) @pattern value: (_) @value) @define.local (#set! lower-case))
 ((for_expression pattern: (_) @pattern value: (_) @each) @define.local (#set! lower-case))
-((match_pattern . (_) @pattern) @define.local (#set! lower-case))
+; The pattern `_` is no named node, so there the guard would come first.
+((match_pattern . (_) @pattern !condition) @define.local (#set! lower-case))
+((match_pattern . (_) @pattern condition: (_)) @define.local (#set! lower-case))
 [(scoped_identifier) (scoped_type_identifier) (macro_invocation)] @unbound
 
 ; Imports

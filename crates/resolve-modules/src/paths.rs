@@ -74,13 +74,9 @@ impl Lookup<'_> {
 
     pub fn file_at(&self, path: &str) -> Option<FileId> {
         let files = self.program.files_named(base_name(path));
-        // They are in order of path within each project, and thousands may be called `mod.rs`.
-        let sorted = files.binary_search_by(|&file| self.file(file).path.as_str().cmp(path));
-        match sorted {
-            Ok(index) => Some(files[index]),
-            Err(_) if self.program.dependencies().is_empty() => None,
-            Err(_) => files.iter().copied().find(|&file| self.file(file).path == path),
-        }
+        // They are in order of path, and thousands may be called `mod.rs`.
+        let index = files.binary_search_by(|&file| self.file(file).path.as_str().cmp(path));
+        Some(files[index.ok()?])
     }
 
     /// The other files whose paths have this end, nearest first.

@@ -93,8 +93,12 @@ impl Linked {
         self.used.iter().map(|(_, snapshot)| snapshot)
     }
 
+    fn is_own(&self, file: FileId) -> bool {
+        self.used.is_empty() || self.own.members.documents.contains(file.0)
+    }
+
     fn holder(&self, file: FileId) -> Option<usize> {
-        if self.used.is_empty() || self.own.members.documents.contains(file.0) {
+        if self.is_own(file) {
             return None;
         }
         self.used.iter().position(|(_, it)| it.documents().contains(file.0))
@@ -168,10 +172,13 @@ fn shared_state(snapshot: &Snapshot, used: &[(Use, Snapshot)]) -> Result<Arc<Lin
 
 impl Program for Linked {
     fn file(&self, file: FileId) -> Arc<SourceFile> {
-        let Some(index) = self.holder(file) else { return self.all.file(file) };
-        if let Some(known) = self.shared.files.lock().get(&file) {
+        // Finding the holder tries each dependency, so what is known is looked up first.
+        if !self.is_own(file)
+            && let Some(known) = self.shared.files.lock().get(&file)
+        {
             return known.clone();
         }
+        let Some(index) = self.holder(file) else { return self.all.file(file) };
         let own = self.all.file(file);
         let path = format!("{}/{}", self.dependencies[index].directory(), own.path).into();
         let placed = Arc::new(SourceFile { path, ..SourceFile::clone(&own) });

@@ -1,8 +1,8 @@
 //! Turns the meanings of a file's occurrences into answers.
 
 use symtrail_facts::{
-    Binding, Declared, FileId, Identify, Import, ImportKind, Kind, Language, Modifiers, Resolution,
-    Space, Term,
+    Binding, Declaration, Declared, FileId, Identify, Import, ImportKind, Kind, Language,
+    Modifiers, Resolution, Space, Term,
 };
 
 use super::Inference;
@@ -26,10 +26,31 @@ impl<'a> Inference<'a> {
                 return answer;
             }
         }
-        match found.binding {
-            Binding::Declares(_) => self.identify(resolver, &self.lookup.declared(found)?),
-            _ => self.lookup.local_resolution(found),
+        let Binding::Declares(_) = found.binding else {
+            return self.lookup.local_resolution(found);
+        };
+        let declared = self.lookup.declared(found)?;
+        let is_use = found.span != unit.analysis.occurrences[occurrence].span;
+        match is_use.then(|| self.configured_twins(&declared)).flatten() {
+            Some(twins) => self.lookup.answer(resolver, &twins, true),
+            None => self.identify(resolver, &declared),
         }
+    }
+
+    /// All definitions of a function inside a function of Rust, if it has several with attributes.
+    /// Only `#[cfg]`s make that valid.
+    fn configured_twins(&self, declared: &Declared) -> Option<Vec<Declared>> {
+        let (unit, own) = (self.lookup.unit?, &*declared.declaration);
+        let has_attribute =
+            |it: &Declaration| unit.text[..it.span.start as usize].trim_end().ends_with(']');
+        if self.lookup.language(unit.file) != Language::Rust || !has_attribute(own) {
+            return None;
+        }
+        let namesakes = self.lookup.declarations(unit.file, &own.name).filter(|it| {
+            let other = &*it.declaration;
+            other.kind == own.kind && other.container == own.container && has_attribute(other)
+        });
+        Some(namesakes.collect::<Vec<_>>()).filter(|all| all.len() > 1)
     }
 
     /// The field that a shorthand names, beside the variable that it resolves to.

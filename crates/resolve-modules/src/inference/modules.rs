@@ -215,10 +215,10 @@ impl<'a> Inference<'a> {
             // `name = None` stands in for an import that has failed.
             let is_stand_in = language == Language::Python
                 && matches!(own[..], [only] if only.has(Modifiers::INFERRED));
-            // A module and an import of one name stand under different `#[cfg]`s.
+            // Two modules, or a module and an import, of one name stand under different `#[cfg]`s.
             if language == Language::Rust && own.first().is_some_and(|it| it.is_module()) {
                 let is_twin = |it: &Import| matches!(&it.kind, ImportKind::Member { name: own, local } if local == name && own != name);
-                self.doubt_if(here().any(is_twin));
+                self.doubt_if(own.get(1).is_some_and(|it| it.is_module()) || here().any(is_twin));
             }
             let first = (is_spread || is_stand_in).then(imported).flatten();
             first
@@ -454,6 +454,10 @@ impl<'a> Inference<'a> {
         found.retain(|it| {
             it.fits(space, language) && (!it.has(Modifiers::EXTENSION) || space == Space::Any)
         });
+        // A function and a property may share a name, and a call then means the function.
+        if matches!(space, Space::Call(_)) && found.iter().any(|it| it.kind.is_callable()) {
+            found.retain(|it| it.kind != Kind::Variable);
+        }
         let nearness = |it: &Entity<'a>| {
             let other = self.lookup.path(it.file());
             (it.file() != file, !is_same_project(&path, &other), distance(&path, &other))
