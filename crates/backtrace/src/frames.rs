@@ -155,6 +155,7 @@ mod tests {
              [ 1.5]  ? warn.cold+0x1/0x2\r\n[ 1.5]  read_all.isra.0+0x9/0x20 fs/read.c:7\r\n[ 1.5]  copy (mm/copy.c:12)",
             &["fill", "?warn", "read_all@fs/read.c:7", "copy@mm/copy.c:12"],
         );
+        check("Call Trace:\r fill+0x1a/0x40\r copy+0x2/0x9\r", &["fill", "copy"]);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_api::{Error, Result};
-use symtrail_facts::{FileId, Program};
+use symtrail_facts::{FileId, Name, Program};
 use symtrail_resolve_cxx::edges::{Endpoint, Focus, Part};
 use symtrail_semantics::OpenFile;
 use symtrail_snapshot::parallel::for_each_in_order;
@@ -21,7 +21,7 @@ use crate::overriding::Overriding;
 use crate::pointers::Flows;
 use crate::reading::{Wanted, read};
 
-/// How many calls and stores of whole files one question keeps, at about 150 bytes each.
+/// How many calls and stores one question keeps, at about 150 bytes each.
 const MAX_KEPT: usize = 500_000;
 
 /// Whether to go on, unless something has failed.
@@ -34,16 +34,17 @@ pub struct CallGraph<'v> {
     pub(crate) view: &'v View,
     pub(crate) overriding: Mutex<Overriding<'v>>,
     pub(crate) flows: Mutex<Flows<'v>>,
-    whole_files: Mutex<WholeFiles<'v>>,
+    computed: Mutex<Computed>,
     /// By the address of the snapshot, since one project may be seen with several sets of dependencies.
     stored: Mutex<FxHashMap<usize, Option<Arc<StoredGraph>>>>,
     notes: Mutex<BTreeSet<String>>,
 }
 
-/// The files that were read whole. A walk comes back to a file for each function in it.
+/// What has been computed, by the address of its snapshot, its file, and the name whose calls it has.
+/// A walk comes back to a file for each function in it, and for each function of one name.
 #[derive(Default)]
-struct WholeFiles<'v> {
-    graphs: FxHashMap<(&'v str, FileId), Arc<FileGraph>>,
+struct Computed {
+    graphs: FxHashMap<(usize, FileId, Option<Name>), Arc<FileGraph>>,
     size: usize,
 }
 
@@ -77,7 +78,7 @@ impl<'v> CallGraph<'v> {
             view,
             overriding: Mutex::default(),
             flows: Mutex::default(),
-            whole_files: Mutex::default(),
+            computed: Mutex::default(),
             stored: Mutex::default(),
             notes: Mutex::default(),
         }
@@ -146,7 +147,7 @@ impl<'v> CallGraph<'v> {
             let spelling = snapshot.mentioning(nodes[0].name());
             files.sort_by_key(|(file, _)| !spelling.contains(file.id.0));
             let read = |(file, reading): &(File<'v>, Option<Reading>)| match (reading, &stored) {
-                (Some(Reading::All), _) | (None, None) => self.read_whole(file),
+                (Some(Reading::All), _) | (None, None) => self.compute_once(file, None),
                 (Some(reading), _) => self.read(file, Wanted::Edges(reading.focus())),
                 (None, Some(stored)) => stored.file_graph(file, Filter::Edges(&ids)).map(Arc::new),
             };
@@ -194,28 +195,32 @@ impl<'v> CallGraph<'v> {
     }
 
     pub(crate) fn read(&self, file: &File<'v>, wanted: Wanted) -> Result<Arc<FileGraph>> {
-        if let Wanted::Calls(name) = wanted
-            && let Some(stored) = self.stored(file.snapshot)?.filter(|it| it.has(file))
-        {
-            return stored.file_graph(file, Filter::Calls(name)).map(Arc::new);
+        let Wanted::Calls(name) = wanted else { return self.compute(file, wanted) };
+        match self.stored(file.snapshot)?.filter(|it| it.has(file)) {
+            Some(stored) => stored.file_graph(file, Filter::Calls(name)).map(Arc::new),
+            None => self.compute_once(file, Some(name)),
         }
+    }
+
+    fn compute(&self, file: &File<'v>, wanted: Wanted) -> Result<Arc<FileGraph>> {
         let graph = read(&file.open()?, wanted);
         // An interrupted resolver leaves names unresolved, which must not pass for an answer.
         self.check()?;
         Ok(Arc::new(graph))
     }
 
-    fn read_whole(&self, file: &File<'v>) -> Result<Arc<FileGraph>> {
-        let key = (file.snapshot.project.as_str(), file.id);
-        if let Some(known) = self.whole_files.lock().graphs.get(&key) {
+    /// The calls that spell a name, or without one, all that a file adds to the graph.
+    fn compute_once(&self, file: &File<'v>, name: Option<&str>) -> Result<Arc<FileGraph>> {
+        let key = (std::ptr::from_ref(file.snapshot) as usize, file.id, name.map(Name::from));
+        if let Some(known) = self.computed.lock().graphs.get(&key) {
             return Ok(known.clone());
         }
-        let graph = self.read(file, Wanted::Edges(Focus::All))?;
-        let mut kept = self.whole_files.lock();
+        let graph = self.compute(file, name.map_or(Wanted::Edges(Focus::All), Wanted::Calls))?;
+        let mut kept = self.computed.lock();
         if kept.size > MAX_KEPT {
-            *kept = WholeFiles::default();
+            *kept = Computed::default();
         }
-        kept.size += graph.named.len() + graph.edges.len() + graph.stores.len();
+        kept.size += 1 + graph.named.len() + graph.edges.len() + graph.stores.len();
         kept.graphs.insert(key, graph.clone());
         Ok(graph)
     }

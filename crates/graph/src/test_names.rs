@@ -7,6 +7,9 @@ use symtrail_snapshot::File;
 
 use crate::Symbol;
 
+/// How many lines before a function are searched for its annotations.
+const MAX_ANNOTATION_LINES: usize = 500;
+
 /// If the function whose name is at a position is a test, returns the name that selects it in
 /// GoogleTest, Catch2, Boost.Test, pytest, Go, Cargo or JUnit.
 pub fn test_name(
@@ -64,11 +67,24 @@ pub fn test_name(
 /// stand in its head or on the lines just before that.
 pub fn annotations(text: &str, start: usize, name: usize) -> impl Iterator<Item = &str> {
     let mut first = text[..start].rfind('\n').map_or(0, |end| end + 1);
-    for line in text[..first].split_inclusive('\n').rev() {
-        if !["#[", "@", "//"].iter().any(|mark| line.trim_start().starts_with(mark)) {
+    // How many brackets are open at the start of a line, as they are inside a long annotation.
+    let (mut line_start, mut open) = (first, 0_usize);
+    for line in text[..first].split_inclusive('\n').rev().take(MAX_ANNOTATION_LINES) {
+        line_start -= line.len();
+        let line = line.trim();
+        if line.is_empty() || line.starts_with("//") {
+            continue;
+        }
+        if open == 0 && line.ends_with(['}', ';']) {
             break;
         }
-        first -= line.len();
+        let count = |brackets: [char; 2]| line.matches(brackets).count();
+        open = (open + count([')', ']'])).saturating_sub(count(['(', '[']));
+        match line.starts_with("#[") || line.starts_with('@') {
+            true if open == 0 || line.ends_with(']') => (first, open) = (line_start, 0),
+            false if open == 0 => break,
+            _ => {}
+        }
     }
     let lines = text[first..name].lines().map(str::trim_start);
     let code = lines.filter(|line| !line.starts_with(['/', '*']));

@@ -2,7 +2,9 @@
 
 use symtrail_api::Result;
 use symtrail_documents::keys::Usage;
-use symtrail_facts::{Declaration, Declared, FileId, Flags, Kind, Language, Program, Relation};
+use symtrail_facts::{
+    Class, Declaration, Declared, FileId, Flags, Kind, Language, Program, Relation, Role,
+};
 use symtrail_resolve_cxx::is_source;
 use symtrail_semantics::Opened;
 
@@ -70,6 +72,10 @@ const CONVENTIONS: &[&str] = &[
     "SetUpTestSuite",
     "TearDownTestSuite",
 ];
+
+/// The private methods that Java's serialisation calls.
+const SERIALISATION: &[&str] =
+    &["readObject", "readObjectNoData", "readResolve", "writeObject", "writeReplace"];
 
 /// The attributes and decorators that do not make anything call a function.
 const INERT_ANNOTATIONS: &[&str] = &[
@@ -141,13 +147,27 @@ impl<'v> CallGraph<'v> {
                 is_native(language)
                     && matches!(it.trim_matches('_'), "constructor" | "destructor" | "used")
             });
-        if is_started || overrides && self.overridden(node)?.is_empty() {
+        let is_implied = match language {
+            Language::Java => SERIALISATION.contains(&&*definition.name),
+            // A stub only describes what another file defines.
+            Language::Python => opened.file.path().ends_with(".pyi"),
+            Language::Kotlin => words(head).any(|it| it == "operator"),
+            _ => language.is_ecmascript() && is_expression(&text[..start], definition),
+        };
+        let overridden = self.overridden(node)?;
+        if is_started || is_implied || overrides && overridden.is_empty() {
             return Ok(Verdict::Used);
         }
+        let is_abstract =
+            |it: &Node| it.declared().is_some_and(|it| it.declaration.role() == Role::Declaration);
         Ok(Verdict::Unused(if marks.iter().any(|it| !INERT_ANNOTATIONS.contains(it)) {
             Some("an annotation may register it")
         } else if has_unknown_base(node) {
             Some("it may override a method of a class that is not indexed")
+        } else if overridden.iter().any(is_abstract)
+            || language == Language::Rust && (implements || is_in_interface(opened, definition))
+        {
+            Some("it belongs to an interface, so it cannot be removed by itself")
         } else if language == Language::Cxx && CONVENTIONS.contains(&&*definition.name) {
             Some("the language or a library may call it by convention")
         } else if is_native(language) && may_be_pasted(node)? {
@@ -156,14 +176,107 @@ impl<'v> CallGraph<'v> {
             Some("it is exported, so code that is not indexed may use it")
         } else if is_spelled_elsewhere(node)? {
             Some("a string, or code in another language, spells its name")
+        } else if language == Language::Rust && is_in_macro_call(opened, start) {
+            Some("the macro around it may register it")
+        } else if is_native(language) && has_stand_in(node) {
+            Some("a macro or a variable of the same name may stand for it")
+        } else if !is_native(language) && !symtrail_resolve::has_inference(language) {
+            Some("names in its language are resolved by guesses")
+        } else if is_found_by_name(language, definition) && may_be_sought(node)? {
+            Some("its language finds methods by name as it runs, and code may ask for this name")
+        } else if is_named_where_visible(node)? {
+            Some("other code uses its name, which may lead here in some build or template")
         } else {
             None
         }))
     }
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric() && it != '_')
+}
+
+/// Whether a function of JavaScript is a value, as in `return function later() {}`.
+fn is_expression(before: &str, definition: &Declaration) -> bool {
+    let before = before.trim_end();
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    definition.kind == Kind::Function
+        && !line.contains("//")
+        && (before.ends_with(['(', '[', ',', '=', '?', ':', '&', '|', '!'])
+            || before.ends_with("=>")
+            || words(line).next_back() == Some("return"))
+}
+
+/// Whether a function may be renamed, as by `#define print lib_print`, or declared by another file's
+/// typedef, which makes it look like a variable.
+fn has_stand_in(function: &Node) -> bool {
+    let (program, name) = (function.snapshot.program(), function.name());
+    let home = function.symbol.resolution.target.file;
+    let is_visible = |&file: &FileId| file == home || !is_source(&program.file(file).path);
+    let declarers = program.declarers(name);
+    let files = declarers.all.iter().map(FileId).filter(is_visible);
+    let mut namesakes = files.flat_map(|file| program.declarations(file, name));
+    function.kind() == Kind::Function
+        && namesakes.any(|it| matches!(it.kind, Kind::Macro | Kind::Variable))
+}
+
+/// Whether another file uses the name, and might see the definition under other `#if`s or `#[cfg]`s.
+/// A header is read by itself, so its templates and macros do not lead to what its includer defines.
+fn is_named_where_visible(node: &Node) -> Result<bool> {
+    let (snapshot, language) = (node.snapshot, node.language());
+    let mut others = snapshot.using(node.name(), ANY_USE)?;
+    others.remove(node.symbol.resolution.target.file.0);
+    Ok(match language {
+        Language::C | Language::Cxx if private_home(node).is_some() => {
+            let mut files = others.iter().map(|it| snapshot.file(FileId(it)));
+            files.any(|it| is_native(it.language) && !is_source(&it.path))
+        }
+        Language::C | Language::Cxx => node.kind() != Kind::Method && !others.is_empty(),
+        _ => language == Language::Rust && !others.is_empty(),
+    })
+}
+
+fn is_in_interface(opened: &Opened, definition: &Declaration) -> bool {
+    let mut all = opened.analysis.declarations.iter();
+    all.any(|it| it.kind == Kind::Interface && it.span.contains(definition.span.start))
+}
+
+/// Whether a bracket that follows a `!` is open at an offset.
+fn is_in_macro_call(opened: &Opened, offset: usize) -> bool {
+    let (text, tokens) = (&opened.text[..offset], &opened.analysis.tokens);
+    let is_code = |at: usize| {
+        let token = tokens.get(tokens.partition_point(|it| it.span.end as usize <= at));
+        !token.is_some_and(|it| {
+            it.span.contains(at as u32) && matches!(it.class, Class::Comment | Class::String)
+        })
+    };
+    let mut open = Vec::new();
+    for (at, bracket) in text.match_indices(['(', '[', '{', ')', ']', '}']) {
+        match bracket {
+            _ if !is_code(at) => {}
+            "(" | "[" | "{" => open.push(text[..at].trim_end().ends_with('!')),
+            _ => drop(open.pop()),
+        }
+    }
+    open.contains(&true)
+}
+
+/// Whether any object with a method of this name would serve a call, whatever its class.
+fn is_found_by_name(language: Language, definition: &Declaration) -> bool {
+    (language == Language::Python || language.is_ecmascript()) && definition.kind == Kind::Method
+}
+
+/// Whether code uses a name for any symbol, or a string has a start of it, as in `"_visit_%s"`.
+fn may_be_sought(node: &Node) -> Result<bool> {
+    let (snapshot, name) = (node.snapshot, node.name().as_str());
+    for (at, _) in name.match_indices('_') {
+        let start = &name[..=at];
+        if start.contains(char::is_alphabetic) && !snapshot.using(start, Usage::STRING)?.is_empty()
+        {
+            return Ok(true);
+        }
+    }
+    Ok(!snapshot.using(name, ANY_USE)?.is_empty())
 }
 
 /// Whether the class of a method, or one of its bases, has a base that cannot be found.
@@ -259,7 +372,9 @@ fn may_be_pasted(node: &Node) -> Result<bool> {
         name.char_indices().map(|(at, _)| at).filter(|&at| at > 0 && starts_word(at)).collect();
     let home = private_home(node);
     let is_word = |part: &str| {
-        let files = program.mentioning(part);
+        // The argument may be a keyword, which is no name.
+        let files = node.snapshot.record_error(node.snapshot.using(part, Usage::CODE));
+        let files = files.unwrap_or_default();
         part.starts_with(char::is_numeric)
             || home.map_or(!files.is_empty(), |home| files.contains(home.0))
     };

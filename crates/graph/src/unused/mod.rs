@@ -9,7 +9,7 @@ use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 use symtrail_api::Result;
 use symtrail_documents::keys::Usage;
-use symtrail_facts::{Binding, Declaration, Declared, FileId, Kind, Program, Role};
+use symtrail_facts::{Binding, Declaration, Declared, FileId, Kind, Language, Program, Role};
 use symtrail_semantics::{Meaning, OpenFile, Opened};
 use symtrail_snapshot::File;
 
@@ -171,7 +171,14 @@ fn may_mean(opened: &Opened, meaning: &Meaning, node: &Node) -> bool {
                 || resolution.kind == Kind::Macro && own.kind != Kind::Macro
         }
     };
-    let is_alternative = resolution.alternatives.contains(&own.target);
+    // Without overloads, two definitions of one qualified name stand in different branches.
+    let is_twin = resolution.symbol == own.symbol
+        && resolution.target.file == own.target.file
+        && !matches!(
+            node.language(),
+            Language::Cxx | Language::Java | Language::Kotlin | Language::CSharp
+        );
+    let is_alternative = is_twin || resolution.alternatives.contains(&own.target);
     let symbol = crate::Symbol { name: node.name().clone(), resolution };
     let sought = Sought::new(std::slice::from_ref(node), symtrail_resolve_cxx::edges::Part::Whole);
     !meaning.role.declares()

@@ -268,6 +268,81 @@ def _forgotten(): pass
 }
 
 #[test]
+fn only_what_can_be_removed_is_certainly_unused() {
+    let project = Project::with(
+        r#"
+//= a.go
+package a
+type Event interface{ isEvent() }
+type Start struct{}
+func (Start) isEvent() {}
+func deadGo() {}
+//= a.c
+#define print lib_print
+void print(void) {}
+#define CALL(result) run_##result##_work()
+static void run_void_work(void) {}
+static int log_two(int n) { return n; }
+#include "a.h"
+int main(void) { CALL(void); return ORDER(2); }
+//= a.h
+#define ORDER(n) log_two(n)
+template <class Maker> void *make() { return Maker::create(); }
+//= a.cpp
+#include "a.h"
+namespace { struct Maker { static void *create() { return 0; } }; }
+void *made = make<Maker>();
+//= a.lua
+local function guessed() end
+//= stub.pyi
+def _described() -> None: ...
+//= a.js
+function make() { return function later() {}; }
+function deadScript() {}
+make();
+//= a.py
+def wrap(view):
+    if view:
+        async def _inner(): pass
+    else:
+        def _inner(): pass
+    return _inner
+@route(
+    "/",
+)
+def _page(): pass
+class Mixin:
+    def _combine(self): pass
+    def _show_day(self): pass
+    def _dead_method(self): pass
+class Base:
+    def _combine(self): pass
+    def run(self, period): return Base()._combine(), getattr(self, "_show_%s" % period)
+//= A.java
+class A implements java.io.Serializable { }
+class B { private Object readResolve() { return null; } private void deadJava() {} }
+//= lib.rs
+pub trait Size { fn size(&self) -> u32; fn twice(&self) {} }
+impl Size for u8 { fn size(&self) -> u32 { 1 } }
+fn is_big(size: u32) -> bool { size > 9 }
+pub fn grade(size: u32) -> u32 { match size { _ if is_big(size) => 1, _ => 0 } }
+properties! { fn holds() -> bool { true } }
+#[test]
+#[cfg(all(
+    unix,
+))]
+
+fn works() {}
+fn dead_rust() {}
+"#,
+    );
+    assert_eq!(
+        project.fields("unused --certain", "name"),
+        ["deadJava", "deadGo", "deadScript", "_dead_method", "dead_rust"]
+    );
+}
+
+#[test]
 fn a_test_calls_its_fixtures_method_and_not_a_free_namesake() {
     let project = Project::with(
         "//= a.cpp\nvoid repair() {}\nstruct Disk { void repair() {} };\nTEST_F(Disk, Heals) { repair(); }\n",
