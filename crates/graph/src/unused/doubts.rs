@@ -1,16 +1,17 @@
 //! The ways in which a definition that no code names can still be used.
 
 use symtrail_api::Result;
-use symtrail_documents::keys::Usage;
 use symtrail_facts::{
     Class, Declaration, Declared, FileId, Flags, Kind, Language, Program, Relation, Role,
 };
 use symtrail_resolve_cxx::is_source;
 use symtrail_semantics::Opened;
 
-use super::ANY_USE;
+use super::mentions::{
+    has_stand_in, is_named_where_visible, is_spelled_elsewhere, may_be_pasted, may_be_sought,
+};
 use crate::graph::CallGraph;
-use crate::guesses::{are_akin, private_home};
+use crate::guesses::private_home;
 use crate::model::Node;
 use crate::reading::is_native;
 use crate::test_names::annotations;
@@ -96,9 +97,6 @@ const INERT_ANNOTATIONS: &[&str] = &[
     "Nullable",
     "NonNull",
 ];
-
-/// How many files are read in search of a macro that pastes one part of a name.
-const MAX_PASTING_FILES: usize = 200;
 
 pub enum Verdict {
     Used,
@@ -207,35 +205,6 @@ fn is_expression(before: &str, definition: &Declaration) -> bool {
             || words(line).next_back() == Some("return"))
 }
 
-/// Whether a function may be renamed, as by `#define print lib_print`, or declared by another file's
-/// typedef, which makes it look like a variable.
-fn has_stand_in(function: &Node) -> bool {
-    let (program, name) = (function.snapshot.program(), function.name());
-    let home = function.symbol.resolution.target.file;
-    let is_visible = |&file: &FileId| file == home || !is_source(&program.file(file).path);
-    let declarers = program.declarers(name);
-    let files = declarers.all.iter().map(FileId).filter(is_visible);
-    let mut namesakes = files.flat_map(|file| program.declarations(file, name));
-    function.kind() == Kind::Function
-        && namesakes.any(|it| matches!(it.kind, Kind::Macro | Kind::Variable))
-}
-
-/// Whether another file uses the name, and might see the definition under other `#if`s or `#[cfg]`s.
-/// A header is read by itself, so its templates and macros do not lead to what its includer defines.
-fn is_named_where_visible(node: &Node) -> Result<bool> {
-    let (snapshot, language) = (node.snapshot, node.language());
-    let mut others = snapshot.using(node.name(), ANY_USE)?;
-    others.remove(node.symbol.resolution.target.file.0);
-    Ok(match language {
-        Language::C | Language::Cxx if private_home(node).is_some() => {
-            let mut files = others.iter().map(|it| snapshot.file(FileId(it)));
-            files.any(|it| is_native(it.language) && !is_source(&it.path))
-        }
-        Language::C | Language::Cxx => node.kind() != Kind::Method && !others.is_empty(),
-        _ => language == Language::Rust && !others.is_empty(),
-    })
-}
-
 fn is_in_interface(opened: &Opened, definition: &Declaration) -> bool {
     let mut all = opened.analysis.declarations.iter();
     all.any(|it| it.kind == Kind::Interface && it.span.contains(definition.span.start))
@@ -264,19 +233,6 @@ fn is_in_macro_call(opened: &Opened, offset: usize) -> bool {
 /// Whether any object with a method of this name would serve a call, whatever its class.
 fn is_found_by_name(language: Language, definition: &Declaration) -> bool {
     (language == Language::Python || language.is_ecmascript()) && definition.kind == Kind::Method
-}
-
-/// Whether code uses a name for any symbol, or a string has a start of it, as in `"_visit_%s"`.
-fn may_be_sought(node: &Node) -> Result<bool> {
-    let (snapshot, name) = (node.snapshot, node.name().as_str());
-    for (at, _) in name.match_indices('_') {
-        let start = &name[..=at];
-        if start.contains(char::is_alphabetic) && !snapshot.using(start, Usage::STRING)?.is_empty()
-        {
-            return Ok(true);
-        }
-    }
-    Ok(!snapshot.using(name, ANY_USE)?.is_empty())
 }
 
 /// Whether the class of a method, or one of its bases, has a base that cannot be found.
@@ -345,70 +301,4 @@ fn is_exported(language: Language, definition: &Declaration, head: &str, node: &
         }
         _ => !has("private") && !has("local") && !definition.flags.contains(Flags::INTERNAL),
     }
-}
-
-/// Whether a string holds the name, as for `dlsym` or `getattr`, or code in an unrelated language does.
-fn is_spelled_elsewhere(node: &Node) -> Result<bool> {
-    let snapshot = node.snapshot;
-    let in_strings = snapshot.using(node.name(), Usage::STRING)?;
-    if let Some(home) = private_home(node) {
-        return Ok(in_strings.contains(home.0));
-    }
-    let mut in_code = snapshot.using(node.name(), ANY_USE)?.into_iter();
-    Ok(!in_strings.is_empty()
-        || in_code.any(|it| !are_akin(snapshot.file(FileId(it)).language, node.language())))
-}
-
-/// Whether some macro has `##` after a start of the name, or before an end of it, while the rest of
-/// the name is a word in code.
-fn may_be_pasted(node: &Node) -> Result<bool> {
-    let (name, program) = (node.name().as_str(), node.snapshot.program());
-    let starts_word = |at: usize| {
-        let (before, after) = name.split_at(at);
-        before.ends_with('_')
-            || after.starts_with(|it: char| it == '_' || it.is_uppercase() || it.is_numeric())
-    };
-    let cuts: Vec<_> =
-        name.char_indices().map(|(at, _)| at).filter(|&at| at > 0 && starts_word(at)).collect();
-    let home = private_home(node);
-    let is_word = |part: &str| {
-        // The argument may be a keyword, which is no name.
-        let files = node.snapshot.record_error(node.snapshot.using(part, Usage::CODE));
-        let files = files.unwrap_or_default();
-        part.starts_with(char::is_numeric)
-            || home.map_or(!files.is_empty(), |home| files.contains(home.0))
-    };
-    let is_pasted = |part: &str, is_start: bool| {
-        let files = program.mentioning(part);
-        files
-            .iter()
-            .map(FileId)
-            .filter(|&it| is_native(program.file(it).language))
-            .take(MAX_PASTING_FILES)
-            .any(|file| {
-                let text = program.text(file);
-                text.match_indices(part).any(|(at, _)| match is_start {
-                    true => text[at + part.len()..].trim_start().starts_with("##"),
-                    false => text[..at].trim_end().ends_with("##"),
-                })
-            })
-    };
-    // The argument is the middle of the name, and the macro has what is on either side of it.
-    let bounds = || [0].into_iter().chain(cuts.iter().copied()).chain([name.len()]);
-    for (start, end) in bounds().flat_map(|start| bounds().map(move |end| (start, end))) {
-        if start < end && end - start < name.len() && is_word(&name[start..end]) {
-            let (before, after) = (&name[..start], &name[end..]);
-            let fits = |part: &str, is_start| {
-                part.is_empty()
-                    || is_pasted(part, is_start)
-                    || is_word(part.trim_matches('_'))
-                        && is_pasted("_", is_start)
-                        && part.contains('_')
-            };
-            if fits(before, true) && fits(after, false) {
-                return Ok(true);
-            }
-        }
-    }
-    node.snapshot.check().map(|()| false)
 }

@@ -4,6 +4,7 @@
 //! that no name shows is either left out or comes with a [`doubts`] reason.
 
 mod doubts;
+mod mentions;
 
 use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;

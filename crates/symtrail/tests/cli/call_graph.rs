@@ -282,9 +282,16 @@ func deadGo() {}
 void print(void) {}
 #define CALL(result) run_##result##_work()
 static void run_void_work(void) {}
+static void HARD_verbose(void) {}
+#define STATE(name) name##_verbose,
+void (*verbose[])(void) = {
+#include "states.h"
+};
 static int log_two(int n) { return n; }
 #include "a.h"
 int main(void) { CALL(void); return ORDER(2); }
+//= states.h
+STATE(HARD)
 //= a.h
 #define ORDER(n) log_two(n)
 template <class Maker> void *make() { return Maker::create(); }
