@@ -41,7 +41,12 @@ pub fn path_order(candidate: &Candidate) -> impl Ord + use<> {
     match publisher(&header.path).filter(|_| is_native(candidate)) {
         Some(above) => {
             let directory = &header.path[..above.len() + "include/".len()];
-            let includers = 1 + snapshot.importers(header.base_name()).len();
+            // Each count is a lookup, which hundreds of fields or forward declarations are not worth.
+            let declaration = candidate.declaration();
+            let is_counted =
+                declaration.flags.contains(Flags::DEFINITION) && declaration.container.is_empty();
+            let includers =
+                1 + if is_counted { snapshot.importers(header.base_name()).len() } else { 0 };
             (Name::from(directory), Reverse((odds_of(candidate) * includers as f32).to_bits()))
         }
         None => (Name::from(&*header.path), Reverse(0)),
