@@ -2,7 +2,7 @@
 
 use symtrail_api::Result;
 use symtrail_facts::{
-    Class, Declaration, Declared, FileId, Flags, Kind, Language, Program, Relation, Role,
+    Declaration, Declared, FileId, Flags, Kind, Language, Program, Relation, Role,
 };
 use symtrail_resolve_cxx::is_source;
 use symtrail_semantics::Opened;
@@ -174,7 +174,7 @@ impl<'v> CallGraph<'v> {
             Some("it is exported, so code that is not indexed may use it")
         } else if is_spelled_elsewhere(node)? {
             Some("a string, or code in another language, spells its name")
-        } else if language == Language::Rust && is_in_macro_call(opened, start) {
+        } else if language == Language::Rust && is_in_macro_call(opened, start)? {
             Some("the macro around it may register it")
         } else if is_native(language) && has_stand_in(node) {
             Some("a macro or a variable of the same name may stand for it")
@@ -211,23 +211,17 @@ fn is_in_interface(opened: &Opened, definition: &Declaration) -> bool {
 }
 
 /// Whether a bracket that follows a `!` is open at an offset.
-fn is_in_macro_call(opened: &Opened, offset: usize) -> bool {
-    let (text, tokens) = (&opened.text[..offset], &opened.analysis.tokens);
-    let is_code = |at: usize| {
-        let token = tokens.get(tokens.partition_point(|it| it.span.end as usize <= at));
-        !token.is_some_and(|it| {
-            it.span.contains(at as u32) && matches!(it.class, Class::Comment | Class::String)
-        })
-    };
+fn is_in_macro_call(opened: &Opened, offset: usize) -> Result<bool> {
+    let (text, marks) = (&opened.text[..offset], opened.file.marks()?);
     let mut open = Vec::new();
     for (at, bracket) in text.match_indices(['(', '[', '{', ')', ']', '}']) {
         match bracket {
-            _ if !is_code(at) => {}
+            _ if marks.class_at(at as u32).is_some() => {}
             "(" | "[" | "{" => open.push(text[..at].trim_end().ends_with('!')),
             _ => drop(open.pop()),
         }
     }
-    open.contains(&true)
+    Ok(open.contains(&true))
 }
 
 /// Whether any object with a method of this name would serve a call, whatever its class.

@@ -1,8 +1,10 @@
 //! Finds the commits of a revision that fit a query, and the files that they changed.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 use symtrail_api::{CommitRecord, Error, Result};
@@ -25,6 +27,10 @@ pub struct CommitIndex<'a> {
     repositories: Vec<(String, RoaringBitmap)>,
     pub(super) all: RoaringBitmap,
 }
+
+/// Commits are indexed after the files, so a value is kept with the number of commits that it is from.
+#[derive(Default)]
+struct FromCommits<T>(Mutex<(u64, Arc<T>)>);
 
 pub(super) fn unsupported() -> Error {
     Error::BadRequest(
@@ -69,6 +75,19 @@ impl<'a> CommitIndex<'a> {
         }
         let all = repositories.iter().fold(RoaringBitmap::new(), |all, (_, reach)| all | reach);
         Ok(CommitIndex { snapshot, blocks: Blocks::new(reader, table.blocks), repositories, all })
+    }
+
+    /// As [`Snapshot::memo`], for a value that is made from the commits. With none, it is the default.
+    pub(super) fn memo<T: Default + Send + Sync + 'static>(
+        &self,
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        let known = self.snapshot.memo(|| Ok(FromCommits::<T>::default()))?;
+        let mut known = known.0.lock();
+        if known.0 != self.all.len() {
+            *known = (self.all.len(), Arc::new(make()?));
+        }
+        Ok(known.1.clone())
     }
 
     /// Why nothing can be found, if so.
@@ -209,7 +228,7 @@ impl<'a> CommitIndex<'a> {
 
     /// Those that changed a file, under its present path or an earlier one.
     pub fn changing_file(&self, commits: &RoaringBitmap, path: &str) -> Result<RoaringBitmap> {
-        let (manifest, renames) = (self.snapshot.manifest()?, Renames::of(self.snapshot, self)?);
+        let (manifest, renames) = (self.snapshot.manifest()?, Renames::of(self)?);
         let mut found = self.changing(commits, path)?;
         for earlier in renames.earlier_paths(path) {
             for (date, number) in self.newest_first(&self.changing(commits, earlier)?)? {
@@ -222,7 +241,7 @@ impl<'a> CommitIndex<'a> {
 
     /// The ids of the revision's files that they changed, also before those were renamed.
     pub fn files(&self, commits: &RoaringBitmap) -> Result<RoaringBitmap> {
-        let (manifest, renames) = (self.snapshot.manifest()?, Renames::of(self.snapshot, self)?);
+        let (manifest, renames) = (self.snapshot.manifest()?, Renames::of(self)?);
         let mut files = RoaringBitmap::new();
         self.dated_changes(commits, |date, change| {
             let now = renames.present_path(&change.path, date, |it| manifest.get(it).is_some());

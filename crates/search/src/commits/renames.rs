@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use symtrail_api::Result;
-use symtrail_snapshot::Snapshot;
 use symtrail_snapshot::commits::Key;
 
 use super::CommitIndex;
@@ -21,18 +19,9 @@ pub(super) struct Renames {
     by_new_path: FxHashMap<String, Vec<String>>,
 }
 
-/// Commits are indexed after the files, so the renames are kept with the number of commits seen.
-#[derive(Default)]
-struct KnownRenames(Mutex<(u64, Arc<Renames>)>);
-
 impl Renames {
-    pub fn of(snapshot: &Snapshot, index: &CommitIndex) -> Result<Arc<Renames>> {
-        let known = snapshot.memo(|| Ok(KnownRenames::default()))?;
-        let mut known = known.0.lock();
-        if known.0 != index.all.len() {
-            *known = (index.all.len(), Arc::new(Renames::read(index)?));
-        }
-        Ok(known.1.clone())
+    pub fn of(index: &CommitIndex) -> Result<Arc<Renames>> {
+        index.memo(|| Renames::read(index))
     }
 
     fn read(index: &CommitIndex) -> Result<Renames> {
