@@ -20,7 +20,9 @@ mod memo;
 mod modules;
 mod names;
 mod operations;
+mod packages;
 mod related;
+mod rust_paths;
 mod types;
 
 use std::cell::{Cell, RefCell};
